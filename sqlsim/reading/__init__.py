@@ -1,67 +1,79 @@
-"""Turn ratings, however they are kept, into one staged DuckDB table."""
+"""Turn ratings, however they are kept, into one staged relation in DuckDB.
+
+source -> grid (text files, sheets) -> table -> roles -> ids, numbers, times -> `staged`
+"""
 
 from __future__ import annotations
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sqlsim.reading.columns import guess_columns
+from sqlsim.errors import Error
 from sqlsim.reading.options import Options
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-__all__ = ["Options", "Staged", "read", "read_labels"]
+    from sqlsim.reading.table import Workspace
+
+__all__ = ["Options", "Staged", "discard", "read", "read_labels"]
 
 
 @dataclass(frozen=True)
 class Staged:
-    columns: dict[str, str]
+    """What a read found."""
+
+    columns: dict[str, str]  # by role
     has_rating: bool
     has_time: bool
     read: int
-    left_out: int
-
-
-def _relation(source: Any, connection: DuckDBPyConnection) -> Any:
-    if isinstance(source, str | os.PathLike):
-        path = str(source)
-        return (
-            connection.read_parquet(path) if path.endswith("parquet") else connection.read_csv(path)
-        )
-    import pyarrow as pa
-
-    if isinstance(source, dict):
-        source = [(u, i, r) for u, row in source.items() for i, r in row.items()]
-    if not hasattr(source, "__arrow_c_stream__"):
-        names = ["user", "item", "rating", "time"]
-        source = pa.Table.from_pylist([dict(zip(names, row, strict=False)) for row in source])
-    return connection.from_arrow(pa.table(source))
+    left_out: int  # rows with an empty user, item or rating
 
 
 def read(source: object, connection: DuckDBPyConnection, options: Options) -> Staged:
-    relation = _relation(source, connection)
-    roles = ("user", "item", "rating", "time")
-    columns = guess_columns(relation.columns) or dict(zip(roles, relation.columns, strict=False))
-    columns |= {
-        role: getattr(options, role) for role in roles if getattr(options, role) is not None
-    }
-    columns = {role: name for role, name in columns.items() if name}
-    user, item, rating, time = (f'"{columns[r]}"' if r in columns else "NULL" for r in roles)
-    if "time" in columns and relation[columns["time"]].types[0] == "BIGINT":
-        time = f"make_timestamp({time} * 1000000)"
-    relation.create_view("source")
+    """Leave the ratings of `source` in the temporary view staged(user_id, item_id, rating,
+    rated_at), with repeats unmerged. The connection must have no transaction open."""
+    from sqlsim.reading.sources import ratings_table
+    from sqlsim.reading.staging import stage
+
+    discard(connection)
+    try:
+        with _workspace(connection, options) as workspace:
+            return stage(ratings_table(source, workspace), workspace)
+    except Error:
+        discard(connection)
+        raise
+
+
+def discard(connection: DuckDBPyConnection) -> None:
+    """Free what `read` left."""
     connection.execute(
-        f"CREATE OR REPLACE TEMP TABLE staged AS SELECT {user} AS user_id, {item} AS item_id,"
-        f" {rating}::DOUBLE AS rating, {time}::TIMESTAMP AS rated_at FROM source; DROP VIEW source"
+        "DROP VIEW IF EXISTS temp.staged; DROP VIEW IF EXISTS temp.sqlsim_parsed;"
+        " DROP TABLE IF EXISTS temp.sqlsim_cells"
     )
-    count = len(connection.table("staged"))
-    empty = "user_id IS NULL OR item_id IS NULL" + " OR rating IS NULL" * ("rating" in columns)
-    ((left_out,),) = connection.execute(f"DELETE FROM staged WHERE {empty}").fetchall()
-    return Staged(columns, "rating" in columns, "time" in columns, count, left_out)
 
 
-def read_labels(source: object, connection: DuckDBPyConnection) -> dict[str, str]:
-    rows = source.items() if isinstance(source, dict) else _relation(source, connection).fetchall()
-    return {str(row[0]): str(row[1]) for row in rows}
+def read_labels(
+    source: object, connection: DuckDBPyConnection, options: Options | None = None
+) -> dict[str, str]:
+    """The title of each id, by the id's text."""
+    from sqlsim.reading.labels import labels_of
+
+    with _workspace(connection, options or Options()) as workspace:
+        return labels_of(source, workspace)
+
+
+@contextmanager
+def _workspace(connection: DuckDBPyConnection, options: Options) -> Iterator[Workspace]:
+    import duckdb
+
+    from sqlsim.reading.table import Workspace
+
+    try:
+        with Workspace(connection, options) as workspace:
+            yield workspace
+    except duckdb.Error as error:
+        cause = str(error).partition("\n")[0].rstrip(". ")
+        raise Error(f"Cannot read the data: {cause}. Check that it is complete.") from error

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
-# In order of preference. An id suffix is optional: "user" also stands for userId and USER_ID.
+ROLES = ("user", "item", "rating", "time")
+
+# In order of preference. "user" also stands for userId, User-ID, users and user_name.
 COMMON_NAMES = {
     "user": "user uid customer cust reviewer member client visitor shopper buyer reader viewer "
     "listener rater critic person profile account player student",
-    "item": "item iid movie film product sku asin isbn book article song track artist album game "
-    "anime show video recipe business restaurant hotel place course joke stock title",
-    "rating": "rating preference stars star score overall rate pref grade vote",
-    "time": "timestamp ratedat time datetime date ts unixreviewtime unixtime epoch reviewtime "
-    "reviewdate ratingdate daterated reviewedat updatedat createdat orderedat purchasedat "
+    "item": "item iid movie film product sku asin parentasin isbn book article song track artist "
+    "album game anime video recipe business restaurant hotel place course joke stock title",
+    "rating": "rating preference star score overall pref",
+    "time": "timestamp ratedat datetime unixreviewtime unixtime date time ts epoch reviewdate "
+    "reviewtime ratingdate daterated reviewedat updatedat createdat orderedat purchasedat "
     "orderdate invoicedate purchasedate eventtime",
 }
-ID_SUFFIXES = ("id", "", "key", "code", "no", "number", "name", "title")
+ID_SUFFIXES = ("id", "", "s", "key", "code", "no", "number")
+NAME_SUFFIXES = ("name", "title")  # less likely to be unique than an id
 RATING_PREFIXES = ("", "user", "book", "movie", "film", "product", "item", "review", "star", "my")
 
 
@@ -22,9 +26,10 @@ def guess_columns(names: Sequence[str]) -> dict[str, str]:
     """The name that plays each role, for the roles that a common name gives away."""
     by_key = {simplified(name): name for name in reversed(names)}
     guesses = {}
-    for role in COMMON_NAMES:
-        if key := next((key for key in _spellings(role) if key in by_key), None):
-            guesses[role] = by_key[key]
+    for role in ROLES:
+        ranks = _ranks(role)
+        if keys := by_key.keys() & ranks.keys():
+            guesses[role] = by_key[min(keys, key=ranks.__getitem__)]
     return guesses
 
 
@@ -33,12 +38,14 @@ def simplified(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _spellings(role: str) -> list[str]:
+@cache
+def _ranks(role: str) -> dict[str, int]:
     words = COMMON_NAMES[role].split()
-    if role == "rating":
-        return [
-            prefix + word + s for word in words for prefix in RATING_PREFIXES for s in ("", "s")
-        ]
     if role == "time":
-        return words
-    return [word + suffix for suffix in ID_SUFFIXES for word in words]
+        keys = words
+    elif role == "rating":
+        keys = [p + word + s for word in words for p in RATING_PREFIXES for s in ("", "s", "value")]
+    else:
+        tiers = (ID_SUFFIXES, NAME_SUFFIXES)
+        keys = [word + suffix for tier in tiers for word in words for suffix in tier]
+    return {key: rank for rank, key in enumerate(keys)}

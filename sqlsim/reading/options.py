@@ -1,7 +1,13 @@
 """What a caller may say about a source."""
 
+import codecs
 from dataclasses import dataclass
 from typing import Literal
+
+from sqlsim.errors import Error
+
+AXES = {"users": ("user", "item"), "items": ("item", "user")}  # of a matrix: down, across
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 @dataclass(frozen=True)
@@ -10,14 +16,45 @@ class Options:
 
     user: str | int | None = None  # a column's name, or its position from 1
     item: str | int | None = None
-    rating: str | int | Literal[False] | None = None  # False ignores the ratings
+    rating: str | int | Literal[False] | None = None  # False ignores the column
     time: str | int | Literal[False] | None = None
     separator: str | None = None
     encoding: str | None = None
     decimal: str | None = None
+    quote: str | None = None  # "" when quotation marks are ordinary text
     header: bool | None = None
     skip: int | None = None  # lines above the table
+    comments: bool | None = None  # whether a row that starts with # is a comment
     sheet: str | int | None = None
     date_format: str | None = None
     wide: str | None = None  # what the rows of a matrix are: "users" or "items"
     missing: str | float | None = None  # what stands for no rating
+
+    def __post_init__(self) -> None:
+        if self.separator in SEPARATOR_NAMES:
+            object.__setattr__(self, "separator", SEPARATOR_NAMES[self.separator])
+        self._require("separator", _is_mark(self.separator, range(1, 5)), "1 to 4 characters")
+        self._require("quote", _is_mark(self.quote, range(2)), 'one character, or ""')
+        self._require("decimal", self.decimal in (".", ","), '"." or ","')
+        self._require("wide", self.wide in ("users", "items"), '"users" or "items" (the rows)')
+        self._require("header", isinstance(self.header, bool), "True or False")
+        self._require("comments", isinstance(self.comments, bool), "True or False")
+        self._require("skip", isinstance(self.skip, int) and self.skip >= 0, "a number of lines")
+        self._require("date_format", isinstance(self.date_format, str), 'text like "%d/%m/%Y"')
+        self._require("encoding", _is_encoding(self.encoding), 'a name like "cp1252"')
+
+    def _require(self, option: str, is_valid: bool, expected: str) -> None:
+        value = getattr(self, option)
+        if value is not None and not is_valid:
+            raise Error(f"The option {option} must be {expected}, not {value!r}.")
+
+
+def _is_mark(text: object, lengths: range) -> bool:
+    return isinstance(text, str) and len(text) in lengths and not set(text) & set("\r\n\0")
+
+
+def _is_encoding(name: str | None) -> bool:
+    try:
+        return isinstance("".encode(codecs.lookup(str(name)).name), bytes)
+    except LookupError:
+        return False

@@ -1,0 +1,47 @@
+"""Python values as the text of a cell."""
+
+import math
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from numbers import Integral, Real
+from typing import Any
+from uuid import UUID
+
+from sqlsim.reading.table import UNTYPED
+
+EXACT_FLOATS = 2**53
+
+
+def as_text(value: Any) -> str:
+    """Empty for a missing value, and otherwise text that DuckDB reads as the same value."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int | Integral):
+        return str(int(value))
+    if value is None or type(value).__name__ == "NAType" or (value != value) is True:
+        return ""
+    if isinstance(value, float | Real):
+        return _float_text(float(value))
+    if isinstance(value, datetime) and value.tzinfo:
+        return str(value.astimezone(UTC).replace(tzinfo=None))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return str(value)
+
+
+def type_of(values: Iterable[object]) -> str:
+    """The type of a column of Python values: text stays text, however much it looks a number."""
+    kinds = {type(value) for value in values if as_text(value)}
+    if any(issubclass(kind, list | tuple | set | dict) for kind in kinds):
+        return "VARCHAR[]"
+    if kinds and all(issubclass(kind, UUID) for kind in kinds):
+        return "UUID"
+    return "VARCHAR" if any(issubclass(kind, str | bytes) for kind in kinds) else UNTYPED
+
+
+def _float_text(value: float) -> str:
+    if math.isnan(value):
+        return ""
+    if abs(value) >= EXACT_FLOATS:
+        return f"{value:.16e}"  # the exponent shows that, as an id, it has lost digits
+    return str(int(value)) if value.is_integer() else repr(value)

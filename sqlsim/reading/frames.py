@@ -1,0 +1,113 @@
+"""Typed sources: data frames, Arrow data, DuckDB relations and sparse matrices."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from duckdb import DuckDBPyRelation
+
+from sqlsim.errors import Error
+from sqlsim.reading.cells import as_text, type_of
+from sqlsim.reading.columns import guess_columns
+from sqlsim.reading.options import AXES
+from sqlsim.reading.table import SAMPLE_ROWS, Table, Workspace
+
+NAME = "the data frame"
+REGISTERED = "sqlsim_source"
+UNNAMED = re.compile(r"(col|column|column_|f|_c|v)?\d+", re.IGNORECASE)  # libraries' defaults
+
+
+def scanned_table(name: str, scan: str, workspace: Workspace) -> Table:
+    """Whatever DuckDB can scan by itself."""
+    relation = workspace.connection.sql(f"FROM {scan}")
+    header, types = relation.columns, [str(kind) for kind in relation.types]
+    scan = f"{scan} AS source({', '.join(f'c{position}' for position in range(len(header)))})"
+    sample = workspace.connection.execute(
+        f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {scan} LIMIT {SAMPLE_ROWS}"
+    ).fetchall()
+    is_unnamed = all(map(UNNAMED.fullmatch, header)) and not workspace.options.wide
+    is_named = any(
+        isinstance(name, str) for name in (workspace.options.user, workspace.options.item)
+    )
+    return Table(name, scan, None if is_unnamed and not is_named else header, types, sample)
+
+
+def arrow_table(source: Any, workspace: Workspace) -> Table:
+    """Polars, Arrow, or a relation, which may belong to another connection."""
+    import pyarrow
+
+    table = _registered(pyarrow.table(source), workspace)
+    if isinstance(source, DuckDBPyRelation):  # Arrow turns some of its types into others
+        pairs = zip(map(str, source.types), table.types, strict=True)
+        return replace(table, types=[own if own == "UUID" else seen for own, seen in pairs])
+    return table
+
+
+def pandas_table(frame: Any, workspace: Workspace) -> Table:
+    import pandas
+
+    if frame.ndim == 1:
+        frame = frame.to_frame("rating" if frame.name is None else frame.name)
+    if frame.columns.nlevels > 1:  # as pivot_table(values=[...]) leaves them
+        if frame.columns.droplevel(-1).nunique() > 1:
+            raise Error("The data frame has several levels of columns. Select the ratings first.")
+        frame = frame.set_axis(frame.columns.get_level_values(-1), axis=1)
+    if _has_ids_in_index(frame, workspace):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns, types = {}, {}
+    for position, (_, column) in enumerate(frame.items()):
+        if isinstance(column.dtype, pandas.CategoricalDtype | pandas.SparseDtype):
+            column = column.astype(object)
+        # DuckDB would guess the type of such a column from a sample.
+        if column.dtype == object and pandas.api.types.infer_dtype(column) != "string":
+            types[position], column = type_of(column), column.map(lambda v: as_text(v) or None)
+        columns[position] = column.reset_index(drop=True)
+    table = _registered(pandas.DataFrame(columns, copy=False), workspace)
+    header = [as_text(label) for label in frame.columns]
+    is_unnamed = list(frame.columns) == list(range(len(header))) and not workspace.options.wide
+    return replace(
+        table,
+        header=None if is_unnamed else header,
+        types=[types.get(position, kind) for position, kind in enumerate(table.types)],
+    )
+
+
+def _has_ids_in_index(frame: Any, workspace: Workspace) -> bool:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        return True
+    if not workspace.options.wide or frame.columns.empty:
+        return bool(frame.index.nlevels > 1)
+    has_id_column = frame.dtypes.iloc[0].kind == "O" or guess_columns([str(frame.columns[0])])
+    return frame.index.dtype.kind != "i" or not has_id_column
+
+
+def matrix_table(matrix: Any, workspace: Workspace) -> Table:
+    """A SciPy matrix's stored entries or a NumPy matrix's cells. Ids are positions from 0."""
+    import numpy
+    import pyarrow
+
+    if matrix.ndim != 2:
+        raise Error(f"A matrix of ratings has 2 dimensions, not {matrix.ndim}. Reshape it.")
+    if hasattr(matrix, "tocoo"):
+        entries = matrix.tocoo()
+        rows, columns, values = entries.row, entries.col, entries.data
+    else:
+        cells = numpy.asarray(numpy.ma.filled(matrix.astype(float), numpy.nan))
+        rows, columns = numpy.nonzero(~numpy.isnan(cells))
+        values = cells[rows, columns]
+    down, across = AXES[workspace.options.wide or "users"]
+    table = _registered(pyarrow.table({down: rows, across: columns, "rating": values}), workspace)
+    return replace(
+        table,
+        name="the matrix",
+        place=lambda index: f"entry ({rows[index]}, {columns[index]})",
+        columns={down: "rows", across: "columns", "rating": "cells"},
+    )
+
+
+def _registered(frame: Any, workspace: Workspace) -> Table:
+    if not frame.shape[1]:
+        raise Error("The data frame has no columns. It needs a user and an item column.")
+    workspace.connection.register(REGISTERED, frame)
+    workspace.callback(workspace.connection.unregister, REGISTERED)
+    return scanned_table(NAME, REGISTERED, workspace)

@@ -1,0 +1,168 @@
+"""Find the table in a text file or a sheet: below any title, and between comments."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from sqlsim.errors import Error
+from sqlsim.reading.columns import guess_columns, simplified
+from sqlsim.reading.options import Options
+from sqlsim.reading.table import SAMPLE_ROWS, UNTYPED, Cells, Table, Workspace, is_number, literal
+
+Row = tuple[int, Cells]  # with its line number
+
+CORNERS = {"", "id", "name"}  # above the ids of a matrix whose other ids may be numbers
+
+
+@dataclass
+class Grid:
+    """Rows of text, before anything is known of their meaning."""
+
+    name: str
+    rows: Callable[[], Iterator[Row]]
+    options: Options
+    unit: str = "line"
+    separator: str | None = None
+    scan: Callable[[int, int], str | None] | None = (
+        None  # DuckDB's reader, by width and lines to skip
+    )
+
+    @cached_property
+    def head(self) -> list[Row]:
+        return list(islice(self.filled_rows(self.options.skip or 0), SAMPLE_ROWS))
+
+    def filled_rows(self, after: int) -> Iterator[Row]:
+        return (row for row in self.rows() if row[0] > after and any(row[1]))
+
+    def is_comment(self, cells: Cells) -> bool:
+        """Whether a row can only be a comment: "#1001,milk" may be an order."""
+        if not cells[0].startswith(("#", "```")) or self.options.comments is False:
+            return False
+        return bool(self.options.comments) or cells[0][1:2] in "# `" or filled(cells) < 2
+
+    def body(self, after: int, header: Cells | None) -> Iterator[Row]:
+        """The rows below a line, without comments and repeats of the header."""
+        hashed_ids = None
+        for line, cells in self.filled_rows(after):
+            if cells == header or self.is_comment(cells):
+                continue
+            is_hashed = cells[0].startswith("#")
+            hashed_ids = is_hashed if hashed_ids is None else hashed_ids
+            if is_hashed != hashed_ids and self.options.comments is None:
+                raise Error(
+                    f"Only some rows of {self.name} start with #: see {self.unit} {line}."
+                    " Pass comments=True to skip them, or comments=False if they are ids."
+                )
+            if header and len(cells) > len(header) and any(cells[len(header) :]):
+                raise Error(
+                    f"{self.name}, {self.unit} {line}: {extent(cells)} values under"
+                    f" {len(header)} column names. Put quotes around a value that holds the"
+                    " separator, or pass separator= or skip=."
+                )
+            yield line, cells
+
+    def without_titles(self) -> list[Row]:
+        """The head from the first row that may belong to a table."""
+        rows = [row for row in self.head if not self.is_comment(row[1])]
+        if not rows:
+            raise Error(f"{self.name} is empty. Check that it was saved in full.")
+        for index, (_, cells) in enumerate(rows):
+            is_label = filled(cells) == 1 and not any(map(is_number, cells))
+            if not is_label and not cells[0].endswith(":") and cells[0] != "sep=":
+                return rows[index:]
+        raise self.one_column()
+
+    def one_column(self) -> Error:
+        return Error(
+            f"{self.name} has one column, but a rating needs a user and an item."
+            " Pass separator= if it has more."
+        )
+
+    def named_header(self) -> Row | None:
+        """The first row that names the user and item columns, if no data comes before it."""
+        given = [name for name in (self.options.user, self.options.item) if isinstance(name, str)]
+        wanted = {simplified(name) for name in given if not name.isdigit()}
+        data_widths = set()
+        for line, cells in self.head:
+            names = [cells[0].lstrip("# ") or cells[0], *cells[1:]]
+            if cells[0] == "#" and self.separator == " ":
+                del names[0]
+            known = wanted & set(map(simplified, names))
+            guessed = [role for role in guess_columns(names) if role in ("user", "item")]
+            unnamed = [role for role in guessed if getattr(self.options, role) is None]
+            if len(guessed) == 2 or len(known) + len(unnamed) == 2:
+                is_prose = self.is_comment(cells) and len(names) != len(self.without_titles()[0][1])
+                if not is_prose:
+                    return None if extent(names) in data_widths else (line, names)
+            if any(map(is_number, cells)) and not self.is_comment(cells):
+                data_widths.add(extent(cells))
+        return None
+
+
+def long_table(grid: Grid, workspace: Workspace) -> Table:
+    """The table of a grid that has one rating a row."""
+    above, header = _header(grid)
+    first_rows = [cells for _, cells in islice(grid.body(above, header), SAMPLE_ROWS)]
+    if not first_rows:
+        raise Error(f"{grid.name} has column names but no rows. Check that it was saved in full.")
+    width = len(header) if header else max(map(extent, first_rows))
+    if width < 2:
+        raise grid.one_column()
+
+    def fitting_rows() -> Iterator[Cells]:
+        for line, cells in grid.body(above, header):
+            if len(cells) > width and any(cells[width:]):
+                raise Error(
+                    f"{grid.name}, {grid.unit} {line}: {extent(cells)} values, where the first rows"
+                    f" have {width}. Give every row the same columns."
+                )
+            yield cells[:width]
+
+    def place_among(rows: Callable[[], Iterator[Row]]) -> Callable[[int], str]:
+        return lambda index: f"{grid.unit} {next(islice(rows(), index, None))[0]}"
+
+    def tidied() -> Table:
+        return replace(table, scan=workspace.spool(fitting_rows(), width))
+
+    place = place_among(lambda: grid.body(above, header))
+    table = Table(grid.name, "", header, [UNTYPED] * width, first_rows, place, grid.separator)
+    if not (scan := grid.scan and grid.scan(width, above)):
+        return tidied()
+    # DuckDB reads a regular file by itself, until it meets a row that `body` would not pass on.
+    irregular = "c0 LIKE '#%'" + (f" OR c0 = {literal(header[0])}" if header else "")
+    place = place_among(lambda: (row for row in grid.rows() if row[0] > above))
+    return replace(table, scan=scan, place=place, irregular=irregular, tidied=tidied)
+
+
+def _header(grid: Grid) -> tuple[int, Cells | None]:
+    """The number of lines above the first rating, and the column names if there are any."""
+    if grid.options.header is not False and (named := grid.named_header()):
+        return named
+    (line, first), *rest = grid.without_titles()
+    has_header = grid.options.header
+    if has_header is None:
+        has_header = _looks_like_header(grid, first, [cells for _, cells in rest])
+    return (line, first) if has_header else (line - 1, None)
+
+
+def _looks_like_header(grid: Grid, first: Cells, rest: Sequence[Cells]) -> bool:
+    if any(map(is_number, first)):
+        return simplified(first[0]) in CORNERS or bool(guess_columns(first[:1]))
+    if guess_columns(first) or any(is_number(cell) for cells in rest for cell in cells):
+        return True
+    if not rest or any(a == b for cells in rest for a, b in zip(first[:2], cells, strict=False)):
+        return False  # a column's name does not turn up among its values
+    raise Error(
+        f"{grid.name} starts with {', '.join(first)}, which may be column names or data."
+        " Pass header=False, or name the columns with user= and item=."
+    )
+
+
+def filled(cells: Cells) -> int:
+    return sum(map(bool, cells))
+
+
+def extent(cells: Cells) -> int:
+    """The number of cells up to the last filled one."""
+    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)

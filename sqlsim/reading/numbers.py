@@ -1,0 +1,84 @@
+"""Ratings, with a decimal point or a decimal comma."""
+
+import re
+
+from sqlsim.reading.fields import Field
+from sqlsim.reading.table import is_number, literal
+
+IN_RANGE = "BETWEEN 1e-100 AND 1e100"  # so that sums of squares neither overflow nor vanish
+PLAIN = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?")
+EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 and 1.234
+SPELLING = r"[-+]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d*)(\{decimal}\d*)?([eE][-+]?\d+)?"
+
+
+class Ratings(Field):
+    def cast(self) -> tuple[str, str]:
+        in_range = f"abs({self.guess}) {IN_RANGE}"
+        if not self.is_text:
+            return f"try_cast({self.cell} AS DOUBLE)", f"{in_range} OR {self.guess} = 0"
+        # The cast also takes 1_0 for ten, 1e-400 for zero, and 1.000 for one.
+        text = f"{self.cell}::VARCHAR"
+        is_plain = (
+            f"{in_range} AND {text} NOT LIKE '%.___' OR {self.guess} = 0 AND strlen({text}) < 5"
+        )
+        return f"try_cast({text} AS DOUBLE)", f"({is_plain}) AND NOT contains({text}, '_')"
+
+    def expects_text(self) -> bool:
+        return self.is_text and not all(map(PLAIN.fullmatch, self.table.sampled(self.position)))
+
+    def is_present(self) -> str:
+        marker = self.options.missing
+        if marker is None:
+            return super().is_present()
+        is_marker = f"lower({self.text}) = lower({literal(marker)})"
+        if is_number(str(marker)):
+            number = f"coalesce({self.value}, try_cast(replace({self.text}, ',', '.') AS DOUBLE))"
+            is_marker += f" OR {number} = try_cast({literal(marker)} AS DOUBLE)"
+        return f"({super().is_present()} AND ({is_marker}) IS NOT TRUE)"
+
+    def final(self, kept: str) -> str:
+        if not self.has_text:
+            return self.value
+        is_odd = f"{kept} AND {self.text} IS NOT NULL"
+        decimal = self.options.decimal or self._decimal_mark(kept)
+        number = self._number(decimal)
+        is_zero = rf"NOT regexp_matches({self.text}, '^[^eE]*[1-9]')"
+        other_way = self._number("." if decimal == "," else ",")
+        self.refuse(
+            f"{is_odd} AND {number} IS NULL AND {other_way} IS NOT NULL",
+            f"does not have the decimal mark {decimal!r}. Correct it, or pass decimal=.",
+        )
+        self.refuse(
+            f"{is_odd} AND {number} IS NULL",
+            "is not a number. Correct it, or pass it as missing= if it stands for no rating.",
+        )
+        self.refuse(
+            f"{is_odd} AND abs({number}) NOT {IN_RANGE} AND NOT {is_zero}",
+            "is too large or too small to compute with. Rescale the ratings.",
+        )
+        return f"coalesce({self.value}, {number})"
+
+    def _number(self, decimal: str) -> str:
+        group = "," if decimal == "." else "."
+        text = f"replace({self.text}, '\N{MINUS SIGN}', '-')"
+        digits = f"replace(replace({text}, '{group}', ''), ',', '.')"
+        is_number = f"regexp_full_match({text}, '{SPELLING.format(group=group, decimal=decimal)}')"
+        return f"if({is_number}, try_cast({digits} AS DOUBLE), NULL)"
+
+    def _decimal_mark(self, kept: str) -> str:
+        """The mark that some rating can only be read with."""
+        point, comma = self._number("."), self._number(",")
+        if self.any_row(
+            f"{kept} AND ({self.value} % 1 <> 0 OR {point} IS NOT NULL AND {comma} IS NULL)"
+        ):
+            return "."
+        if self.any_row(f"{kept} AND {comma} IS NOT NULL AND {point} IS NULL"):
+            return ","
+        # Semicolons are the habit of places where a point groups thousands.
+        marks = "[.,]" if self.table.separator == ";" else ","
+        self.refuse(
+            f"{kept} AND regexp_full_match({self.text}, '{EITHER_WAY}')"
+            f" AND regexp_matches({self.text}, '{marks}')",
+            'may have decimals or thousands. Pass decimal="," or decimal=".".',
+        )
+        return "."

@@ -1,0 +1,101 @@
+"""Decide which column is the user, the item, the rating and the time."""
+
+import re
+
+from sqlsim.errors import Error, unknown
+from sqlsim.reading.columns import ROLES, guess_columns, simplified
+from sqlsim.reading.options import Options
+from sqlsim.reading.table import Cells, Table
+
+NOT_A_RATING = re.compile(
+    r"quantity|qty|price|amount|cost|total|invoice|order|year|index|unnamed|zip|^age$|(id|no|^)$"
+)
+MATRIX_HINT = 'If it is a matrix, say what its rows are: wide="users" or wide="items".'
+
+
+def assign_roles(table: Table, options: Options) -> dict[str, int]:
+    """The position of each role's column."""
+    if table.columns is not None:  # the roles follow from the source's shape
+        roles = {role: position for position, role in enumerate(table.header or ())}
+        return {role: roles[role] for role in ROLES if role in roles and _wants(options, role)}
+    given = {
+        role: _position(table, choice)
+        for role in ROLES
+        if (choice := getattr(options, role)) is not None and choice is not False
+    }
+    if len(set(given.values())) < len(given):
+        raise Error("One column is given for two roles. Choose a different column for each.")
+    guessed = _by_position(table, given) if table.header is None else _by_name(table, given)
+    roles = {role: n for role, n in guessed.items() if _wants(options, role)} | given
+    if absent := [role for role in ("user", "item") if role not in roles]:
+        raise Error(
+            f"Cannot tell the {' and '.join(absent)} column of {table.name} among:"
+            f" {_listed(table)}. Pass {' and '.join(f'{role}=' for role in absent)}. {MATRIX_HINT}"
+        )
+    if "rating" not in roles and options.rating is None and not given.keys() >= {"user", "item"}:
+        _refuse_to_drop_ratings(table, roles)
+    return {role: roles[role] for role in ROLES if role in roles}
+
+
+def column_name(table: Table, position: int) -> str:
+    return table.header[position] if table.header else f"column {position + 1}"
+
+
+def _wants(options: Options, role: str) -> bool:
+    return getattr(options, role) is not False
+
+
+def position_of(choice: str | int, source: str, names: Cells, width: int) -> int:
+    """The column that a caller chose by its name, in any spelling, or by its position."""
+    if isinstance(choice, str):
+        for spelled in (str, simplified):
+            if matches := [name for name in names if spelled(name) == spelled(choice)]:
+                if len(matches) > 1:
+                    raise Error(f"{source} has two columns named {choice!r}. Choose by position.")
+                return names.index(matches[0])
+    if str(choice).isdecimal() and 1 <= int(choice) <= width:
+        return int(choice) - 1
+    if names and not str(choice).isdecimal():
+        raise unknown("column", choice, names, f" in {source}")
+    raise Error(f"There is no column {choice!r} in {source}. Give a position from 1 to {width}.")
+
+
+def _position(table: Table, choice: str | int) -> int:
+    return position_of(choice, table.name, table.header or (), len(table.types))
+
+
+def _by_name(table: Table, given: dict[str, int]) -> dict[str, int]:
+    taken = {column_name(table, position) for position in given.values()}
+    guesses = guess_columns([name for name in table.header or () if name not in taken])
+    return {role: _position(table, name) for role, name in guesses.items() if role not in given}
+
+
+def _by_position(table: Table, given: dict[str, int]) -> dict[str, int]:
+    """Mahout's order, unless the caller's choices show that the columns are in another."""
+    width = len(table.types)
+    if width > len(ROLES) or {given.get("user", 0), given.get("item", 1)} != {0, 1}:
+        return {}
+    free = [(role, n) for n, role in enumerate(ROLES[:width]) if n not in given.values()]
+    roles = {role: n for role, n in free if n < 2 or table.sampled(n)}
+    if "time" in roles and not given and set(table.sampled(3)) in ({"5"}, {"0", "5"}):
+        raise Error(
+            f"The fourth column of {table.name} looks like the halves of ratings such as 4,5."
+            " Put quotes around them, or pass time=4 if it is the time."
+        )
+    return roles
+
+
+def _refuse_to_drop_ratings(table: Table, roles: dict[str, int]) -> None:
+    for position, name in enumerate(table.header or ()):
+        if position in roles.values() or NOT_A_RATING.search(simplified(name)):
+            continue
+        if table.is_numeric(position):
+            raise Error(
+                f"Cannot tell whether {name!r} in {table.name} is the rating."
+                f' Pass rating="{name}", or rating=False to load without ratings.'
+            )
+
+
+def _listed(table: Table) -> str:
+    names = [column_name(table, position) for position in range(len(table.types))]
+    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")

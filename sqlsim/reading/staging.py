@@ -1,0 +1,76 @@
+"""Scan a table once, check its values, and leave the ratings as `staged`."""
+
+import duckdb
+
+from sqlsim.reading import Staged
+from sqlsim.reading.fields import PARSED, Field
+from sqlsim.reading.ids import Ids
+from sqlsim.reading.numbers import Ratings
+from sqlsim.reading.roles import assign_roles, column_name
+from sqlsim.reading.table import Table, Workspace
+from sqlsim.reading.times import Times
+
+FIELDS: dict[str, type[Field]] = {"user": Ids, "item": Ids, "rating": Ratings, "time": Times}
+
+
+def stage(table: Table, workspace: Workspace) -> Staged:
+    roles = assign_roles(table, workspace.options)
+    try:
+        fields = _parse(table, roles, workspace)
+    except (duckdb.InvalidInputException, duckdb.ConversionException):
+        if table.tidied is None:
+            raise
+        table = table.tidied()
+        fields = _parse(table, roles, workspace)
+    kept = " AND ".join(field.is_present() for field in fields if field.role != "time")
+    # A line of bare separators is a blank line, not a rating that was left out.
+    is_row = " OR ".join(Field.is_present(field) for field in fields) if table.tidied else "true"
+    read, staged = fields[0].summary(f"count(*), count(*) FILTER ({kept})", is_row)
+    final = {field.role: field.final(kept) for field in fields}
+    workspace.connection.execute(
+        f"CREATE TEMP VIEW staged AS SELECT {final['user']} AS user_id, {final['item']} AS item_id,"
+        f" {final.get('rating', 'NULL::DOUBLE')} AS rating,"
+        f" {final.get('time', 'NULL::TIMESTAMP')} AS rated_at"
+        f" FROM {PARSED} WHERE {kept if staged < read or table.tidied else 'true'}"
+    )
+    names = table.columns or {role: column_name(table, n) for role, n in roles.items()}
+    columns = {role: names[role] for role in roles}
+    return Staged(columns, "rating" in roles, "time" in roles, read, read - staged)
+
+
+def _parse(table: Table, roles: dict[str, int], workspace: Workspace) -> list[Field]:
+    fields = [FIELDS[role](role, position, table, workspace) for role, position in roles.items()]
+    # Room for text costs a quarter of the time, so only columns whose first rows need it get it.
+    for field in fields:
+        field.has_text = field.expects_text()
+    if not _scan(table, fields, workspace):
+        for field in fields:
+            field.has_text = True
+        _scan(table, fields, workspace)
+    return fields
+
+
+def _scan(table: Table, fields: list[Field], workspace: Workspace) -> bool:
+    """Fill the table of parsed cells, and say whether it holds them all."""
+    guesses, stored, losses, nulls = [], [], ["false"], ""
+    for field in fields:
+        guess, is_trusted = field.cast()
+        guesses.append(f"{guess} AS {field.guess}")
+        if field.has_text:
+            stored.append(f"if({is_trusted}, {field.guess}, NULL) AS {field.value}")
+            stored.append(f"if({is_trusted}, NULL, {field.leftover()}) AS {field.text}")
+        else:
+            stored.append(f"{field.guess} AS {field.value}")
+            losses.append(f"({is_trusted}) IS NOT TRUE AND {field.cell} IS NOT NULL")
+            nulls += f", NULL::VARCHAR AS {field.text}"
+    if not any(field.position == 0 and not field.has_text for field in fields):  # or it is lost
+        losses.append(f"if({table.irregular}, error('irregular'), false)")
+    lost = workspace.connection.execute(
+        f"CREATE OR REPLACE TEMP TABLE sqlsim_cells AS"
+        f" SELECT {', '.join(stored)}, {' OR '.join(losses)} AS is_lost"
+        f" FROM (SELECT *, {', '.join(guesses)} FROM {table.scan});"
+        f" CREATE OR REPLACE TEMP VIEW {PARSED} AS"
+        f" SELECT rowid AS position, *{nulls} FROM sqlsim_cells;"
+        f" SELECT 1 FROM sqlsim_cells WHERE is_lost LIMIT 1"
+    ).fetchall()
+    return not lost

@@ -1,0 +1,93 @@
+"""Delimited text as a grid."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from sqlsim.errors import Error
+from sqlsim.reading.grid import Grid, Row
+from sqlsim.reading.options import Options
+from sqlsim.reading.table import SAMPLE_ROWS, csv_scan
+
+SEPARATORS = ("::", "\t", ";", ",", "|")  # the rarer inside a value, the earlier
+SPACED_RATING = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?( +\d+)?\s*")
+
+
+def text_grid(path: Path, name: str, encoding: str, options: Options) -> Grid:
+    head = list(
+        islice(_lines(path, name, encoding), options.skip, SAMPLE_ROWS + (options.skip or 0))
+    )
+    if any("\0" in line.strip().rstrip("\0") for line in head[:1]):
+        raise Error(
+            f"{name} is not text, a spreadsheet or Parquet. If it is text, name its encoding,"
+            ' such as encoding="utf-16-le".'
+        )
+    separator = options.separator or _separator(head)
+    quote = options.quote if options.quote is not None else '"' * (len(separator) == 1)
+
+    def rows() -> Iterator[Row]:
+        return _rows(_lines(path, name, encoding), name, separator, quote, options.skip or 0)
+
+    def scan(width: int, skip: int) -> str | None:
+        if any(
+            line.count(quote) % 2 for line in islice(_lines(path, name, encoding), skip) if quote
+        ):
+            return None  # DuckDB would skip rows, not lines
+        return csv_scan(path, width, separator, quote, skip)
+
+    # DuckDB takes each space of an aligned table for a separator, and reads few encodings.
+    is_aligned = separator == " " and any("  " in f" {line}" for line in head)
+    is_direct = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") and not is_aligned
+    return Grid(name, rows, options, "line", separator, scan if is_direct else None)
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that most lines have. No sniffer knows MovieLens's `::`."""
+    bare = [re.sub(r'"[^"]*"', "_", line) for line in lines if line.strip()]
+    bare = [line for line in bare if not line.startswith(("# ", "```"))]
+    counts = {mark: sum(mark in line for line in bare) for mark in SEPARATORS}
+    best = max(counts, key=counts.__getitem__)
+    spaced = sum(" " in line.strip() for line in bare)
+    if spaced > 2 * counts[best] or all(map(SPACED_RATING.fullmatch, bare[1:] or bare)):
+        return " "
+    return best
+
+
+def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
+    try:
+        with path.open(encoding=encoding) as file:
+            yield from file
+    except UnicodeError:
+        raise Error(
+            f"{name} is not {encoding.removesuffix('-sig')} text. Name its encoding:"
+            ' encoding="cp1252" is the usual one from Windows.'
+        ) from None
+
+
+def _rows(lines: Iterator[str], name: str, separator: str, quote: str, skip: int) -> Iterator[Row]:
+    lines = islice(lines, skip, None)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    delimiter = separator if len(separator) == 1 else "\x1f"  # the csv module takes one character
+    reader = csv.reader(
+        (line.replace(separator, delimiter) for line in lines),
+        delimiter=delimiter,
+        quotechar=quote or None,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = skip + 1
+    try:
+        for cells in reader:
+            if cells:
+                yield line, [cell.strip() for cell in cells]
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise Error(
+            f"{name}, line {line}: a quoted value does not end properly ({error})."
+            ' Correct it, or pass quote="" if quotation marks are ordinary text.'
+        ) from None
