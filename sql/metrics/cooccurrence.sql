@@ -1,0 +1,3 @@
+-- The count of what both have.
+SELECT n AS score
+FROM pairs;

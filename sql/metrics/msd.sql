@@ -1,0 +1,5 @@
+-- 1 / (1 + the mean squared difference between the shared ratings).
+-- @bounded
+-- @needs_ratings
+SELECT 1 / (1 + avg((x - y) * (x - y))) AS score
+FROM pairs;

@@ -1,0 +1,7 @@
+SELECT
+    id,
+    rater,
+    rating
+FROM {{ ref("ratings") }}
+WHERE rating < 0
+LIMIT 1

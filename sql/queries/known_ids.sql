@@ -1,0 +1,2 @@
+SELECT DISTINCT id FROM {{ ref("source") }}
+WHERE id {{ seeds }}

@@ -1,0 +1,6 @@
+SELECT
+    id,
+    neighbour_id,
+    score,
+    overlap
+FROM {{ ref("scores") }}

@@ -1,0 +1,7 @@
+SELECT
+    id,
+    neighbour_id,
+    score,
+    overlap,
+    rank
+FROM {{ ref("neighbours") }}

@@ -1,0 +1,21 @@
+{# A new rating replaces the old, unless the rule combines them or keeps a later one. #}
+INSERT INTO ratings (user_id, item_id, rating, rated_at)
+SELECT
+    user_id,
+    item_id,
+    rating,
+    rated_at
+FROM sqlsim_incoming
+WHERE true
+ON CONFLICT (user_id, item_id) DO UPDATE SET
+    {% if rule == "sum" %}
+    rating = ratings.rating + excluded.rating,
+    {% elif rule == "max" %}
+    rating = {{ "greatest" | portable }}(ratings.rating, excluded.rating),
+    {% else %}
+    rating = excluded.rating,
+    {% endif %}
+    rated_at = excluded.rated_at
+{% if rule == "latest" %}
+WHERE coalesce(excluded.rated_at >= ratings.rated_at, true)
+{% endif %}

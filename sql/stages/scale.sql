@@ -1,0 +1,5 @@
+SELECT
+    min(rating) AS lowest,
+    max(rating) AS highest,
+    avg(rating) AS mean
+FROM {{ ref("ratings") }}

@@ -1,0 +1,21 @@
+{# The user's rows under our names: id is what is compared, and rater is the other axis. #}
+{% set inline = true %}
+{% set id = source.ids(of).sql(dialect) %}
+{% set rater = source.ids(opposite(of)).sql(dialect) %}
+{% set rating = source.rating_sql(dialect) %}
+SELECT
+    {{ id }} AS id,
+    {{ rater }} AS rater,
+    {% if source.reads_time %}
+    source.{{ source.time | quote }} AS rated_at,
+    {% endif %}
+    {{ double(rating or 1) }} AS rating
+FROM {{ source.relation }} AS source
+{% if not source.clean %}
+WHERE
+    {{ id }} IS NOT NULL
+    AND {{ rater }} IS NOT NULL
+    {% if rating %}
+    AND {{ usable(rating if dialect.loose_types else double(rating)) }}
+    {% endif %}
+{% endif %}

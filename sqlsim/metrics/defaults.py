@@ -1,0 +1,26 @@
+"""The only tuned numbers in sqlsim. docs/quality.md has the measurements behind them."""
+
+from dataclasses import dataclass
+
+STORED_K = 100
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How neighbours become predictions and lists. A named metric gets the textbook's way."""
+
+    voters: float = 40  # the most neighbours in one prediction
+    prior: float = 0  # added to the sum of scores, so that weak neighbours stay near the baseline
+    power: float = 1  # on each score in a ranked list
+    shares: float = False  # whether each list's votes are scaled to total 1
+
+
+TUNING = Tuning(voters=20, prior=0.25, power=2, shares=True)
+PENALTIES: dict[str, float | str] = {"item": 3.0, "user": 5.0}  # on a prediction's biases
+
+
+def default(of: str, has_ratings: bool) -> tuple[str, dict[str, float]]:
+    """The metric and its parameters, for when none is named."""
+    if has_ratings:
+        return "agreement", {"shrinkage": 10}
+    return "asymmetric_cosine", {"damping": 0.5 if of == "items" else 0.25, "shrinkage": 20}

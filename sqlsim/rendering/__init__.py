@@ -1,0 +1,1 @@
+"""Turn the files in sql/ into statements for one engine."""

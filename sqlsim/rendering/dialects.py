@@ -1,0 +1,78 @@
+"""The differences between the engines' SQL."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from sqlsim.errors import Error, unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    name: str
+    double: str = "DOUBLE"
+    text: str = "TEXT"
+    uuid: str = "UUID"
+    blob: str = "BLOB"
+    blob_literal: str = "X'{}'"
+    placeholder: str = ":{name}"
+    identifier_quote: str = '"'
+    functions: Mapping[str, str] = field(default_factory=dict)  # our name -> the engine's
+    text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
+    byte_order: str = ""  # makes text sort by its bytes
+    inline: str = "NOT MATERIALIZED "  # lets a filter reach into a CTE that is used twice
+    clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
+    macro: str = ""  # the query that creates a table macro, if the engine has such things
+    indexed: bool = False  # finds a few rows faster than it scans them all
+    loose_types: bool = False  # any column may hold any value
+
+    @property
+    def id_types(self) -> dict[str, str]:
+        """The column type for each kind of id that can be loaded."""
+        return {"integer": "BIGINT", "text": self.text, "uuid": self.uuid}
+
+    def quote(self, *path: str | None) -> str:
+        """A quoted identifier, with its schema if one is given."""
+        mark = self.identifier_quote
+        return ".".join(mark + part.replace(mark, mark * 2) + mark for part in path if part)
+
+    def literal(self, value: object) -> str:
+        """A value as SQL, for lists of ids and for statements that cannot take parameters."""
+        if value is None:
+            return "NULL"
+        if isinstance(value, bytes):
+            return self.blob_literal.format(value.hex())
+        if isinstance(value, int | float | Decimal):
+            return number(value)
+        if "\0" in str(value):
+            raise Error(f"SQL text cannot hold the NUL character in {value!r}. Remove it.")
+        return "'" + str(value).replace("'", "''") + "'"
+
+
+def number(value: float | Decimal) -> str:
+    if not math.isfinite(value):
+        raise Error(f"{value} is not a finite number.")
+    return f"({value})" if value < 0 else str(value)
+
+
+SQLITE = Dialect(
+    "sqlite",
+    double="REAL",
+    uuid="UUID_TEXT",  # text to SQLite, and a UUID to sqlsim
+    functions={"least": "min", "greatest": "max"},
+    # Comparing with a number converts text that is wholly a number, and no other.
+    text_as_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
+    clustered=" WITHOUT ROWID",
+    indexed=True,
+    loose_types=True,
+)
+DUCKDB = Dialect("duckdb", placeholder="${name}", blob_literal="unhex('{}')", macro="duckdb_macro")
+
+DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB)}
+
+
+def dialect_named(name: str) -> Dialect:
+    if name not in DIALECTS:
+        raise unknown("dialect", name, DIALECTS)
+    return DIALECTS[name]
