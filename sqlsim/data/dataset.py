@@ -1,0 +1,90 @@
+"""A source in a database: run queries on it, and say what is wrong with an id or a row."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlsim.data.queries import compose
+from sqlsim.data.source import Source, single_select
+from sqlsim.engines.base import Database, Row
+from sqlsim.errors import Error, UnknownId
+from sqlsim.metrics.formula import Formula
+from sqlsim.rendering.templates import Statement
+
+
+class Dataset:
+    db: Database
+    source: Source
+
+    def sql(
+        self,
+        query: str,
+        of: str,
+        formula: Formula | None = None,
+        tables: Mapping[str, str] | None = None,
+        **context: Any,
+    ) -> Statement:
+        return compose(query, self.db.dialect, self.source, of, formula, tables, **context)
+
+    def rows(
+        self, query: str, of: str, formula: Formula | None = None, **context: Any
+    ) -> list[Row]:
+        return self.db.rows(self.sql(query, of, formula, **context))
+
+    def stage(self, stage: str, of: str, formula: Formula | None = None, **context: Any) -> str:
+        return self.sql("stage", of, formula, stage=stage, **context)
+
+    def listed(self, ids: Iterable[Any]) -> str:
+        """Ids as the database has them, ready for `IN (...)`. It may be empty."""
+        return ", ".join(self.db.dialect.literal(each) for each in ids if each is not None)
+
+    def one_of(self, ids: Iterable[Any]) -> str:
+        """A condition to put after a column."""
+        return f"IN ({self.listed(ids) or 'NULL'})"
+
+    def require(self, axis: str, given: Iterable[Any]) -> None:
+        """Raise UnknownId unless every id has ratings."""
+        ids = self.source.ids(axis)
+        wanted = [(each, ids.inward(each)) for each in given]
+        found = self.rows("known_ids", axis, seeds=self.one_of(held for _, held in wanted))
+        known = {ids.inward(each) for (each,) in found}
+        for each, held in wanted:
+            # The database may match more loosely than Python does.
+            if held not in known and not self.rows("known_ids", axis, seeds=self.one_of([held])):
+                raise self._unknown(axis, each, held)
+
+    def _unknown(self, axis: str, given: Any, held: Any) -> UnknownId:
+        spellings = [] if held is None else [held]
+        if isinstance(held, str) and self.source.ids(axis).kind == "text":
+            spellings += [held.strip(), held.lower(), held.upper(), held.title()]
+            spellings += ["0" * zeros + held.lstrip("0") for zeros in range(8)]
+        near = [each for (each,) in self.rows("near_ids", axis, spellings=spellings)]
+        near.sort(key=lambda each: each not in spellings)
+        remedy = f"Ids near it: {', '.join(map(repr, near))}." if near else "No row is usable."
+        return UnknownId(f"The {axis[:-1]} {given!r} has no ratings. {remedy}")
+
+    def refuse_repeats(self) -> None:
+        if self.source.duplicates == "error" and not self.source.unique:
+            for user, item in self.rows("first_repeat", "users"):
+                raise Error(
+                    f"User {user!r} has item {item!r} more than once. Remove the repeats, or set"
+                    " duplicates to latest, mean, sum or max."
+                )
+
+    def refuse_negatives(self, formula: Formula) -> None:
+        if formula.non_negative and self.source.rating:
+            for user, item, rating in self.rows("first_negative", "users"):
+                raise Error(
+                    f"This metric cannot take negative ratings, and user {user!r} has {rating:g}"
+                    f" for item {item!r}. Filter them out with a query, or use another metric."
+                )
+
+
+def among_query(among: Any, data: Dataset) -> str | None:
+    """The SQL of `among`, if it is a query and not a list of ids."""
+    if hasattr(among, "compile") or hasattr(among, "statement"):
+        from sqlsim.data.alchemy import compiled
+
+        among = compiled(among, data.db.dialect)
+    if not isinstance(among, str):
+        return None
+    return f"SELECT * FROM {single_select(among)} AS allowed"

@@ -1,0 +1,91 @@
+"""Ids are opaque. They go to the database as its column holds them, and come back the same."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from sqlsim.rendering.dialects import Dialect
+
+KINDS = {
+    "uuid": "UUID",
+    "integer": r"INT(?!ERVAL)|SERIAL",
+    "text": "CHAR|TEXT|STRING",
+    "real": "REAL|FLOAT|DOUBLE",
+    "decimal": "DECIMAL|NUMERIC",
+}
+
+
+def _integer(value: Any) -> int:
+    if isinstance(value, str) and not re.fullmatch(r"\s*[+-]?[0-9]+\s*", value):
+        raise ValueError(value)
+    if not isinstance(value, str) and int(value) != value:
+        raise ValueError(value)
+    return int(value)
+
+
+def _text(value: Any) -> str:
+    text = str(value)
+    text.encode()  # a lone surrogate is in no database
+    if "\0" in text:
+        raise ValueError(value)
+    return text
+
+
+def _finite(number: float | Decimal) -> float | Decimal:
+    int(number)
+    return number
+
+
+INWARD: dict[str, Callable[[Any], Any]] = {
+    "integer": _integer,
+    "text": _text,
+    "real": lambda value: _finite(float(value)),
+    "decimal": lambda value: _finite(Decimal(str(value))),
+    "uuid": lambda value: str(UUID(str(value))),
+    "uuid_hex": lambda value: UUID(str(value)).hex,  # how SQLAlchemy keeps a UUID in SQLite
+    "other": lambda value: value.bytes if isinstance(value, UUID) else value,
+}
+
+
+@dataclass(frozen=True)
+class Ids:
+    """The column that holds the users, or the items."""
+
+    column: str
+    declared: str = ""
+    kind: str = "other"
+    suffix: str = ""
+    loose: bool = False  # it may also hold values of other types
+
+    def sql(self, dialect: Dialect) -> str:
+        return f"source.{dialect.quote(self.column)}{self.suffix}"
+
+    def inward(self, value: Any) -> Any:
+        """The id as the database has it, or None if the column cannot hold such a value."""
+        if value is None:
+            return None
+        try:
+            converted = INWARD[self.kind](value)
+        except (ArithmeticError, TypeError, ValueError):
+            return value if self.loose and self.kind == "integer" and type(value) is str else None
+        too_large = self.loose and type(converted) is int and not -(2**63) <= converted < 2**63
+        return None if too_large else converted
+
+    def all_inward(self, given: Any) -> list[Any]:
+        """For several ids, or one alone."""
+        alone = isinstance(given, str | bytes) or not isinstance(given, Iterable)
+        return [self.inward(each) for each in ([given] if alone else given)]
+
+    @property
+    def converts(self) -> bool:
+        return self.kind.startswith("uuid")
+
+    def outward(self, value: Any) -> Any:
+        return UUID(str(value)) if self.converts and value is not None else value
+
+
+def kind_of(declared: str) -> str:
+    return next((kind for kind in KINDS if re.search(KINDS[kind], declared.upper())), "other")

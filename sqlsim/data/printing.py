@@ -1,0 +1,94 @@
+"""Standalone SQL, for any client of the database."""
+
+from dataclasses import replace
+from typing import Any
+
+from sqlsim.data.queries import compose
+from sqlsim.data.source import Source
+from sqlsim.errors import Error, unknown
+from sqlsim.metrics.defaults import STORED_K
+from sqlsim.metrics.definition import Definition
+from sqlsim.metrics.parameters import count
+from sqlsim.rendering.dialects import Dialect
+from sqlsim.rendering.templates import Parameter
+
+FORMS = ("pairs", "top", "neighbours", "between", "predict", "recommend", "dbt", "macro")
+OWNED_ITEMS = "IN (SELECT item_id FROM _owned)"  # stages/votes.sql makes that stage first
+DBT_SOURCE = "\0source\0"
+
+
+def printed(
+    dialect: Dialect,
+    source: Source,
+    definition: Definition,
+    form: str = "pairs",
+    k: int | None = None,
+    table: str | None = None,
+    **context: Any,
+) -> str:
+    """`table` holds stored neighbours. `context` is for the forms that predict and recommend."""
+    if form not in FORMS:
+        raise unknown("form", form, FORMS, " of SQL")
+    of, formula = definition.of, context.pop("formula", definition.formula)
+    k = k if k is None else count("k", k)
+    if form == "macro":
+        return macro_sql(dialect, source, definition, f"similar_{of}")
+    if form == "dbt":
+        return _dbt_model(dialect, source, definition, k)
+    seed = Parameter("id", "=")
+    query: str
+    if form == "pairs":
+        query = "similarity"
+    elif form == "top":
+        query, context = "top_k", {"k": k or STORED_K}
+    elif form == "neighbours":
+        query = "stored_neighbours" if table else "neighbours"
+        context = {"seeds": seed, "limit": Parameter("k")}
+    elif form == "between":
+        query, context = "similarity", {"seeds": seed, "other": Parameter("neighbour_id", "=")}
+    elif form == "predict":
+        query = "predict"
+        context |= {"user": Parameter("user"), "item": Parameter("item")}
+        context["seeds"] = Parameter(of[:-1], "=")
+    else:
+        query = "recommend"
+        context |= {"users": Parameter("user", "="), "n": Parameter("n"), "k": k or STORED_K}
+        context |= {"tuning": definition.tuning}
+        context["seeds"] = Parameter("user", "=") if of == "users" else OWNED_ITEMS
+    tables = None
+    if table:
+        tables = {"neighbours": table, "scores": table}
+        if form == "top" and k:
+            tables["neighbours"] = f"(SELECT * FROM {table} WHERE rank <= {k}) AS best"
+        if form == "between":
+            query = "stored_between"
+    return str(compose(query, dialect, source, of, formula, tables, **context))
+
+
+def macro_sql(dialect: Dialect, source: Source, definition: Definition, name: str) -> str:
+    """A table macro of one id, with k and the metric's numbers as named arguments."""
+    if not dialect.macro:
+        raise Error(f"{dialect.name} has no table macros. Use sql('neighbours') with parameters.")
+    formula, numbers = definition.with_arguments(bool(source.rating))
+    select = compose(
+        "neighbours", dialect, source, definition.of, formula, seeds="= seed_id", limit="k"
+    )
+    id_type = source.ids(definition.of).declared
+    return compose(
+        dialect.macro,
+        dialect,
+        source,
+        definition.of,
+        name=name,
+        numbers=numbers,
+        select=select,
+        id_type=id_type,
+    )
+
+
+def _dbt_model(dialect: Dialect, source: Source, definition: Definition, k: int | None) -> str:
+    """dbt runs its models through Jinja, so any braces in the user's own names are guarded."""
+    placeheld = replace(source, relation=DBT_SOURCE, unique=False, clean=False)
+    sql = printed(dialect, placeheld, definition, "top" if k else "pairs", k)
+    guarded = "".join("{{ '{' }}" if character == "{" else character for character in sql)
+    return guarded.replace(DBT_SOURCE, "{{ ref(var('sqlsim_source', 'ratings')) }}")

@@ -1,0 +1,52 @@
+"""Render a query over a source, reading no more of it than the formula needs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlsim.data.source import Source
+from sqlsim.metrics.formula import Formula
+from sqlsim.rendering.dialects import Dialect
+from sqlsim.rendering.templates import Statement, render
+
+SCOPED = ("own", "other", "entity", "rater", "global")
+
+
+def compose(
+    query: str,
+    dialect: Dialect,
+    source: Source,
+    of: str,
+    formula: Formula | None = None,
+    tables: Mapping[str, str] | None = None,
+    **context: Any,
+) -> Statement:
+    """Render sql/queries/<query>.sql. `seeds` and `other` are conditions on an id, as in `= 1`."""
+    scopes: dict[str, str | None] = dict.fromkeys(SCOPED)
+    narrows = context.get("seeds") and not source.max_per_user and "values" not in (tables or {})
+    if formula and narrows:
+        scopes |= _scopes(formula, source, dialect, one_pair=bool(context.get("other")))
+    context = {"shift": True, "scopes": scopes, **context}
+    return render(
+        f"queries/{query}", dialect, tables, source=source, of=of, formula=formula, **context
+    )
+
+
+def _scopes(
+    formula: Formula, source: Source, dialect: Dialect, one_pair: bool
+) -> dict[str, str | None]:
+    """Which rows each part of a seeded query reads (stages/rows.sql). None is all of them."""
+    # To a column store, totalling every profile is quicker than picking some out.
+    profiles = "profile" if one_pair or dialect.indexed or not source.unique else None
+    other: str | None
+    if one_pair:
+        other = "other"
+    elif formula.value_is_window:
+        other = profiles
+    else:
+        other = None if source.unique else "shared"  # with nothing to merge, the join narrows
+    return {
+        "own": "seed",
+        "other": other,
+        "entity": profiles,
+        "rater": None if formula.needs_every_rater else "shared",
+    }

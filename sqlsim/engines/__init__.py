@@ -1,0 +1,1 @@
+"""One small backend for each engine, behind `Database`."""

@@ -1,0 +1,171 @@
+"""What sqlsim needs from an engine."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from sqlsim.engines.handles import Handle
+from sqlsim.errors import Error, unknown
+from sqlsim.rendering.dialects import Dialect
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Row = tuple[Any, ...]
+MARK = "made by sqlsim"  # the comment by which sqlsim knows its own objects
+
+# What to do about a driver's error, by a phrase in its message.
+REMEDIES = {
+    ("database is locked", "table is locked"): "Another connection is writing. Try again after it.",
+    ("lock on file",): "Another process has this DuckDB file open. Close it there and try again.",
+    ("readonly", "read-only"): "This needs a database that is open for writing.",
+    ("disk is full", "no space left", "file too large", "disk i/o"): "Free some disk space.",
+    ("malformed", "corrupt", "not a database", "not a valid duckdb"): (
+        "The file is damaged or is no database. Restore it from a backup."
+    ),
+    ("out of memory",): "Allow more memory, or shrink the work with max_per_user or a smaller k.",
+    (
+        "conflict on",
+        "write-write conflict",
+    ): "Another connection wrote at the same time. Try again.",
+}
+
+
+class Relation(NamedTuple):
+    schema: str | None  # None when the bare name finds it
+    name: str
+    kind: str  # table, view, macro or index
+    ours: bool
+
+
+class Index(NamedTuple):
+    columns: tuple[str | None, ...]  # None for an expression
+    unique: bool
+
+
+class IdType(NamedTuple):
+    declared: str  # the type of a column that holds such ids unchanged
+    suffix: str = ""  # after the source's column, to make it compare by its bytes
+
+
+class NotPortable(Error):
+    """Rows that cannot be copied out unchanged, so the work stays in the database."""
+
+
+class Database(ABC):
+    dialect: ClassVar[Dialect]
+    driver_errors: ClassVar[tuple[type[Exception], ...]]
+    copies_out: ClassVar[bool] = True  # whether heavy work may move to an in-process DuckDB
+
+    def __init__(self, handle: Handle) -> None:
+        self.handle = handle
+
+    def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
+        """Run one statement."""
+        with self.handle as connection:
+            try:
+                return self._execute(connection, sql, values or {})
+            except self.driver_errors as error:
+                raise self.failure(error, sql) from error
+
+    def value(self, sql: str, values: Mapping[str, object] | None = None) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def driver(self, sql: str | None = None) -> Iterator[Any]:
+        """The driver's connection, with its errors turned into ours."""
+        with self.handle as connection:
+            try:
+                yield connection
+            except self.driver_errors as error:
+                raise self.failure(error, sql) from error
+
+    @classmethod
+    def failure(cls, error: Exception, sql: str | None = None) -> Error:
+        cause = str(error).split("\n\nLINE ")[0].strip()
+        remedies = (REMEDIES[key] for key in REMEDIES if any(p in cause.lower() for p in key))
+        failure = Error(f"{cls.dialect.name}: {cause.rstrip('.')}. {next(remedies, '')}".rstrip())
+        failure.sql = sql
+        return failure
+
+    def find(self, name: str, schema: str | None = None) -> Relation | None:
+        """The object of that name, in any letter case but preferring the one given."""
+        found = [each for each in self.relations(schema) if each.name.lower() == name.lower()]
+        return min(found, key=lambda each: each.name != name, default=None)
+
+    def table(self, name: str, schema: str | None = None) -> Relation:
+        """A table or view to read, from its name or `schema.name`."""
+        found = self.find(name, schema)
+        if not found and not schema and "." in name:
+            schema, _, name = name.rpartition(".")
+            found = self.find(name, schema)
+        if found and found.kind in ("table", "view"):
+            return found
+        others = (each for each in self.relations(schema) if each.kind == "table" or not each.ours)
+        names = (each.name for each in others if each.kind in ("table", "view"))
+        raise unknown("table", name, names, f" in the schema {schema!r}" if schema else "")
+
+    def qualified(self, relation: Relation) -> str:
+        return self.dialect.quote(relation.schema, relation.name)
+
+    def macro(self, name: str) -> Relation | None:
+        """The macro or SQL function of that name."""
+        return None
+
+    def id_type(self, relation: str, column: str, declared: str) -> IdType:
+        return IdType(declared)
+
+    def mark(self, kind: str, name: str) -> None:
+        """Make a new object recognisable as ours."""
+        self.rows(f"COMMENT ON {kind.upper()} {self.dialect.quote(name)} IS '{MARK}'")
+
+    def drop(self, relation: Relation) -> None:
+        self.rows(f"DROP {relation.kind.upper()} {self.dialect.quote(relation.name)}")
+
+    def close(self) -> None:
+        self.handle.close()
+
+    @abstractmethod
+    def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
+        """Run exactly one statement, and refuse more."""
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
+        """A context that writes all or nothing: in the caller's transaction, or else its own."""
+
+    @abstractmethod
+    def relations(self, schema: str | None = None) -> list[Relation]:
+        """The objects of one schema, or those that a bare name finds."""
+
+    @abstractmethod
+    def columns(self, relation: str) -> dict[str, str]:
+        """Each column's type, for a quoted name or a query in brackets."""
+
+    @abstractmethod
+    def indexes(self, table: Relation) -> list[Index]:
+        """The indexes and keys that cover every row."""
+
+    @abstractmethod
+    def export(self, sql: str) -> pa.Table:
+        """A query's result, in bulk."""
+
+    @abstractmethod
+    def insert(self, table: str, rows: pa.Table) -> None:
+        """Append rows in bulk to a quoted table, by column name."""
+
+    @abstractmethod
+    def delete(self, table: str, keys: pa.Table) -> None:
+        """Delete the rows that match any row of `keys`, by column name."""
+
+    @abstractmethod
+    def checksum(self, sql: str) -> str:
+        """Changes when a query's rows do, whatever their order."""
+
+    @abstractmethod
+    def version(self, sql: str) -> Hashable | None:
+        """Quick to get, and changes whenever the query's rows may have. None when unknown."""

@@ -1,0 +1,191 @@
+"""DuckDB, through its own API."""
+
+from __future__ import annotations
+
+import tempfile
+import uuid
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
+from sqlsim.engines.handles import Held
+from sqlsim.errors import Error
+from sqlsim.rendering.dialects import DUCKDB
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# A file in the newest format would not open in a 1.x client.
+NEW_FILE: dict[str, Any] = {"storage_compatibility_version": "v1.2.0"}
+IN_SCHEMA = """
+    CASE WHEN $schema IS NULL
+        THEN database_name = 'temp'
+            OR (database_name = current_database() AND schema_name = current_schema())
+        ELSE lower($schema) IN (
+            lower(database_name || '.' || schema_name),
+            CASE WHEN database_name = current_database() THEN lower(schema_name) END,
+            CASE WHEN schema_name = 'main' THEN lower(database_name) END)
+    END"""
+
+
+class DuckDB(Database):
+    dialect = DUCKDB
+    driver_errors = (duckdb.Error,)
+
+    @classmethod
+    def open(cls, path: Path, mode: str = "rw") -> DuckDB:
+        location = str(path.absolute())
+        try:
+            if mode == "rwc":
+                duckdb.connect(location, config=NEW_FILE).close()
+            try:
+                connection = duckdb.connect(location, read_only=mode == "ro")
+            except (duckdb.IOException, duckdb.ConnectionException):
+                # The file is read-only, has other readers, or is already open in the other mode.
+                connection = duckdb.connect(location, read_only=mode != "ro")
+        except duckdb.Error as error:
+            raise cls.failure(error) from error
+        return cls(Held(connection, owned=True))
+
+    @classmethod
+    def private(cls, like: Database | None = None) -> DuckDB:
+        """An in-memory database of our own, within the limits that the user gave theirs."""
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "temp_directory": str(Path(tempfile.gettempdir(), f"sqlsim-{uuid.uuid4().hex}")),
+        }
+        if isinstance(like, DuckDB):
+            [(config["threads"], config["memory_limit"])] = like.rows(
+                "SELECT current_setting('threads'), current_setting('memory_limit')"
+            )
+        connection = duckdb.connect(config=config)
+        connection.execute("SET enable_progress_bar = false")
+        return cls(Held(connection, owned=True))
+
+    def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
+        rows: list[Row] = connection.execute(_single(connection, sql), values or None).fetchall()
+        return rows
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.driver() as connection:
+            # Trying BEGIN would abort a transaction that is open, and there are no savepoints.
+            if self.value("SELECT txid_current()") == self.value("SELECT txid_current()"):
+                yield
+                return
+            connection.begin()
+            try:
+                yield
+                connection.commit()
+            except BaseException:
+                with suppress(duckdb.Error):  # a failed commit has rolled back already
+                    connection.rollback()
+                raise
+
+    def relations(self, schema: str | None = None) -> list[Relation]:
+        found = self.rows(
+            f"""SELECT name, kind, comment FROM (
+                SELECT database_name, schema_name, table_name AS name, 'table' AS kind, comment
+                FROM duckdb_tables()
+                UNION ALL
+                SELECT database_name, schema_name, view_name, 'view', comment
+                FROM duckdb_views() WHERE NOT internal
+            ) WHERE {IN_SCHEMA}""",
+            {"schema": schema},
+        )
+        return [Relation(schema, name, kind, comment == MARK) for name, kind, comment in found]
+
+    def macro(self, name: str) -> Relation | None:
+        """Macros have names of their own, and listing them is slow."""
+        found = self.rows(
+            "SELECT function_name, comment FROM duckdb_functions()"
+            " WHERE lower(function_name) = lower($name)",
+            {"name": name},
+        )
+        return Relation(None, found[0][0], "macro", found[0][1] == MARK) if found else None
+
+    def qualified(self, relation: Relation) -> str:
+        return self.dialect.quote(*(relation.schema or "").split("."), relation.name)
+
+    def columns(self, relation: str) -> dict[str, str]:
+        described = self.rows(f"DESCRIBE SELECT * FROM {relation} AS source")
+        return {name: declared for name, declared, *_ in described}
+
+    def id_type(self, relation: str, column: str, declared: str) -> IdType:
+        if declared.startswith("ENUM"):
+            return IdType("VARCHAR", "::VARCHAR")
+        collates = declared.startswith("VARCHAR") and self.value(
+            "SELECT current_setting('default_collation') <> ''"
+            " OR EXISTS (FROM duckdb_tables() WHERE sql ILIKE '%collate%')"
+        )
+        return IdType("VARCHAR", ' COLLATE "binary"') if collates else IdType(declared)
+
+    def indexes(self, table: Relation) -> list[Index]:
+        found = self.rows(
+            f"""SELECT columns, is_unique FROM (
+                SELECT database_name, schema_name, table_name,
+                    constraint_column_names AS columns, true AS is_unique
+                FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE')
+                UNION ALL
+                SELECT database_name, schema_name, table_name,
+                    TRY_CAST(expressions AS VARCHAR[]), is_unique
+                FROM duckdb_indexes()
+            ) WHERE table_name = $table AND {IN_SCHEMA}""",
+            {"schema": table.schema, "table": table.name},
+        )
+        return [
+            Index(tuple(column.strip('"') for column in columns), unique)
+            for columns, unique in found
+            if columns
+        ]
+
+    def mark(self, kind: str, name: str) -> None:
+        super().mark("macro table" if kind == "macro" else kind, name)
+
+    def drop(self, relation: Relation) -> None:
+        super().drop(
+            relation._replace(kind="macro table") if relation.kind == "macro" else relation
+        )
+
+    def export(self, sql: str) -> pa.Table:
+        with self.driver(sql) as connection:
+            return connection.sql(_single(connection, sql)).to_arrow_table()
+
+    def register(self, name: str, rows: pa.Table) -> None:
+        """Read Arrow rows in place, as a temporary view."""
+        with self.driver() as connection:
+            connection.register(name, rows)
+
+    def insert(self, table: str, rows: pa.Table) -> None:
+        self._with_rows(f"INSERT INTO {table} BY NAME SELECT * FROM sqlsim_rows", rows)
+
+    def delete(self, table: str, keys: pa.Table) -> None:
+        matches = " AND ".join(f"target.{name} = sqlsim_rows.{name}" for name in keys.column_names)
+        self._with_rows(f"DELETE FROM {table} AS target USING sqlsim_rows WHERE {matches}", keys)
+
+    def _with_rows(self, sql: str, rows: pa.Table) -> None:
+        with self.driver() as connection:
+            self.register("sqlsim_rows", rows)
+            try:
+                self.rows(sql)
+            finally:
+                with suppress(duckdb.Error):  # an aborted transaction drops the view itself
+                    connection.unregister("sqlsim_rows")
+
+    def checksum(self, sql: str) -> str:
+        # Hashing the hash keeps two swapped values from cancelling out in the sum.
+        return str(self.value(f"SELECT sum(hash(hash(*COLUMNS(*)))) FROM ({sql})"))
+
+    def version(self, sql: str) -> Hashable | None:
+        return self.checksum(sql)
+
+
+def _single(connection: duckdb.DuckDBPyConnection, sql: str) -> duckdb.Statement:
+    statement, *others = connection.extract_statements(sql)
+    if others:
+        raise Error("A query must be one SELECT statement.")
+    return statement

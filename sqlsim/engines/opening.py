@@ -1,0 +1,122 @@
+"""From whatever the user calls a database to its backend."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from sqlsim.engines.base import Database
+from sqlsim.engines.duck import DuckDB
+from sqlsim.engines.handles import Held
+from sqlsim.engines.sqlite import SQLite
+from sqlsim.errors import Error, unknown
+
+URL = re.compile(r"([\w+]+)://")
+BACKENDS: dict[str, type[Database]] = {"sqlite": SQLite, "duckdb": DuckDB}
+
+
+def open_database(target: Any, read_only: bool = False, create: bool = False) -> Database:
+    if isinstance(target, sqlite3.Connection):
+        return SQLite(Held(target, owned=False))
+    if isinstance(target, duckdb.DuckDBPyConnection):
+        return DuckDB(Held(target, owned=False))
+    if target == ":memory:":
+        return DuckDB.private()
+    if file := file_named(target):
+        return _open_file(*file, read_only=read_only, create=create)
+    return _through_sqlalchemy(target)
+
+
+def file_named(target: Any) -> tuple[Path, type[SQLite | DuckDB]] | None:
+    """The file that a path or URL names, and the engine that a new one would get."""
+    if isinstance(target, os.PathLike) or (isinstance(target, str) and not URL.match(target)):
+        path = Path(target).expanduser()
+        return path, DuckDB if path.suffix.lower() == ".duckdb" else SQLite
+    if isinstance(target, str) or type(target).__name__ == "URL":
+        url = _parse_url(target)
+        backend = url.get_backend_name()
+        if backend in ("sqlite", "duckdb") and url.database and "uri" not in url.query:
+            return Path(url.database), DuckDB if backend == "duckdb" else SQLite
+    return None
+
+
+def engine_of(path: Path) -> type[SQLite | DuckDB] | None:
+    """The engine that an existing file's header names."""
+    try:
+        header = _read_header(path)
+    except OSError as error:
+        raise Error(f"Cannot read {path}: {error.strerror}.") from None
+    if header.startswith(b"SQLite format 3\0"):
+        return SQLite
+    return DuckDB if header[8:12] == b"DUCK" else None
+
+
+def _read_header(path: Path) -> bytes:
+    # Closing a file drops every POSIX lock that this process holds on it, which could corrupt a
+    # database that the application has open. So read through its descriptor, if there is one.
+    identity = path.stat()
+    for entry in Path("/dev/fd").glob("*"):
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(int(entry.name)), identity):
+                return os.pread(int(entry.name), 16, 0)
+    with path.open("rb") as file:
+        return file.read(16)
+
+
+def _open_file(
+    path: Path, new_engine: type[SQLite | DuckDB], read_only: bool, create: bool
+) -> Database:
+    if not path.exists():
+        if not create:
+            raise unknown("file", str(path), map(str, path.parent.glob("*.*")))
+        if not path.parent.is_dir():
+            raise Error(f"There is no folder {str(path.parent)!r} to hold {path.name}. Create it.")
+        return new_engine.open(path, "rwc")
+    engine = engine_of(path)
+    if not engine and path.stat().st_size == 0:
+        if new_engine is DuckDB and create:
+            path.unlink()  # DuckDB refuses an empty file
+            return DuckDB.open(path, "rwc")
+        engine = SQLite
+    if not engine:
+        raise Error(f"{path} is not a SQLite or DuckDB database. To read a ratings file, load it.")
+    return engine.open(path, "ro" if read_only else "rw")
+
+
+def _parse_url(url: Any) -> Any:
+    import sqlalchemy as sa
+
+    try:
+        return sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise Error("Cannot read the database URL. Write it as engine://host/database.") from None
+
+
+def _through_sqlalchemy(target: Any) -> Database:
+    import sqlalchemy as sa
+
+    from sqlsim.engines.alchemy import BINDS, Borrowed
+
+    if isinstance(target, str | sa.URL):
+        url = _parse_url(target)
+        backend = _backend(url.get_backend_name())
+        return backend(Borrowed(sa.create_engine(url), owned=True))
+    if not isinstance(target, BINDS):
+        raise Error(
+            f"Cannot use a {type(target).__name__} as a database. Give a path, a URL, a sqlite3 or"
+            " duckdb connection, or a SQLAlchemy Engine, Connection or Session."
+        )
+    handle = Borrowed(target)
+    return _backend(handle.engine.dialect.name)(handle)
+
+
+def _backend(name: str) -> type[Database]:
+    if name not in BACKENDS:
+        raise unknown("engine", name, BACKENDS)
+    return BACKENDS[name]

@@ -1,0 +1,226 @@
+"""SQLite, through the standard library's driver."""
+
+from __future__ import annotations
+
+import math
+import re
+import sqlite3
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Relation, Row
+from sqlsim.engines.handles import Held
+from sqlsim.rendering.dialects import SQLITE
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+BUSY_SECONDS = 30
+BATCH = 50_000
+AFFINITIES = {
+    "UUID_TEXT": "UUID_TEXT",
+    "INT": "INTEGER",
+    "CHAR|CLOB|TEXT": "TEXT",
+    "REAL|FLOA|DOUB": "REAL",
+}
+MATH: dict[str, Callable[..., float]] = {
+    "sqrt": math.sqrt,
+    "ln": math.log,
+    "exp": math.exp,
+    "power": math.pow,
+    "floor": math.floor,
+    "ceil": math.ceil,
+}
+
+
+class SQLite(Database):
+    dialect = SQLITE
+    driver_errors = (sqlite3.Error,)
+
+    @classmethod
+    def open(cls, path: Path | None, mode: str = "rw") -> SQLite:
+        location = f"{path.absolute().as_uri()}?mode={mode}" if path else ":memory:"
+        try:
+            connection = sqlite3.connect(
+                location, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
+        except sqlite3.Error as error:
+            raise cls.failure(error) from error
+        # Python only notices Ctrl-C while it runs Python, so give it some now and then.
+        connection.set_progress_handler(lambda: None, 1_000_000)
+        return cls(Held(connection, owned=True))
+
+    @classmethod
+    def failure(cls, error: Exception, sql: str | None = None) -> Any:
+        interrupted = getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT"
+        return KeyboardInterrupt() if interrupted else super().failure(error, sql)
+
+    def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
+        return _cursor(connection, sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.driver() as connection:
+            ours = not connection.in_transaction
+            if ours:
+                self.rows("BEGIN IMMEDIATE")
+                autocommits = connection.isolation_level is None
+                ours = autocommits or not self.handle.caller_will_commit()
+            self.rows("SAVEPOINT sqlsim")
+            try:
+                yield
+                self.rows("COMMIT" if ours else "RELEASE sqlsim")
+            except BaseException:
+                undo = ["ROLLBACK"] if ours else ["ROLLBACK TO sqlsim", "RELEASE sqlsim"]
+                for statement in undo:
+                    if connection.in_transaction:  # a full disk rolls back by itself
+                        self.rows(statement)
+                raise
+
+    def relations(self, schema: str | None = None) -> list[Relation]:
+        schemas = [name for _, name, _ in self.rows("PRAGMA database_list")]
+        return [
+            Relation(schema, name, kind, bool(ours))
+            for each in schemas
+            if (each.lower() == schema.lower() if schema else each in ("main", "temp"))
+            for name, kind, ours in self.rows(
+                f"SELECT name, type, instr(sql, '/* {MARK} */')"
+                f" FROM {self.dialect.quote(each)}.sqlite_master WHERE name NOT GLOB 'sqlite_*'"
+            )
+        ]
+
+    def columns(self, relation: str) -> dict[str, str]:
+        sql = f"SELECT * FROM {relation} AS source LIMIT 0"
+        with self.driver(sql) as connection:
+            names = [column[0] for column in _cursor(connection, sql).description]
+        declared = {} if relation.startswith("(") else self._declared(relation)
+        return {name: _affinity(declared.get(name, "")) for name in names}
+
+    def _declared(self, table: str) -> dict[str, str]:
+        schema, name = _schema_and_name(table)
+        return {row[1]: row[2] for row in self.rows(f"PRAGMA {schema}table_xinfo({name})")}
+
+    def id_type(self, relation: str, column: str, declared: str) -> IdType:
+        if not declared:
+            # Values sort by type, so the two ends show whether there is more than one.
+            ends = (
+                f"(SELECT typeof({end}(source.{column})) FROM {relation} AS source)"
+                for end in ("min", "max")
+            )
+            [(first, last)] = self.rows(f"SELECT {', '.join(ends)}")
+            declared = first.upper() if first == last != "null" else ""
+        schema = "" if relation.startswith("(") else _schema_and_name(relation)[0]
+        collates = "collate" in relation.lower() or self.value(
+            f"SELECT 1 FROM {schema}sqlite_master WHERE type <> 'index' AND sql LIKE '%collate%'"
+        )
+        return IdType(declared, " COLLATE BINARY" if collates and declared in ("TEXT", "") else "")
+
+    def indexes(self, table: Relation) -> list[Index]:
+        where = {"table": table.name, "schema": table.schema}
+        indexes = [
+            Index(tuple(column for (column,) in self.rows(
+                "SELECT name FROM pragma_index_info(:index, coalesce(:schema, 'main'))",
+                where | {"index": name},
+            )) or (None,), bool(unique))
+            for name, unique in self.rows(
+                "SELECT name, \"unique\" FROM pragma_index_list(:table, coalesce(:schema, 'main'))"
+                " WHERE NOT partial",
+                where,
+            )
+        ]  # fmt: skip
+        key = self.rows(
+            "SELECT name FROM pragma_table_info(:table, coalesce(:schema, 'main'))"
+            " WHERE pk ORDER BY pk",
+            where,
+        )
+        return indexes + [Index(tuple(name for (name,) in key), True)] * bool(key)
+
+    def mark(self, kind: str, name: str) -> None:
+        """SQLite keeps the comment inside the CREATE statement."""
+
+    def export(self, sql: str) -> pa.Table:
+        import pyarrow as pa
+
+        with self.driver(sql) as connection, closing(_cursor(connection, sql)) as cursor:
+            names = [column[0] for column in cursor.description]
+            batches = [pa.table(dict.fromkeys(names, pa.nulls(0)))]
+            try:
+                while rows := cursor.fetchmany(BATCH):
+                    columns = [[row[at] for row in rows] for at in range(len(names))]
+                    batches.append(pa.table(columns, names=names))
+                return pa.concat_tables(batches, promote_options="default")
+            except (pa.ArrowException, OverflowError) as error:
+                raise NotPortable(f"A column holds values of several types: {error}") from None
+
+    def insert(self, table: str, rows: pa.Table) -> None:
+        columns = ", ".join(rows.column_names)
+        marks = ", ".join("?" * rows.num_columns)
+        self._for_each(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)
+
+    def delete(self, table: str, keys: pa.Table) -> None:
+        matches = " AND ".join(f"{column} = ?" for column in keys.column_names)
+        self._for_each(f"DELETE FROM {table} WHERE {matches}", keys)
+
+    def _for_each(self, sql: str, rows: pa.Table) -> None:
+        with self.driver(sql) as connection:
+            for batch in rows.to_batches(BATCH):
+                values = (_values(column) for column in batch.columns)
+                connection.executemany(sql, zip(*values, strict=True))
+
+    def checksum(self, sql: str) -> str:
+        with self.driver(sql) as connection:
+            digests = (
+                blake2b(repr(row).encode(), digest_size=8) for row in _cursor(connection, sql)
+            )
+            return str(sum(int.from_bytes(digest.digest()) for digest in digests))
+
+    def version(self, sql: str) -> Hashable | None:
+        with self.driver() as connection:
+            if connection.in_transaction:
+                return None  # a rollback would change the rows and none of these counters
+            schemas = [self.dialect.quote(name) for _, name, _ in self.rows("PRAGMA database_list")]
+            pragmas = [f"PRAGMA {s}.{of}_version" for s in schemas for of in ("data", "schema")]
+            return connection, connection.total_changes, tuple(map(self.value, pragmas))
+
+
+def _cursor(
+    connection: sqlite3.Connection, sql: str, values: Mapping[str, object] | None = None
+) -> sqlite3.Cursor:
+    cursor = connection.cursor()
+    cursor.row_factory = None  # whatever the connection's is
+    try:
+        return cursor.execute(sql, values or ())
+    except sqlite3.OperationalError as error:
+        # Some builds of SQLite leave out the mathematical functions.
+        missing = str(error).removeprefix("no such function: ")
+        if missing not in MATH:
+            raise
+        connection.create_function(missing, -1, _or_null(MATH[missing]), deterministic=True)
+        return _cursor(connection, sql, values)
+
+
+def _values(column: pa.Array) -> list[object]:
+    # NumPy makes Python objects faster, but would turn NULL into NaN.
+    values = column.to_pylist() if column.null_count else column.to_numpy(False).tolist()
+    return list(values)
+
+
+def _or_null(function: Callable[..., float]) -> Callable[..., float | None]:
+    def call(*arguments: float) -> float | None:
+        with suppress(ArithmeticError, TypeError, ValueError):
+            return float(function(*arguments))
+        return None
+
+    return call
+
+
+def _affinity(declared: str) -> str:
+    return next((AFFINITIES[p] for p in AFFINITIES if re.search(p, declared.upper())), "")
+
+
+def _schema_and_name(table: str) -> tuple[str, str]:
+    *schema, name = re.findall(r'"(?:[^"]|"")*"', table)
+    return "".join(f"{each}." for each in schema), name
