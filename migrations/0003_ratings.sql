@@ -1,0 +1,20 @@
+-- Only for a database that sqlsim loads. An application's own table needs none of this.
+CREATE TABLE ratings /* made by sqlsim */ (
+    user_id {{ user_type }} NOT NULL,
+    item_id {{ item_type }} NOT NULL,
+    {% if has_ratings %}
+    rating {{ dialect.double }} NOT NULL CHECK {{ usable("rating") }},
+    {% else %}
+    rating {{ dialect.double }} CHECK (rating IS NULL),
+    {% endif %}
+    rated_at TIMESTAMP,
+    PRIMARY KEY (user_id, item_id)
+){{ dialect.clustered }};
+
+{% if dialect.indexed %}
+-- With the key, this lets the self-join read nothing but indexes, whichever axis is compared.
+CREATE INDEX sqlsim_ratings_by_item ON ratings (item_id, user_id, rating);
+{% if not dialect.clustered %}
+CREATE INDEX sqlsim_ratings_by_user ON ratings (user_id, item_id, rating);
+{% endif %}
+{% endif %}

@@ -1,0 +1,1 @@
+"""Work on many entities at once: builds and refreshes."""

@@ -1,0 +1,80 @@
+"""Compute every entity's top k, then write it in one short transaction."""
+
+import time
+from dataclasses import dataclass
+
+from sqlsim.bulk.routes import check_route, scorer
+from sqlsim.data.dataset import Dataset
+from sqlsim.data.origin import Origin
+from sqlsim.metrics.definition import Definition
+from sqlsim.store import catalog, tables
+from sqlsim.store.tables import StoredTable
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a build or a refresh did."""
+
+    name: str
+    route: str  # kernel, sql or database
+    rows: int  # in the table
+    rows_written: int
+    rebuilt: bool  # whether every list was computed
+    changed: int | None  # entities whose ratings, as the metric sees them, had changed
+    seconds: float
+
+
+def build(origin: Origin, definition: Definition, name: str, k: int, route: str | None) -> Report:
+    started = time.perf_counter()
+    check_route(route)
+    db = origin.db
+    catalog.replaceable(db, name, "neighbours")  # before the work, and again when writing
+    origin = Origin(db, origin.spec)  # its keys and types may have changed since connecting
+    ids = origin.source.ids(definition.of)
+    columns = tables.neighbour_columns(ids, db)
+    snapshot = None if route == "database" else origin.copy()
+    if snapshot:
+        sweep = scorer(snapshot, definition, route)
+        lists = snapshot.db.export(f"FROM {sweep.best(k)} ORDER BY id, rank")
+        ran, checksum, liked = sweep.route, snapshot.checksum, liked_from(snapshot)
+        fingerprints = sweep.fingerprints()
+        snapshot.db.close()
+        with db.transaction():
+            db.insert(tables.start_afresh(db, name, columns, "neighbours"), lists)
+            stored = StoredTable(
+                name, origin.spec, definition, k, ids, route, ran, checksum, liked, len(lists)
+            )
+            catalog.record(db, stored.entry(), fingerprints=fingerprints)
+    else:
+        stored = _build_in_place(origin, definition, name, k, route)
+    seconds = time.perf_counter() - started
+    return Report(name, stored.route, stored.rows, stored.rows, True, None, seconds)
+
+
+def liked_from(data: Dataset) -> float | None:
+    if not data.source.rating:
+        return None
+    liked: float | None = data.db.value(data.stage("liked", "users"))
+    return liked
+
+
+def _build_in_place(
+    origin: Origin, definition: Definition, name: str, k: int, route: str | None
+) -> StoredTable:
+    db, of, formula = origin.db, definition.of, definition.formula
+    origin.refuse_repeats()
+    origin.refuse_negatives(formula)
+    ids = origin.source.ids(of)
+    columns = tables.neighbour_columns(ids, db)
+    checksum, liked = origin.checksum(), liked_from(origin)
+    shift = formula.shift_invariant and bool(origin.rows("first_inexact", of, formula))
+    lists = origin.sql("top_k", of, formula, k=k, half=True, mirrored=True, shift=shift)
+    with tables.computed(db, lists) as computed, db.transaction():
+        table = tables.start_afresh(db, name, columns, "neighbours")
+        db.rows(f"INSERT INTO {table} SELECT * FROM {computed} ORDER BY id, rank")
+        rows = db.value(f"SELECT count(*) FROM {table}")
+        stored = StoredTable(
+            name, origin.spec, definition, k, ids, route, "database", checksum, liked, rows
+        )
+        catalog.record(db, stored.entry())
+    return stored

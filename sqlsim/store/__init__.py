@@ -1,0 +1,1 @@
+"""Everything that sqlsim writes to a database, and its record of it."""

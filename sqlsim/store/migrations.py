@@ -1,0 +1,79 @@
+"""Apply the numbered files in migrations/, each once."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlsim.engines.base import Database
+from sqlsim.errors import Error
+from sqlsim.rendering.dialects import Dialect
+from sqlsim.rendering.templates import ROOT, render
+
+LEDGER = "sqlsim_migrations"
+
+
+@dataclass(frozen=True)
+class RatingsTable:
+    """What the ratings table's migrations are templated on."""
+
+    user_type: str
+    item_type: str
+    has_ratings: bool
+
+
+@dataclass(frozen=True)
+class Migration:
+    version: int
+    name: str
+
+    @property
+    def of_ratings(self) -> bool:
+        return "ratings" in self.name
+
+    def statements(self, dialect: Dialect, ratings: RatingsTable | None) -> list[str]:
+        file = f"migrations/{self.version:04}_{self.name}"
+        sql = render(file, dialect, **(vars(ratings) if ratings else {}))
+        record = ", ".join(map(dialect.literal, (self.version, self.name, now())))
+        statements = [statement.strip() for statement in re.split(r";$", sql, flags=re.MULTILINE)]
+        return [*filter(None, statements), f"INSERT INTO {LEDGER} VALUES ({record})"]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def known(with_ratings: bool = True) -> list[Migration]:
+    names = sorted(path.stem.partition("_") for path in (ROOT / "migrations").glob("*.sql"))
+    migrations = [Migration(int(version), name) for version, _, name in names]
+    return [each for each in migrations if with_ratings or not each.of_ratings]
+
+
+def applied(db: Database) -> set[int]:
+    if not db.find(LEDGER):
+        return set()
+    versions = {version for (version,) in db.rows(f"SELECT version FROM {LEDGER}")}
+    if versions - {migration.version for migration in known()}:
+        raise Error(
+            f"This database was written by a newer sqlsim (migration {max(versions)})."
+            " Upgrade sqlsim to use it."
+        )
+    return versions
+
+
+def migrate(db: Database, ratings: RatingsTable | None = None) -> None:
+    """Bring the bookkeeping up to date, and make a new ratings table if one is described."""
+    done = applied(db)
+    for migration in known(with_ratings=bool(ratings)):
+        if migration.of_ratings:
+            db.rows(f"DELETE FROM {LEDGER} WHERE version = {migration.version}")
+        elif migration.version in done:
+            continue
+        for statement in migration.statements(db.dialect, ratings):
+            db.rows(statement)
+
+
+def script(dialect: Dialect, ratings: RatingsTable | None) -> str:
+    """The migrations as SQL, for the user's own tool. They fill in the ledger too."""
+    migrations = known(with_ratings=bool(ratings))
+    statements = (sql for each in migrations for sql in each.statements(dialect, ratings))
+    return "\n\n".join(f"{statement};" for statement in statements)

@@ -1,0 +1,103 @@
+"""Plain tables of results, which any client can read."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from sqlsim.data.ids import Ids
+from sqlsim.data.source import Spec
+from sqlsim.engines.base import MARK, Database
+from sqlsim.errors import Error
+from sqlsim.metrics.definition import Definition
+from sqlsim.store import catalog, migrations
+from sqlsim.store.catalog import Entry
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """All that is remembered of a table of neighbours."""
+
+    name: str
+    spec: Spec
+    definition: Definition
+    k: int
+    ids: Ids
+    asked_route: str | None  # None lets the cost decide
+    route: str
+    checksum: str  # of the ratings that it was computed from
+    liked: float | None  # the lowest rating that counts as liking, in those ratings
+    rows: int
+    built_at: str = field(default_factory=migrations.now)
+    revision: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def entry(self) -> Entry:
+        details = {name: value for name, value in vars(self).items() if name != "name"}
+        details |= {"spec": asdict(self.spec), "ids": asdict(self.ids)}
+        return Entry(self.name, "neighbours", details | {"definition": self.definition.to_json()})
+
+    @classmethod
+    def read(cls, db: Database, name: str) -> StoredTable:
+        entry = catalog.require(db, name, "neighbours")
+        details: dict[str, Any] = dict(entry.details)
+        try:
+            details["spec"] = Spec(**details["spec"])
+            details["ids"] = Ids(**details["ids"])
+            details["definition"] = Definition.from_json(details["definition"])
+            details["k"] = int(details["k"])
+            details["liked"] = details["liked"] and float(details["liked"])
+            return cls(entry.name, **details)
+        except (Error, KeyError, TypeError, ValueError) as error:
+            raise Error(f"The record of {name!r} is damaged ({error}). Build it again.") from None
+
+
+def neighbour_columns(ids: Ids, db: Database) -> dict[str, str]:
+    return {
+        "id": ids.declared,
+        "neighbour_id": ids.declared,
+        "score": db.dialect.double,
+        "overlap": "INTEGER",
+        "rank": "INTEGER",
+    }
+
+
+def start_afresh(db: Database, name: str, columns: dict[str, str], kind: str) -> str:
+    """Inside a transaction, leave an empty table keyed on its first column and rank."""
+    earlier = catalog.replaceable(db, name, kind)
+    migrations.migrate(db)
+    table = db.dialect.quote(name)
+    if earlier and earlier.kind == "table" and db.dialect.indexed:
+        # Emptying it keeps the grants, indexes and views that the user has put on it.
+        kept = db.dialect.quote(earlier.name)
+        if earlier.name == name and _same(db.columns(kept), columns):
+            db.rows(f"DELETE FROM {kept}")
+            return kept
+    if earlier:
+        db.drop(earlier)
+    parts = [f"{column} {declared}".strip() for column, declared in columns.items()]
+    if db.dialect.indexed:
+        # A column store needs no key: the rows arrive sorted, and it skips to them by their range.
+        parts.append(f"PRIMARY KEY ({next(iter(columns))}, rank)")
+    db.rows(f"CREATE TABLE {table} /* {MARK} */ ({', '.join(parts)}){db.dialect.clustered}")
+    db.mark("table", name)
+    return table
+
+
+def _same(found: dict[str, str], wanted: dict[str, str]) -> bool:
+    return str(found).lower() == str(wanted).lower()
+
+
+@contextmanager
+def computed(db: Database, sql: str) -> Iterator[str]:
+    """A long query's rows in a temporary table, so that no write lock is held while it runs."""
+    table = f"sqlsim_{uuid.uuid4().hex}"
+    with db.handle:
+        db.rows(f"CREATE TEMPORARY TABLE {table} AS {sql}")
+        try:
+            yield table
+        finally:
+            with suppress(Error):  # an aborted transaction takes the table with it
+                db.rows(f"DROP TABLE {table}")
