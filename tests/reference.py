@@ -12,6 +12,7 @@ from math import log, sqrt
 from statistics import mean
 
 NEED_RATINGS = {
+    "agreement",
     "adjusted_cosine",
     "euclidean",
     "manhattan",
@@ -251,7 +252,16 @@ def rp3beta(ratings, alpha=1, beta=1):
     return ratings.entities, score
 
 
+def agreement(ratings):
+    def score(a, b):
+        audience = len(a.keys() & b.keys()) / sqrt(len(a) * len(b))
+        return audience * (1 + (overlap_cosine(a, b) or 0)) / 2
+
+    return ratings.transform(lambda _, rater, r: r - mean(ratings.raters[rater].values())), score
+
+
 METRICS = {
+    "agreement": agreement,
     "pearson": pearson,
     "spearman": spearman,
     "cosine": cosine,

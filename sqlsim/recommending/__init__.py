@@ -1,0 +1,1 @@
+"""From neighbours to predictions and ranked lists, and how good those are."""

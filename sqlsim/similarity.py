@@ -1,0 +1,214 @@
+"""A similarity between users, or between items."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from sqlsim.bulk.build import build
+from sqlsim.data.origin import Origin
+from sqlsim.data.printing import printed
+from sqlsim.errors import Error, unknown
+from sqlsim.explaining import Explanation, explain
+from sqlsim.live import LiveQuery
+from sqlsim.metrics.defaults import STORED_K
+from sqlsim.metrics.definition import Definition
+from sqlsim.metrics.parameters import count
+from sqlsim.recommending.neighbourhood import Neighbourhood
+from sqlsim.recommending.predict import Method, predict, require_ratings
+from sqlsim.recommending.recommend import Request, recommend, recommend_all
+from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Recommendation, Rows
+from sqlsim.store import views
+
+if TYPE_CHECKING:
+    from sqlalchemy import FromClause
+
+    from sqlsim.stored import StoredSimilarity
+
+ORDERS = ("score", "rating")
+
+
+class Similarity:
+    """Answers from today's rows. `Ratings.similarity` makes one."""
+
+    def __init__(self, origin: Origin, definition: Definition) -> None:
+        self._origin, self._definition = origin, definition
+        self._live = LiveQuery(origin, definition)
+        self.metric, self.of, self.parameters = (
+            definition.metric,
+            definition.of,
+            definition.parameters,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Similarity {self._definition} of {self.of} in {self._origin.spec}>"
+
+    def between(self, a: Any, b: Any) -> float | None:
+        """The score of `b` as a neighbour of `a`, or None when it is undefined."""
+        if b is None:
+            self._origin.require(self.of, [b])
+        rows = self._live.rows(a, other=b)
+        return rows[0][1] if rows else None
+
+    def neighbours(
+        self, id: Any, k: int | None = 10, *, exclude: Any = None, among: Any = None
+    ) -> Rows[Neighbour]:
+        """The best k, or all for None. `exclude` takes ids, and `among` takes ids or a query."""
+        k = None if k is None else count("k", k)
+        rows = self._live.rows(id, k=k, exclude=exclude, among=among)
+        return Rows(Neighbour._fields, map(Neighbour._make, rows))
+
+    def neighbours_many(
+        self, ids: Iterable[Any], k: int | None = 10, *, exclude: Any = None, among: Any = None
+    ) -> Rows[RankedNeighbour]:
+        """The best k of each of several ids, in one query."""
+        given = [ids] if isinstance(ids, str) else list(ids)
+        k = None if k is None else count("k", k)
+        formula = self._definition.formula
+        data = self._origin.place_for(formula)
+        data.require(self.of, given)
+        data.refuse_negatives(formula)
+        kind = data.source.ids(self.of)
+        held = kind.all_inward(given)
+        filters = self._origin.filters(kind, exclude, among, data)
+        rows = data.rows(
+            "top_k",
+            self.of,
+            formula,
+            seeds=data.one_of(held),
+            k=k,
+            filter_neighbours=True,
+            **filters,
+        )
+        place = {each: at for at, each in enumerate(dict.fromkeys(held))}
+        rows.sort(key=lambda row: (place.get(kind.inward(row[0]), 0), row[-1]))
+        ranked = (RankedNeighbour(kind.outward(a), kind.outward(b), *rest) for a, b, *rest in rows)
+        return Rows(RankedNeighbour._fields, ranked)
+
+    def matrix(self, ids: Iterable[Any]) -> Rows[tuple[Any, ...]]:
+        """A row for each id: the id, then its score with each of them. Undefined is None."""
+        given = list(ids)
+        key = self._origin.source.ids(self.of).inward
+        scores = {
+            (key(row.id), key(row.neighbour_id)): row.score
+            for row in Similarity.neighbours_many(self, given, None, among=given)
+        }
+        rows = ((a, *(scores.get((key(a), key(b))) for b in given)) for a in given)
+        return Rows(("id", *map(str, given)), rows)
+
+    def explain(self, a: Any, b: Any) -> Explanation:
+        """The shared ratings and the working, or the reason that the score is undefined."""
+        return explain(self._origin.place_for(self._definition.formula), self._definition, a, b)
+
+    def sql(self, form: str = "pairs", *, k: int | None = None, method: str = "baseline") -> str:
+        """One standalone statement. docs/sql.md lists the forms."""
+        origin, near = self._origin, self._neighbourhood()
+        context: dict[str, Any] = {"liked": near.liked}
+        if form == "predict":
+            require_ratings(origin)
+            context = Method(method, k).context(self._definition)
+        return printed(
+            origin.db.dialect, origin.source, self._definition, form, k, near.table, **context
+        )
+
+    def selectable(self, id: Any = None, k: int | None = None) -> FromClause:
+        """A SQLAlchemy subquery. Give it the id: a join alone would not narrow the work."""
+        from sqlsim.data import alchemy
+
+        origin, ids = self._origin, self._origin.source.ids(self.of)
+        sql = origin.sql(
+            "top_k" if k else "similarity",
+            self.of,
+            self._definition.formula,
+            seeds=id is not None and origin.one_of([ids.inward(id)]),
+            k=k and count("k", k),
+        )
+        return alchemy.subquery(sql, ids, ranked=bool(k))
+
+    def create_view(self, name: str) -> None:
+        """A view of every pair's score. A filter on `id` joins only that id's co-raters."""
+        views.create_view(self._origin, self._definition, name)
+
+    def create_macro(self, name: str) -> None:
+        """A table macro: `name(id, k := 10, shrinkage := 0, ...)`."""
+        views.create_macro(self._origin, self._definition, name)
+
+    def build(
+        self, name: str, k: int | None = None, *, route: str | None = None
+    ) -> StoredSimilarity:
+        """Store each entity's best k in a plain table. `route` is kernel, sql or database."""
+        from sqlsim.stored import StoredSimilarity
+
+        k = STORED_K if k is None else count("k", k)
+        report = build(self._origin, self._definition, name, k, route)
+        return StoredSimilarity(self._origin.db, name, report)
+
+    def predict(
+        self,
+        user: Any,
+        item: Any,
+        k: int | None = None,
+        *,
+        method: str = "baseline",
+        scale: tuple[float, float] | None = None,
+    ) -> Prediction:
+        """The rating that the k nearest neighbours with one to give suggest."""
+        return self.predict_many([(user, item)], k, method=method, scale=scale)[0]
+
+    def predict_many(
+        self,
+        pairs: Iterable[tuple[Any, Any]],
+        k: int | None = None,
+        *,
+        method: str = "baseline",
+        scale: tuple[float, float] | None = None,
+    ) -> Rows[Prediction]:
+        """A prediction for each (user, item), in order."""
+        return predict(self._neighbourhood(), pairs, Method(method, k, scale))
+
+    def recommend(
+        self,
+        user: Any = None,
+        n: int | None = 10,
+        *,
+        basket: Any = None,
+        exclude: Any = None,
+        among: Any = None,
+        repeats: bool = False,
+        liked: float | None = None,
+        order: str = "score",
+    ) -> Rows[Recommendation]:
+        """The best n items for a user or a basket. `order="rating"` ranks by predicted rating."""
+        if order not in ORDERS:
+            raise unknown("order", order, ORDERS)
+        n = None if n is None else count("n", n)
+        request = Request(n if order == "score" else None, exclude, among, repeats, liked)
+        found = recommend(self._neighbourhood(), user, basket, request)
+        if order == "rating":
+            if user is None:
+                raise Error("A basket has no ratings to predict from. Use order='score'.")
+            if found and found[0].basis != "popular":
+                predicted = self.predict_many((user, each.item) for each in found)
+                found[:] = (
+                    each._replace(score=p.rating) for each, p in zip(found, predicted, strict=True)
+                )
+                found.sort(key=lambda each: -round(each.score, 12))
+            del found[n or len(found) :]
+        return found
+
+    def recommend_all(
+        self,
+        name: str,
+        n: int = 10,
+        *,
+        exclude: Any = None,
+        among: Any = None,
+        repeats: bool = False,
+        liked: float | None = None,
+    ) -> int:
+        """Write every user's best n to a table, and give its row count."""
+        request = Request(count("n", n), exclude, among, repeats, liked)
+        return recommend_all(self._neighbourhood(), name, request)
+
+    def _neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self._origin, self._definition, STORED_K)
