@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass
 
+from sqlsim.bulk.in_place import build_in_place
 from sqlsim.bulk.routes import check_route, scorer
-from sqlsim.data.dataset import Dataset
 from sqlsim.data.origin import Origin
 from sqlsim.metrics.definition import Definition
 from sqlsim.store import catalog, tables
@@ -36,7 +36,7 @@ def build(origin: Origin, definition: Definition, name: str, k: int, route: str 
     if snapshot:
         sweep = scorer(snapshot, definition, route)
         lists = snapshot.db.export(f"FROM {sweep.best(k)} ORDER BY id, rank")
-        ran, checksum, liked = sweep.route, snapshot.checksum, liked_from(snapshot)
+        ran, checksum, liked = sweep.route, snapshot.checksum, snapshot.liked()
         fingerprints = sweep.fingerprints()
         snapshot.db.close()
         with db.transaction():
@@ -46,35 +46,6 @@ def build(origin: Origin, definition: Definition, name: str, k: int, route: str 
             )
             catalog.record(db, stored.entry(), fingerprints=fingerprints)
     else:
-        stored = _build_in_place(origin, definition, name, k, route)
+        stored = build_in_place(origin, definition, name, k, route)
     seconds = time.perf_counter() - started
     return Report(name, stored.route, stored.rows, stored.rows, True, None, seconds)
-
-
-def liked_from(data: Dataset) -> float | None:
-    if not data.source.rating:
-        return None
-    liked: float | None = data.db.value(data.stage("liked", "users"))
-    return liked
-
-
-def _build_in_place(
-    origin: Origin, definition: Definition, name: str, k: int, route: str | None
-) -> StoredTable:
-    db, of, formula = origin.db, definition.of, definition.formula
-    origin.refuse_repeats()
-    origin.refuse_negatives(formula)
-    ids = origin.source.ids(of)
-    columns = tables.neighbour_columns(ids, db)
-    checksum, liked = origin.checksum(), liked_from(origin)
-    shift = formula.shift_invariant and bool(origin.rows("first_inexact", of, formula))
-    lists = origin.sql("top_k", of, formula, k=k, half=True, mirrored=True, shift=shift)
-    with tables.computed(db, lists) as computed, db.transaction():
-        table = tables.start_afresh(db, name, columns, "neighbours")
-        db.rows(f"INSERT INTO {table} SELECT * FROM {computed} ORDER BY id, rank")
-        rows = db.value(f"SELECT count(*) FROM {table}")
-        stored = StoredTable(
-            name, origin.spec, definition, k, ids, route, "database", checksum, liked, rows
-        )
-        catalog.record(db, stored.entry())
-    return stored

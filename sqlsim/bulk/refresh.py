@@ -9,7 +9,7 @@ import time
 import uuid
 from dataclasses import replace
 
-from sqlsim.bulk.build import Report, build, liked_from
+from sqlsim.bulk.build import Report, build
 from sqlsim.bulk.routes import scorer
 from sqlsim.bulk.sweep import Sweep
 from sqlsim.data.origin import Origin
@@ -56,7 +56,7 @@ def _attempt(db: Database, stored: StoredTable) -> Report | None:
         stored,
         route=sweep.route,
         checksum=snapshot.checksum,
-        liked=liked_from(snapshot),
+        liked=snapshot.liked(),
         rows=stored.rows - len(removed) + len(added),
         built_at=migrations.now(),
         revision=uuid.uuid4().hex,

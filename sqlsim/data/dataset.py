@@ -33,6 +33,10 @@ class Dataset:
     def stage(self, stage: str, of: str, formula: Formula | None = None, **context: Any) -> str:
         return self.sql("stage", of, formula, stage=stage, **context)
 
+    def liked(self) -> float | None:
+        """The lowest rating that counts as liking."""
+        return self.db.value(self.stage("liked", "users")) if self.source.rating else None
+
     def listed(self, ids: Iterable[Any]) -> str:
         """Ids as the database has them, ready for `IN (...)`. It may be empty."""
         return ", ".join(self.db.dialect.literal(each) for each in ids if each is not None)

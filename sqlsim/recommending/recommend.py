@@ -91,8 +91,8 @@ def lists_by_block(
     of, context = neighbourhood.definition.of, request.context(neighbourhood, data)
     lists = neighbourhood.lists(data, None)
     data.create("weights", data.stage("weights", of, tables=lists, **context))
-    if data.source.rating and context["liked"] is None:
-        context["liked"] = data.db.value(data.stage("liked", of))
+    if context["liked"] is None:
+        context["liked"] = data.liked()
     blocks = data.db.value(
         f"""CREATE OR REPLACE TABLE audience AS
         SELECT id, floor(sum(count(*)) OVER (ORDER BY id) * {neighbourhood.k / BLOCK_VOTES}) AS block

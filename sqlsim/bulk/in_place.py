@@ -1,0 +1,28 @@
+"""A build that stays in the user's database, as one query."""
+
+from sqlsim.data.origin import Origin
+from sqlsim.metrics.definition import Definition
+from sqlsim.store import catalog, tables
+from sqlsim.store.tables import StoredTable
+
+
+def build_in_place(
+    origin: Origin, definition: Definition, name: str, k: int, route: str | None
+) -> StoredTable:
+    db, of, formula = origin.db, definition.of, definition.formula
+    origin.refuse_repeats()
+    origin.refuse_negatives(formula)
+    ids = origin.source.ids(of)
+    columns = tables.neighbour_columns(ids, db)
+    checksum, liked = origin.checksum(), origin.liked()
+    shift = formula.shift_invariant and bool(origin.rows("first_inexact", of, formula))
+    lists = origin.sql("top_k", of, formula, k=k, half=True, mirrored=True, shift=shift)
+    with tables.computed(db, lists) as computed, db.transaction():
+        table = tables.start_afresh(db, name, columns, "neighbours")
+        db.rows(f"INSERT INTO {table} SELECT * FROM {computed} ORDER BY id, rank")
+        rows = db.value(f"SELECT count(*) FROM {table}")
+        stored = StoredTable(
+            name, origin.spec, definition, k, ids, route, "database", checksum, liked, rows
+        )
+        catalog.record(db, stored.entry())
+    return stored
