@@ -40,10 +40,20 @@ class Field(ABC):
         """SQL for the text of a cell that has no value, and NULL for an empty one."""
         if self.type in ("FLOAT", "DOUBLE"):
             return f"nullif({self.cell}, 'NaN')::VARCHAR"
-        return f"nullif(trim({self.cell}::VARCHAR, {BLANKS}), '')"
+        text = f"{self.cell}::VARCHAR"  # trimming is slow, so look at both ends first
+        is_bare = " AND ".join(
+            f"ascii({end}) BETWEEN 33 AND 126" for end in (text, f"right({text}, 1)")
+        )
+        return f"if({is_bare}, {text}, nullif(trim({text}, {BLANKS}), ''))"
 
-    def is_present(self) -> str:
+    def is_filled(self) -> str:
         return f"({self.value} IS NOT NULL OR {self.text} IS NOT NULL)"
+
+    def is_usable(self) -> str:
+        return self.is_filled()
+
+    def has_values(self) -> bool:
+        return bool(self.table.sampled(self.position)) or self.any_row(self.is_filled())
 
     def summary(self, aggregates: str, where: str) -> tuple[Any, ...]:
         query = f"SELECT {aggregates} FROM {PARSED} WHERE {where}"

@@ -56,7 +56,7 @@ def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace
     if start.startswith(WORKBOOKS):
         from sqlsim.reading.sheets import sheet_grid
 
-        return sheet_grid(path, name, workspace.options)
+        return sheet_grid(path, name, workspace.options, has_merges=b"opendocument" not in start)
     if encoding is None or codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-16" if start.startswith(UTF16) else "utf-8-sig"
     if JSON.match(start.removeprefix(codecs.BOM_UTF8)):

@@ -1,5 +1,6 @@
 """Find the table in a text file or a sheet: below any title, and between comments."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,16 @@ from itertools import islice
 from sqlsim.errors import Error
 from sqlsim.reading.columns import guess_columns, simplified
 from sqlsim.reading.options import Options
-from sqlsim.reading.table import SAMPLE_ROWS, UNTYPED, Cells, Table, Workspace, is_number, literal
+from sqlsim.reading.table import (
+    SAMPLE_ROWS,
+    UNTYPED,
+    Cells,
+    Table,
+    Workspace,
+    is_number,
+    is_star_rating,
+    literal,
+)
 
 Row = tuple[int, Cells]  # with its line number
 
@@ -148,7 +158,7 @@ def _header(grid: Grid) -> tuple[int, Cells | None]:
 
 def _looks_like_header(grid: Grid, first: Cells, rest: Sequence[Cells]) -> bool:
     if any(map(is_number, first)):
-        return simplified(first[0]) in CORNERS or bool(guess_columns(first[:1]))
+        return _heads_a_matrix(first, rest)
     if guess_columns(first) or any(is_number(cell) for cells in rest for cell in cells):
         return True
     if not rest or any(a == b for cells in rest for a, b in zip(first[:2], cells, strict=False)):
@@ -157,6 +167,15 @@ def _looks_like_header(grid: Grid, first: Cells, rest: Sequence[Cells]) -> bool:
         f"{grid.name} starts with {', '.join(first)}, which may be column names or data."
         " Pass header=False, or name the columns with user= and item=."
     )
+
+
+def _heads_a_matrix(first: Cells, rest: Sequence[Cells]) -> bool:
+    """Whether a row with numbers holds the ids of columns, as in "user/item,101,102"."""
+    if simplified(first[0]) in CORNERS or guess_columns(re.split(r"[/\\]", first[0])):
+        return True
+    below = [cell for cells in rest for cell in cells[1:] if is_number(cell)]
+    stands_out = not any(map(is_star_rating, first[1:])) and all(map(is_star_rating, below))
+    return not is_number(first[0]) and filled(first) > 2 and len(below) > 1 and stands_out
 
 
 def filled(cells: Cells) -> int:

@@ -26,15 +26,15 @@ class Ratings(Field):
     def expects_text(self) -> bool:
         return self.is_text and not all(map(PLAIN.fullmatch, self.table.sampled(self.position)))
 
-    def is_present(self) -> str:
+    def is_usable(self) -> str:
         marker = self.options.missing
         if marker is None:
-            return super().is_present()
+            return self.is_filled()
         is_marker = f"lower({self.text}) = lower({literal(marker)})"
         if is_number(str(marker)):
             number = f"coalesce({self.value}, try_cast(replace({self.text}, ',', '.') AS DOUBLE))"
             is_marker += f" OR {number} = try_cast({literal(marker)} AS DOUBLE)"
-        return f"({super().is_present()} AND ({is_marker}) IS NOT TRUE)"
+        return f"({self.is_filled()} AND ({is_marker}) IS NOT TRUE)"
 
     def final(self, kept: str) -> str:
         if not self.has_text:
@@ -44,18 +44,19 @@ class Ratings(Field):
         number = self._number(decimal)
         is_zero = rf"NOT regexp_matches({self.text}, '^[^eE]*[1-9]')"
         other_way = self._number("." if decimal == "," else ",")
-        self.refuse(
-            f"{is_odd} AND {number} IS NULL AND {other_way} IS NOT NULL",
-            f"does not have the decimal mark {decimal!r}. Correct it, or pass decimal=.",
+        is_bad = (
+            f"{is_odd} AND (abs({number}) {IN_RANGE} OR {is_zero} AND {number} = 0) IS NOT TRUE"
         )
-        self.refuse(
-            f"{is_odd} AND {number} IS NULL",
-            "is not a number. Correct it, or pass it as missing= if it stands for no rating.",
-        )
-        self.refuse(
-            f"{is_odd} AND abs({number}) NOT {IN_RANGE} AND NOT {is_zero}",
-            "is too large or too small to compute with. Rescale the ratings.",
-        )
+        if self.any_row(is_bad):
+            self.refuse(
+                f"{is_bad} AND {number} IS NULL AND {other_way} IS NOT NULL",
+                f"does not have the decimal mark {decimal!r}. Correct it, or pass decimal=.",
+            )
+            self.refuse(
+                f"{is_bad} AND {number} IS NULL",
+                "is not a number. Correct it, or pass it as missing= if it stands for no rating.",
+            )
+            self.refuse(is_bad, "is too large or too small to compute with. Rescale the ratings.")
         return f"coalesce({self.value}, {number})"
 
     def _number(self, decimal: str) -> str:

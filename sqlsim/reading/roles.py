@@ -31,6 +31,7 @@ def assign_roles(table: Table, options: Options) -> dict[str, int]:
         raise Error(
             f"Cannot tell the {' and '.join(absent)} column of {table.name} among:"
             f" {_listed(table)}. Pass {' and '.join(f'{role}=' for role in absent)}. {MATRIX_HINT}"
+            + (" If those are not column names, pass header=False." if table.header else "")
         )
     if "rating" not in roles and options.rating is None and not given.keys() >= {"user", "item"}:
         _refuse_to_drop_ratings(table, roles)
@@ -75,8 +76,7 @@ def _by_position(table: Table, given: dict[str, int]) -> dict[str, int]:
     width = len(table.types)
     if width > len(ROLES) or {given.get("user", 0), given.get("item", 1)} != {0, 1}:
         return {}
-    free = [(role, n) for n, role in enumerate(ROLES[:width]) if n not in given.values()]
-    roles = {role: n for role, n in free if n < 2 or table.sampled(n)}
+    roles = {role: n for n, role in enumerate(ROLES[:width]) if n not in given.values()}
     if "time" in roles and not given and set(table.sampled(3)) in ({"5"}, {"0", "5"}):
         raise Error(
             f"The fourth column of {table.name} looks like the halves of ratings such as 4,5."

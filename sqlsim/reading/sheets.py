@@ -10,17 +10,18 @@ from sqlsim.reading.grid import Grid, filled
 from sqlsim.reading.options import Options
 
 
-def sheet_grid(path: Path, name: str, options: Options) -> Grid:
+def sheet_grid(path: Path, name: str, options: Options, *, has_merges: bool) -> Grid:
     """The sheet that was asked for, or else the only one that holds ratings."""
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             titles = _chosen(book.sheet_names, name, options.sheet)
-            grids = {title: _grid(book.get_sheet_by_name(title), name, options) for title in titles}
+            sheets = [book.get_sheet_by_name(t, load_merged_cells=has_merges) for t in titles]
     except CalamineError as error:
         raise Error(
             f"{name} cannot be read as a workbook ({error}). Save it again, or unpack it if it is"
             " a zip archive."
         ) from None
+    grids = {sheet.name: _grid(sheet, name, options, has_merges) for sheet in sheets}
     tables = [
         title for title, grid in grids.items() if any(filled(row) > 1 for _, row in grid.head)
     ]
@@ -40,7 +41,12 @@ def _chosen(titles: list[str], name: str, sheet: str | int | None) -> list[str]:
     return [choices[str(sheet).casefold()]]
 
 
-def _grid(sheet: CalamineSheet, name: str, options: Options) -> Grid:
-    top = sheet.start[0] + 1 if sheet.start else 1
-    rows = [[as_text(value).strip() for value in row] for row in sheet.to_python()]
-    return Grid(f"{name} (sheet {sheet.name})", lambda: enumerate(rows, top), options, "row")
+def _grid(sheet: CalamineSheet, name: str, options: Options, has_merges: bool) -> Grid:
+    cells = sheet.to_python(skip_empty_area=False)
+    rows = [[as_text(value).strip() for value in row] for row in cells]
+    # A cell merged downwards, such as a user beside their ratings, belongs to each of its rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = rows[top][left : left + 1]
+    rows = [row[sheet.start[1] :] for row in rows] if sheet.start else []
+    return Grid(f"{name} (sheet {sheet.name})", lambda: enumerate(rows, 1), options, "row")

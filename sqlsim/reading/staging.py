@@ -22,9 +22,14 @@ def stage(table: Table, workspace: Workspace) -> Staged:
             raise
         table = table.tidied()
         fields = _parse(table, roles, workspace)
-    kept = " AND ".join(field.is_present() for field in fields if field.role != "time")
+    # Mahout's files leave the rating empty on every line when there is only a time.
+    is_mahout = table.header is None and table.separator is not None
+    optional = ("rating", "time") if is_mahout else ("time",)
+    fields = [field for field in fields if field.role not in optional or field.has_values()]
+    roles = {field.role: field.position for field in fields}
+    kept = " AND ".join(field.is_usable() for field in fields if field.role != "time")
     # A line of bare separators is a blank line, not a rating that was left out.
-    is_row = " OR ".join(Field.is_present(field) for field in fields) if table.tidied else "true"
+    is_row = " OR ".join(field.is_filled() for field in fields) if table.tidied else "true"
     read, staged = fields[0].summary(f"count(*), count(*) FILTER ({kept})", is_row)
     final = {field.role: field.final(kept) for field in fields}
     workspace.connection.execute(

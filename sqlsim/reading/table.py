@@ -80,5 +80,13 @@ def literal(value: object) -> str:
     return "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
+def is_star_rating(cell: str) -> bool:
+    """Whether a cell is a number on one of the usual scales."""
+    try:
+        return abs(float(cell.replace(",", "."))) <= 10
+    except ValueError:
+        return False
+
+
 def is_number(cell: str) -> bool:
     return NUMBER.fullmatch(cell) is not None

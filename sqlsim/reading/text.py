@@ -58,7 +58,7 @@ def _separator(lines: list[str]) -> str:
 
 def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
     try:
-        with path.open(encoding=encoding) as file:
+        with path.open(encoding=encoding, newline="") as file:
             yield from file
     except UnicodeError:
         raise Error(

@@ -102,17 +102,22 @@ class Times(Field):
         if not self.any_row(where):
             return evident
         fits_days = not self.any_row(f"{where} AND {day_first} IS NULL")
-        if fits_days and not self.any_row(f"{where} AND {month_first} IS NULL"):
+        fits_months = not self.any_row(f"{where} AND {month_first} IS NULL")
+        if fits_days and fits_months:
             self.refuse(
                 f"{where} AND {day_first} <> {month_first}",
                 "may start with the day or the month. Pass a date_format such as"
                 ' date_format="%d/%m/%Y" or "%m/%d/%Y %H:%M", or pass time=False.',
             )
-        if not fits_days:  # blame the odd one out, if neither order fits every row
+        if not (fits_days or fits_months):  # so that the odd one out gets the blame
             days, months = self.summary(f"count({day_first}), count({month_first})", where)
             fits_days = days > months
         return f"if({is_either}, {day_first if fits_days else month_first}, {evident})"
 
     def _in(self, dates: tuple[str, ...]) -> str:
-        layouts = ", ".join(literal(date + clock) for clock in CLOCKS for date in dates)
+        # A layout that fails is slow, so the clocks that look like the first row's go first.
+        first = "".join(self.table.sampled(self.position)[:1]).upper()
+        shape = (first.count(":"), first.endswith("M"))
+        clocks = sorted(CLOCKS, key=lambda clock: (clock.count(":"), "%p" in clock) != shape)
+        layouts = ", ".join(literal(date + clock) for clock in clocks for date in dates)
         return f"try_strptime({self.text}, [{layouts}])"

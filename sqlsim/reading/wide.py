@@ -8,11 +8,18 @@ from sqlsim.reading.columns import guess_columns, simplified
 from sqlsim.reading.grid import Grid, Row, extent, filled
 from sqlsim.reading.options import AXES, Options
 from sqlsim.reading.roles import position_of
-from sqlsim.reading.table import SAMPLE_ROWS, UNTYPED, Cells, Table, Workspace, is_number
+from sqlsim.reading.table import (
+    SAMPLE_ROWS,
+    UNTYPED,
+    Cells,
+    Table,
+    Workspace,
+    is_number,
+    is_star_rating,
+)
 
 GAPS = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", ".", "na", "n/a", "nan", "#n/a", "null"}
 SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean"}
-TOP_RATING = 10
 
 
 def evident_rows(table: Table, options: Options) -> str | None:
@@ -27,7 +34,7 @@ def evident_rows(table: Table, options: Options) -> str | None:
     cells = [cell for row in table.sample for cell in (*row[:at], *row[at + 1 :])]
     cells = [cell for cell in cells if cell.casefold() not in {*GAPS, str(options.missing)}]
     numbers = list(filter(is_number, cells))
-    is_ratings = len(numbers) > 0.75 * len(cells) and all(map(_is_rating, numbers))
+    is_ratings = len(numbers) > 0.75 * len(cells) and all(map(is_star_rating, numbers))
     return f"{role}s" if is_ratings and len(set(ids)) == len(ids) else None
 
 
@@ -138,10 +145,3 @@ def _id_column(name: str, header: Cells, rows_are: str, options: Options) -> int
         raise Error(f'The rows of {name} are headed {header[0]!r}. Pass wide="{across}s".')
     is_last = roles.get(down) == header[-1] and header[0] and not guess_columns(header[:1])
     return len(header) - 1 if is_last else 0
-
-
-def _is_rating(cell: str) -> bool:
-    try:
-        return abs(float(cell.replace(",", "."))) <= TOP_RATING
-    except ValueError:
-        return False

@@ -80,6 +80,8 @@ def test_mahout_files(stage_text):
     assert not pairs.staged.has_rating
     timed = stage_text("1,101,,1000000000\n")
     assert (timed.staged.has_rating, timed.staged.has_time) == (False, True)
+    late = stage_text("1,101,,1000000000\n" * 300 + "1,102,3,1000000000\n")
+    assert (late.rows, late.staged.left_out) == ([(1, 102, 3.0)], 300)
     ragged = stage_text("1,101\n1,102,3\n2,101,4,1000000000\n")
     assert ragged.rows == [(1, 102, 3.0), (2, 101, 4.0)]
     assert ragged.staged.left_out == 1

@@ -65,6 +65,8 @@ def test_numbers_as_ids(stage_text):
     [
         (",101,102\n1,5,3\n2,4,1\n", {}, "wide="),
         ("user,101,102\n1,5,3\n2,4,1\n", {}, "wide="),
+        ("user/item,1,2\n1,5,3\n", {}, "wide="),
+        ("Nutzer,101,102\n1,5,3\n2,4,1\n", {}, "wide="),
         ("Name,Alien,Up\nAnn,5,3\n", {}, "wide="),
         ("5,3,1\n4,2,1\n", {"wide": "users"}, "header=False"),
         (MATRIX, {"wide": "items"}, 'wide="users"'),
@@ -102,6 +104,12 @@ def test_a_long_sheet_after_notes(stage, workbook):
 def test_a_matrix_below_and_right_of_a_title(stage, workbook):
     rows = [["Survey"], [None, None, "Alien", "Up", "It"], [None, "Ann", 5, None, 0]]
     assert stage(workbook(Data=rows), wide="users").rows == ROWS[:2]
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(stage, tmp_path):
+    frame = pd.DataFrame(ROWS, columns=["user", "item", "rating"]).set_index(["user", "item"])
+    frame.to_excel(tmp_path / "merged.xlsx", startrow=1, startcol=2)
+    assert stage(tmp_path / "merged.xlsx").rows == ROWS
 
 
 def test_several_sheets_need_a_choice(stage, workbook):
