@@ -1,0 +1,65 @@
+"""The distinct ids of a column, numbered."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlsim.kernel.native import compiled
+
+
+class Axis:
+    """Ids numbered from the most frequent. `numbers[codes[row]]` is the number of a row's id."""
+
+    def __init__(self, column: Any) -> None:
+        low, high = (0, 0)
+        if is_integer := pa.types.is_integer(column.type) and len(column):
+            low, high = pc.min_max(column).as_py().values()
+        if is_integer and low >= 0 and high < len(column) + 2**16:  # they index a table as they are
+            self.codes = column if column.type == pa.int32() else column.cast(pa.int64())
+            distinct, size = None, high + 1
+        else:
+            encoded = column.dictionary_encode()
+            self.codes = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
+            distinct = encoded.chunks[-1].dictionary if len(column) else column.combine_chunks()
+            size = len(distinct)
+        counts = np.zeros(size, np.int64)
+        for chunk in self.codes.chunks:
+            _count(chunk.to_numpy(), counts)
+        used = np.flatnonzero(counts)
+        used = used[np.argsort(-counts[used], kind="stable")]
+        self.ids = pa.array(used).cast(column.type) if distinct is None else distinct.take(used)
+        self.used_codes, self.counts = used, counts[used]
+        self.numbers = np.zeros(size, np.uint32)  # by code
+        self.numbers[used] = np.arange(len(used))
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def in_id_order(self) -> Any:
+        """The numbers, sorted by their ids."""
+        return pc.sort_indices(self.ids).to_numpy().astype(np.int64)
+
+    @cached_property
+    def places(self) -> Any:
+        """Where each number comes in id order."""
+        places = np.empty(len(self), np.uint32)
+        places[self.in_id_order] = np.arange(len(self))
+        return places
+
+    @cached_property
+    def sorted_ids(self) -> Any:
+        return self.ids.take(self.in_id_order)
+
+    def find(self, ids: Any) -> Any:
+        """The numbers of those `ids` that have ratings, ascending."""
+        return np.flatnonzero(pc.is_in(self.ids, ids).to_numpy(zero_copy_only=False))
+
+
+@compiled
+def _count(codes: Any, counts: Any) -> None:
+    for code in codes:
+        counts[np.uint64(code)] += 1

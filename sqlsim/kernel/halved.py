@@ -1,0 +1,167 @@
+"""The join for data in which most pairs overlap: each is summed once and scored both ways.
+
+Entities are numbered from the most popular. The head of that order is laid out in dense tiles, and
+the ratings of every later entity are streamed against each tile, many lanes at a time. The tail
+is too thin for that to pay, and is paired rater by rater.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sqlsim.kernel.join import (
+    FORWARD,
+    OVERLAP,
+    REVERSE,
+    ROW_COST,
+    Desk,
+    Join,
+    Rows,
+    collect,
+    look_ahead,
+    new_desk,
+    score_pairs,
+    write_list,
+)
+from sqlsim.kernel.matrix import Lists, Matrix, distinct, transposed
+from sqlsim.kernel.native import at, call, compiled, helper
+from sqlsim.kernel.program import Program
+from sqlsim.kernel.shortlists import Shortlists, Sorter, append, new_sorter, prune, size_of, tie_of
+from sqlsim.kernel.summing import ABSENT, TILE_BYTES
+from sqlsim.kernel.threads import PerThread, Progress, Task, run, sliced, together
+
+MEMORY = 2**29  # bytes for all threads' shortlists, and as much for their tiles
+CROWDED = 0.25  # joined rows for each possible pair, from which all pairs are worth a visit
+TILE_COST = 2.0  # of streaming one rating against a tile, in joined rows
+
+
+def suits(matrix: Matrix, k: int) -> bool:
+    entities = len(matrix.entities)
+    fits = matrix.threads * entities * size_of(k) <= MEMORY
+    return fits and matrix.joined_rows > CROWDED * entities**2
+
+
+def top(
+    program: Program, matrix: Matrix, traits: Any, k: int, progress: Progress | None
+) -> list[Any]:
+    """Batches of every entity's best k rows."""
+    axis, lanes = matrix.entities, program.summing.lanes
+    head, by_entity = _head(matrix, lanes), matrix.by_entity()
+    by_rater, _, places = together(
+        matrix.threads,
+        lambda: transposed(by_entity, head, len(matrix.raters)),
+        lambda: distinct(by_entity, len(matrix.raters)),
+        lambda: axis.places,
+    )
+    join = Join(program.routines, by_entity, by_rater, traits, places)
+    floors = np.full(len(axis), -np.inf)  # written without a lock: any thread's floor holds for all
+    desks = PerThread(partial(new_desk, program, len(axis), len(axis), k))
+    tiles = PerThread(partial(_new_tile, len(matrix.raters), lanes))
+
+    def pair_with_tile(first: int) -> None:
+        tile, desk, stop = tiles.mine(), desks.mine(), min(first + lanes, head)
+        tile.fill(ABSENT)
+        _lay_out(by_entity, first, stop, tile)
+        _pair_with_tile(join, desk, floors, tile.ctypes.data, first, stop)
+        desk.sums[first:stop] = 0
+
+    def pair_with_earlier(part: Any) -> None:
+        _pair_with_earlier(join, desks.mine(), floors, part, head)
+
+    def finish(part: Any) -> Any:
+        lists, *others = (desk.lists for desk in desks.made.values())
+        sorter = new_sorter(k, program.routines.sort_keys)
+        for other in others:
+            _absorb(lists, other, sorter, floors, part)
+        return collect(axis.sorted_ids, len(part) * k, partial(_write, lists, sorter, places, part))
+
+    tail, starts = np.arange(head, len(axis)), by_entity.starts
+    costs = axis.counts[tail] * (starts[tail] - starts[head]) * matrix.affinity + (tail - head)
+    tasks = [
+        Task(partial(pair_with_tile, first), TILE_COST * (matrix.size - starts[first]))
+        for first in range(0, head, lanes)
+    ]
+    run(matrix.threads, [*tasks, *sliced(pair_with_earlier, tail, costs)], progress)
+    endings = sliced(finish, axis.in_id_order, np.full(len(axis), k * ROW_COST))
+    return run(matrix.threads, list(endings))
+
+
+def _head(matrix: Matrix, lanes: int) -> int:
+    """How many entities are popular enough for tiles."""
+    if matrix.threads * len(matrix.raters) * TILE_BYTES > MEMORY:
+        return 0
+    rows_replaced = matrix.entities.counts[lanes // 2 :: lanes] * lanes * matrix.affinity
+    return min(len(matrix.entities), lanes * int(np.count_nonzero(rows_replaced > TILE_COST)))
+
+
+def _new_tile(raters: int, lanes: int) -> Any:
+    """A row of lanes for each rater, starting on a cache line."""
+    room = np.empty((raters + 1) * TILE_BYTES, np.uint8)
+    aligned = room[-room.ctypes.data % TILE_BYTES :][: raters * TILE_BYTES]
+    return aligned.view(f"f{TILE_BYTES // lanes}").reshape(raters, lanes)
+
+
+@compiled
+def _lay_out(by_entity: Lists, first: int, stop: int, tile: Any) -> None:
+    starts, entries = by_entity
+    for entity in range(first, stop):
+        for i in range(starts[entity], starts[entity + 1]):
+            tile[entries[i].number, entity - first] = entries[i].value + 0.0  # never ABSENT
+
+
+@compiled
+def _pair_with_tile(join: Join, desk: Desk, floors: Any, tile: int, first: int, stop: int) -> None:
+    starts, entries = join.by_entity
+    for entity in range(first + 1, len(starts) - 1):
+        start, count = starts[entity], starts[entity + 1] - starts[entity]
+        call(join.routines.add_tile, (at(entries, start), count, tile, at(desk.sums, first)))
+        _offer(join, desk, floors, entity, first, min(stop, entity))
+
+
+@compiled
+def _pair_with_earlier(join: Join, desk: Desk, floors: Any, entities: Any, first: int) -> None:
+    starts, entries = join.by_entity
+    for entity in entities:
+        for i in range(starts[entity], starts[entity + 1]):
+            look_ahead(join.by_rater, entries, i)
+            listed = at(join.by_rater.entries, join.by_rater.starts[entries[i].number])
+            call(join.routines.add_earlier, (listed, entity, entries[i].value, at(desk.sums, 0)))
+        _offer(join, desk, floors, entity, first, entity)
+
+
+@helper
+def _offer(join: Join, desk: Desk, floors: Any, entity: int, first: int, stop: int) -> None:
+    """Score the entity with those from `first` to `stop`, and offer each side to the other."""
+    scores, lists, places = desk.scores, desk.lists, join.places
+    score_pairs(join, desk, entity, first, stop - first)
+    for i in range(stop - first):
+        other, score, reverse = first + i, scores[FORWARD, i], scores[REVERSE, i]
+        if score >= floors[np.uint64(entity)] and append(
+            lists, entity, score, tie_of(scores[OVERLAP, i], places[other])
+        ):
+            floors[entity] = max(prune(lists, entity, desk.sorter), floors[entity])
+        if reverse >= floors[np.uint64(other)] and append(
+            lists, other, reverse, tie_of(scores[OVERLAP, i], places[entity])
+        ):
+            floors[other] = max(prune(lists, other, desk.sorter), floors[other])
+
+
+@compiled
+def _absorb(
+    lists: Shortlists, more: Shortlists, sorter: Sorter, floors: Any, entities: Any
+) -> None:
+    for entity in entities:
+        for i in range(more.sizes[entity]):
+            score = more.scores[entity, i]
+            if score >= floors[entity] and append(lists, entity, score, more.ties[entity, i]):
+                prune(lists, entity, sorter)
+
+
+@compiled
+def _write(lists: Shortlists, sorter: Sorter, places: Any, entities: Any, rows: Rows) -> int:
+    end = 0
+    for entity in entities:
+        prune(lists, entity, sorter)
+        end = write_list(lists, entity, sorter, places[entity], rows, end)
+    return end

@@ -1,0 +1,111 @@
+"""What both ways of joining share: their inputs, each thread's desk, and the finished rows."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sqlsim.kernel.library import CACHE_LINE
+from sqlsim.kernel.matrix import AHEAD, Lists
+from sqlsim.kernel.native import at, call, helper, prefetch
+from sqlsim.kernel.program import Program, Routines
+from sqlsim.kernel.scoring import WIDTH
+from sqlsim.kernel.shortlists import (
+    LAST_PLACE,
+    Shortlists,
+    Sorter,
+    new_shortlists,
+    new_sorter,
+    sort,
+)
+
+FORWARD, REVERSE, OVERLAP = range(3)  # the rows of a desk's scores
+ROW_COST = 100  # of sorting and writing one finished row, in joined rows
+
+
+class Join(NamedTuple):
+    """What all threads read."""
+
+    routines: Routines
+    by_entity: Lists
+    by_rater: Lists
+    traits: Any
+    places: Any  # of each entity, in id order
+
+
+class Desk(NamedTuple):
+    """What each thread has to itself."""
+
+    sums: Any  # with each other entity; all zero between entities
+    others: Any  # the numbers of the entities to score
+    scores: Any
+    lists: Shortlists
+    sorter: Sorter
+
+
+class Rows(NamedTuple):
+    """Finished rows, in which an entity is its place in id order."""
+
+    id: Any
+    neighbour_id: Any
+    score: Any
+    overlap: Any
+    rank: Any
+
+
+def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
+    return Desk(
+        np.zeros((entities + program.summing.lanes, program.summing.slots)),
+        np.arange(entities + 1, dtype=np.uint32),
+        np.empty((3, entities + WIDTH)),
+        new_shortlists(lists, k),
+        new_sorter(k, program.routines.sort_keys),
+    )
+
+
+def collect(sorted_ids: Any, most: int, write: Callable[[Rows], int]) -> Any:
+    """A record batch of the rows that `write` fills in and counts."""
+    rows = Rows(*(np.empty(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
+    count = write(rows)
+    ids = [sorted_ids.take(column[:count]) for column in rows[:2]]
+    return pa.record_batch([*ids, *(column[:count].copy() for column in rows[2:])], Rows._fields)
+
+
+@helper
+def look_ahead(by_rater: Lists, entries: Any, i: int) -> None:
+    """Ask for the lists of the raters that come soon after entry i."""
+    last = len(entries) - 1
+    prefetch(at(by_rater.starts, entries[min(i + AHEAD, last)].number))
+    listed = at(by_rater.entries, by_rater.starts[entries[min(i + AHEAD // 2, last)].number])
+    for line in range(3):
+        prefetch(listed + line * CACHE_LINE)
+
+
+@helper
+def score_pairs(join: Join, desk: Desk, entity: int, first: int, count: int) -> None:
+    """Fill the desk's scores from its sums with `count` of its others, from `first` on."""
+    others, sums, traits = at(desk.others, first), at(desk.sums, 0), at(join.traits, 0)
+    forward, reverse, n = (
+        at(desk.scores, FORWARD),
+        at(desk.scores, REVERSE),
+        at(desk.scores, OVERLAP),
+    )
+    call(join.routines.scores, (entity, others, count, sums, traits, forward, reverse, n))
+
+
+@helper
+def write_list(
+    lists: Shortlists, row: int, sorter: Sorter, place: int, rows: Rows, end: int
+) -> int:
+    """Empty a list into `rows`, from `end` on. Returns the new end."""
+    sort(lists, row, sorter)
+    for i in range(lists.sizes[row]):
+        rows.id[end] = place
+        rows.neighbour_id[end] = LAST_PLACE - (lists.ties[row, i] & LAST_PLACE)
+        rows.score[end] = lists.scores[row, i]
+        rows.overlap[end] = lists.ties[row, i] >> 32
+        rows.rank[end] = i + 1
+        end += 1
+    lists.sizes[row] = 0
+    return end

@@ -1,0 +1,126 @@
+"""A formula as trees, arranged by how often each part has to be computed."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import inf, prod
+
+from sqlsim.kernel.syntax import Call, Tree, may_be_null, names, parse, unsupported
+from sqlsim.metrics.formula import Formula
+from sqlsim.metrics.vocabulary import OF_A_TERM, PROFILE, TOTALS
+
+Named = tuple[tuple[str, Tree], ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to compute once for each entity, each shared rater, each pair and each candidate."""
+
+    traits: tuple[Tree, ...]  # of an entity's statistics; steps read them as "x 0", "y 0", ...
+    terms: Named
+    mirrors: tuple[tuple[str, str], ...]
+    steps: Named
+    sort_key: Tree
+    shift_invariant: bool
+
+    @classmethod
+    def of(cls, formula: Formula) -> "Recipe":
+        """Raises Unsupported when the formula has to run as SQL."""
+        if formula.pair_value:
+            raise unsupported("values that depend on the rest of a pair's overlap")
+        return _recipe(
+            tuple(formula.sums.items()),
+            tuple(formula.mirrors.items()),
+            formula.steps,
+            formula.sort_key,
+            formula.shift_invariant,
+        )
+
+    @property
+    def statistics(self) -> list[str]:
+        """The names that the traits read."""
+        return sorted(set().union(*map(names, self.traits)))
+
+    def fits_four_bytes(self, largest: float, overlap: int) -> bool:
+        """Whether 4-byte floats are exact for every sum over halves up to `largest`."""
+        extents = [(1.0, 1.0), *(_extent(term, max(largest, 1.0)) for _, term in self.terms)]
+        return largest < inf and all(size * parts * overlap <= 2**24 for size, parts in extents)
+
+
+@lru_cache(maxsize=256)
+def _recipe(
+    sums: tuple[tuple[str, str], ...],
+    mirrors: tuple[tuple[str, str], ...],
+    steps: tuple[tuple[str, str], ...],
+    sort_key: str,
+    shift_invariant: bool,
+) -> Recipe:
+    key, *trees = parse([sort_key, *(sql for _, sql in sums + steps)])
+    named = [(name.lower(), tree) for (name, _), tree in zip(sums + steps, trees, strict=True)]
+    mirror = {name.lower(): other.lower() for name, other in mirrors}
+    terms: dict[str, Tree] = {}
+    scoring: list[tuple[str, Tree]] = []
+    for name, term in named[: len(sums)]:
+        _require(term, OF_A_TERM)
+        terms[name] = term
+        if may_be_null(term):  # SQL skips NULL terms, and their sum is NULL when all are
+            tally = f"{name} tally"
+            terms |= {name: Call("coalesce", (term, 0.0)), tally: Call("is not null", (term,))}
+            mirror[tally] = f"{mirror.get(name)} tally"
+            scoring.append((name, Call("if", (tally, name, None))))
+    if set(mirror) != set(terms) or set(mirror.values()) != set(terms):
+        raise unsupported("a sum that has no mirror")
+
+    traits: list[Tree] = []
+    known = {"n", *terms}
+    for name, step in named[len(sums) :]:
+        _require(step, {*known, *TOTALS, *_profile("x"), *_profile("y")})
+        scoring.append((name, _hoist(step, traits)))
+        known.add(name)
+    _require("score", known)
+    _require(key, {"score"})
+    return Recipe(
+        tuple(traits),
+        tuple(terms.items()),
+        tuple(mirror.items()),
+        tuple(scoring),
+        key,
+        shift_invariant,
+    )
+
+
+def _hoist(tree: Tree, traits: list[Tree]) -> Tree:
+    """Move each part that depends on one side only into `traits`."""
+    for side in "xy":
+        if names(tree) and names(tree) <= {*TOTALS, *_profile(side)} and not may_be_null(tree):
+            trait = _rename(tree, _profile(side))
+            if trait not in traits:
+                traits.append(trait)
+            return f"{side} {traits.index(trait)}"
+    if isinstance(tree, Call):
+        return Call(tree.operator, tuple(_hoist(argument, traits) for argument in tree.arguments))
+    return tree
+
+
+def _rename(tree: Tree, renamed: dict[str, str]) -> Tree:
+    if isinstance(tree, Call):
+        return Call(tree.operator, tuple(_rename(argument, renamed) for argument in tree.arguments))
+    return renamed.get(tree, tree) if isinstance(tree, str) else tree
+
+
+def _extent(tree: Tree, largest: float) -> tuple[float, float]:
+    """A bound on the size of a term in halves, and into how many parts it divides 1."""
+    if isinstance(tree, str):
+        return largest, 2.0
+    if isinstance(tree, Call) and tree.operator in ("+", "-", "*", "abs", "least", "greatest"):
+        sizes, parts = zip(*(_extent(each, largest) for each in tree.arguments), strict=True)
+        return (prod(sizes), prod(parts)) if tree.operator == "*" else (sum(sizes), max(parts))
+    return inf, inf
+
+
+def _profile(side: str) -> dict[str, str]:
+    return {f"{side}_{name}": name for name in PROFILE}
+
+
+def _require(tree: Tree, known: set[str]) -> None:
+    if strangers := names(tree) - known:
+        raise unsupported(f"the unknown name {min(strangers)!r}")

@@ -1,0 +1,85 @@
+"""The join for sparse data and for a few entities: each is finished on its own.
+
+Every pair is summed twice, but pairs that share nothing cost nothing, and a thread needs only
+one shortlist.
+"""
+
+from functools import partial
+from typing import Any
+
+from sqlsim.kernel.join import (
+    OVERLAP,
+    ROW_COST,
+    Desk,
+    Join,
+    Rows,
+    collect,
+    look_ahead,
+    new_desk,
+    score_pairs,
+    write_list,
+)
+from sqlsim.kernel.matrix import Matrix
+from sqlsim.kernel.native import at, call, compiled
+from sqlsim.kernel.program import Program
+from sqlsim.kernel.shortlists import append, floor_of, prune, tie_of
+from sqlsim.kernel.threads import PerThread, Progress, run, sliced, together
+
+
+def top(
+    program: Program,
+    matrix: Matrix,
+    traits: Any,
+    k: int,
+    entities: Any,
+    direction: int,
+    progress: Progress | None,
+) -> list[Any]:
+    """Batches of the best k rows of each of `entities`, by its FORWARD or REVERSE scores."""
+    axis = matrix.entities
+    by_entity, by_rater, places = together(
+        matrix.threads,
+        lambda: matrix.by_entity(entities),
+        lambda: matrix.by_rater,
+        lambda: axis.places,
+    )
+    join = Join(program.routines, by_entity, by_rater, traits, places)
+    desks = PerThread(partial(new_desk, program, len(axis), 1, k))
+
+    def rank(part: Any) -> Any:
+        write = partial(_rank, join, desks.mine(), part, direction)
+        return collect(axis.sorted_ids, len(part) * k, write)
+
+    costs = axis.counts[entities] * matrix.size * matrix.affinity + k * ROW_COST
+    return run(matrix.threads, list(sliced(rank, entities, costs)), progress)
+
+
+@compiled
+def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Rows) -> int:
+    starts, entries = join.by_entity
+    rater_starts, rater_entries = join.by_rater
+    sums, others, scores, lists, sorter = desk
+    end = 0
+    for entity in entities:
+        count = 0
+        for i in range(starts[entity], starts[entity + 1]):
+            look_ahead(join.by_rater, entries, i)
+            rater, x = entries[i].number, entries[i].value
+            listed, length = (
+                at(rater_entries, rater_starts[rater]),
+                rater_starts[rater + 1] - rater_starts[rater],
+            )
+            count += call(
+                join.routines.add_all, (listed, length, x, at(sums, 0), at(others, count))
+            )
+        sums[entity, 0] = 0  # no overlap, and so no score, with itself
+        score_pairs(join, desk, entity, 0, count)
+        floor = floor_of(scores[direction], count, sorter)
+        for i in range(count):
+            score = scores[direction, i]
+            if score >= floor and append(
+                lists, 0, score, tie_of(scores[OVERLAP, i], join.places[others[i]])
+            ):
+                prune(lists, 0, sorter)
+        end = write_list(lists, 0, sorter, join.places[entity], rows, end)
+    return end
