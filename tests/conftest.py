@@ -3,10 +3,31 @@ from pathlib import Path
 import pytest
 
 from tests.databases import ENGINES
+from tests.servers import postgres_server, spark  # noqa: F401
+
+SERVERS = {"postgres": "postgres_server", "spark": "spark"}
 
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="folder with ml-latest-small and other real data")
+    parser.addoption(
+        "--with",
+        action="append",
+        default=[],
+        choices=SERVERS,
+        dest="servers",
+        help="also test this engine, and fail if it cannot start",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        engine = getattr(item, "callspec", None) and item.callspec.params.get("engine")
+        for server, fixture in SERVERS.items():
+            if engine == server or fixture in item.fixturenames:
+                item.add_marker(server)
+                if server not in config.getoption("servers"):
+                    item.add_marker(pytest.mark.skip(f"{server} is tested with --with {server}"))
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +44,7 @@ def engine(request):
 
 
 @pytest.fixture
-def database(engine, tmp_path):
-    application = ENGINES[engine](tmp_path)
+def database(engine, request):
+    application = ENGINES[engine](request)
     yield application
     application.close()

@@ -7,13 +7,18 @@ SELECT
     {% endif %}
     own.value AS x,
     other.value AS y
+{% if tasks %}
+FROM {{ ref("salted", side="own") }} AS own
+INNER JOIN {{ ref("salted", side="other") }} AS other
+    ON own.rater = other.rater AND own.salt = other.salt
+{% else %}
 FROM {{ ref("values", scope=scopes.own) }} AS own
 INNER JOIN {{ ref("values", scope=scopes.other) }} AS other ON own.rater = other.rater
-WHERE
+{% endif %}
+WHERE own.id {{ "<" if half else "<>" }} other.id{{ allowed("other.id") if filter_neighbours }}
     {% if seeds and not scopes.own %}
-    own.id {{ seeds }} AND
+    AND own.id {{ seeds }}
     {% endif %}
     {% if other and scopes.other != "other" %}
-    other.id {{ other }} AND
+    AND other.id {{ other }}
     {% endif %}
-    own.id {{ "<" if half else "<>" }} other.id{{ allowed("other.id") if filter_neighbours }}

@@ -16,11 +16,9 @@ def build_in_place(
     columns = tables.neighbour_columns(ids, db)
     checksum, liked = origin.checksum(), origin.liked()
     shift = formula.shift_invariant and bool(origin.rows("first_inexact", of, formula))
-    lists = origin.sql("top_k", of, formula, k=k, half=True, mirrored=True, shift=shift)
-    with tables.computed(db, lists) as computed, db.transaction():
-        table = tables.start_afresh(db, name, columns, "neighbours")
-        db.rows(f"INSERT INTO {table} SELECT * FROM {computed} ORDER BY id, rank")
-        rows = db.value(f"SELECT count(*) FROM {table}")
+    once = {"half": True, "mirrored": True, "tasks": origin.tasks(of)}
+    lists = origin.sql("top_k", of, formula, k=k, shift=shift, **once)
+    with tables.written_in_place(db, name, lists, columns, "neighbours") as rows:
         stored = StoredTable(
             name, origin.spec, definition, k, ids, route, "database", checksum, liked, rows
         )

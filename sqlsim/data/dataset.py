@@ -37,6 +37,10 @@ class Dataset:
         """The lowest rating that counts as liking."""
         return self.db.value(self.stage("liked", "users")) if self.source.rating else None
 
+    def tasks(self, of: str) -> int | None:
+        """How many tasks the whole self-join should be spread over, if the engine asks."""
+        return self.db.tasks_for(lambda: self.rows("join_size", of)[0][0])
+
     def listed(self, ids: Iterable[Any]) -> str:
         """Ids as the database has them, ready for `IN (...)`. It may be empty."""
         return ", ".join(self.db.dialect.literal(each) for each in ids if each is not None)

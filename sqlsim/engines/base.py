@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sqlsim.engines.handles import Handle
@@ -26,6 +27,7 @@ REMEDIES = {
     ("malformed", "corrupt", "not a database", "not a valid duckdb"): (
         "The file is damaged or is no database. Restore it from a backup."
     ),
+    ("permission denied", "must be owner"): "Grant that to this role, or connect as another.",
     ("out of memory",): "Allow more memory, or shrink the work with max_per_user or a smaller k.",
     (
         "conflict on",
@@ -59,6 +61,8 @@ class Database(ABC):
     dialect: ClassVar[Dialect]
     driver_errors: ClassVar[tuple[type[Exception], ...]]
     copies_out: ClassVar[bool] = True  # whether heavy work may move to an in-process DuckDB
+    transactional: ClassVar[bool] = True  # if not, objects carry their records as notes
+    macro_kind: ClassVar[str] = "MACRO TABLE"
 
     def __init__(self, handle: Handle) -> None:
         self.handle = handle
@@ -122,10 +126,40 @@ class Database(ABC):
 
     def mark(self, kind: str, name: str) -> None:
         """Make a new object recognisable as ours."""
-        self.rows(f"COMMENT ON {kind.upper()} {self.dialect.quote(name)} IS '{MARK}'")
+        self.rows(f"COMMENT ON {self._keyword(kind)} {self.dialect.quote(name)} IS '{MARK}'")
 
     def drop(self, relation: Relation) -> None:
-        self.rows(f"DROP {relation.kind.upper()} {self.dialect.quote(relation.name)}")
+        self.rows(f"DROP {self._keyword(relation.kind)} {self.dialect.quote(relation.name)}")
+
+    def _keyword(self, kind: str) -> str:
+        return self.macro_kind if kind == "macro" else kind.upper()
+
+    def create_view(self, name: str, select: str, note: str) -> None:
+        self.rows(f"CREATE VIEW {self.dialect.quote(name)} /* {MARK} */ AS\n{select}")
+        self.mark("view", name)
+
+    @contextmanager
+    def computed(self, sql: str) -> Iterator[str]:
+        """A long query's rows in a table of their own, so that it runs under no write lock."""
+        table = f"sqlsim_{uuid.uuid4().hex}"
+        with self.handle:
+            self.rows(f"CREATE TEMPORARY TABLE {table} AS {sql}")
+            try:
+                yield table
+            finally:
+                with suppress(Error):  # an aborted transaction takes the table with it
+                    self.rows(f"DROP TABLE {table}")
+
+    def tasks_for(self, joined_rows: Callable[[], float]) -> int | None:
+        """How many tasks to spread the self-join over, on an engine that has to be told."""
+        return None
+
+    def notes(self, name: str | None = None) -> dict[str, str]:
+        """The note on each of our objects, or on the one named."""
+        return {}
+
+    def annotate(self, name: str, note: str) -> None:
+        raise Error(f"{self.dialect.name} keeps its records in a table, not in notes.")
 
     def close(self) -> None:
         self.handle.close()

@@ -143,14 +143,6 @@ class DuckDB(Database):
             if columns
         ]
 
-    def mark(self, kind: str, name: str) -> None:
-        super().mark("macro table" if kind == "macro" else kind, name)
-
-    def drop(self, relation: Relation) -> None:
-        super().drop(
-            relation._replace(kind="macro table") if relation.kind == "macro" else relation
-        )
-
     def export(self, sql: str) -> pa.Table:
         with self.driver(sql) as connection:
             return connection.sql(_single(connection, sql)).to_arrow_table()

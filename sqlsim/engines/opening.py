@@ -18,7 +18,7 @@ from sqlsim.engines.sqlite import SQLite
 from sqlsim.errors import Error, unknown
 
 URL = re.compile(r"([\w+]+)://")
-BACKENDS: dict[str, type[Database]] = {"sqlite": SQLite, "duckdb": DuckDB}
+ENGINES = ("sqlite", "duckdb", "postgresql")
 
 
 def open_database(target: Any, read_only: bool = False, create: bool = False) -> Database:
@@ -26,11 +26,24 @@ def open_database(target: Any, read_only: bool = False, create: bool = False) ->
         return SQLite(Held(target, owned=False))
     if isinstance(target, duckdb.DuckDBPyConnection):
         return DuckDB(Held(target, owned=False))
+    if _comes_from(target, "psycopg"):
+        return _backend("postgresql")(Held(target, owned=False))
+    if _comes_from(target, "pyspark") and hasattr(target, "catalog"):
+        from sqlsim.engines.spark import Spark
+
+        return Spark(Held(target, owned=False))
+    if isinstance(target, str) and not URL.match(target) and "password=" in target:
+        raise Error("Give a server as a URL: postgresql://user:password@host/database.")
     if target == ":memory:":
         return DuckDB.private()
     if file := file_named(target):
         return _open_file(*file, read_only=read_only, create=create)
     return _through_sqlalchemy(target)
+
+
+def _comes_from(target: object, package: str) -> bool:
+    """Without importing it: it is an extra."""
+    return any(each.__module__.partition(".")[0] == package for each in type(target).__mro__)
 
 
 def file_named(target: Any) -> tuple[Path, type[SQLite | DuckDB]] | None:
@@ -105,18 +118,30 @@ def _through_sqlalchemy(target: Any) -> Database:
 
     if isinstance(target, str | sa.URL):
         url = _parse_url(target)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            if "@" in (url.host or "") + (url.database or ""):  # an error would show that part
+                raise Error("Write any @ or / in the URL's password as %40 or %2F.")
+            url = url.set(drivername="postgresql+psycopg")
         backend = _backend(url.get_backend_name())
-        return backend(Borrowed(sa.create_engine(url), owned=True))
+        engine = sa.create_engine(url, isolation_level="AUTOCOMMIT")
+        return backend(Borrowed(engine, owned=True))
     if not isinstance(target, BINDS):
         raise Error(
-            f"Cannot use a {type(target).__name__} as a database. Give a path, a URL, a sqlite3 or"
-            " duckdb connection, or a SQLAlchemy Engine, Connection or Session."
+            f"Cannot use a {type(target).__name__} as a database. Give a path, a URL, a sqlite3,"
+            " duckdb or psycopg connection, a SQLAlchemy Engine, Connection or Session, or a"
+            " SparkSession."
         )
     handle = Borrowed(target)
     return _backend(handle.engine.dialect.name)(handle)
 
 
 def _backend(name: str) -> type[Database]:
-    if name not in BACKENDS:
-        raise unknown("engine", name, BACKENDS)
-    return BACKENDS[name]
+    if name not in ENGINES:
+        raise unknown("engine", name, ENGINES)
+    if name != "postgresql":
+        return SQLite if name == "sqlite" else DuckDB
+    try:
+        from sqlsim.engines.postgres import Postgres
+    except ImportError:
+        raise Error("PostgreSQL needs psycopg. Install sqlsim with its postgres extra.") from None
+    return Postgres

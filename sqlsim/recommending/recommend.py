@@ -134,8 +134,9 @@ def recommend_all(neighbourhood: Neighbourhood, name: str, request: Request) -> 
             for block in blocks:
                 db.insert(table, block)
             return record()
-    sql = _lists_sql(neighbourhood, origin, request.context(neighbourhood, origin))
-    with tables.computed(db, sql) as computed, db.transaction():
-        table = tables.start_afresh(db, name, columns, "recommendations")
-        db.rows(f"INSERT INTO {table} SELECT * FROM {computed}")
+    context = request.context(neighbourhood, origin)
+    if not neighbourhood.table:
+        context |= {"half": True, "mirrored": True, "tasks": origin.tasks(definition.of)}
+    sql = _lists_sql(neighbourhood, origin, context)
+    with tables.written_in_place(db, name, sql, columns, "recommendations"):
         return record()

@@ -7,6 +7,8 @@ from decimal import Decimal
 
 from sqlsim.errors import Error, unknown
 
+BACKSLASH = "\\"
+
 
 @dataclass(frozen=True, eq=False)
 class Dialect:
@@ -18,6 +20,8 @@ class Dialect:
     blob_literal: str = "X'{}'"
     placeholder: str = ":{name}"
     identifier_quote: str = '"'
+    escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})  # inside text
+    escape_prefix: str = ""  # before text that has backslashes
     functions: Mapping[str, str] = field(default_factory=dict)  # our name -> the engine's
     text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
     byte_order: str = ""  # makes text sort by its bytes
@@ -47,7 +51,8 @@ class Dialect:
             return number(value)
         if "\0" in str(value):
             raise Error(f"SQL text cannot hold the NUL character in {value!r}. Remove it.")
-        return "'" + str(value).replace("'", "''") + "'"
+        text = str(value).translate(str.maketrans(dict(self.escapes)))
+        return f"{self.escape_prefix if BACKSLASH in text else ''}'{text}'"
 
 
 def number(value: float | Decimal) -> str:
@@ -68,11 +73,35 @@ SQLITE = Dialect(
     loose_types=True,
 )
 DUCKDB = Dialect("duckdb", placeholder="${name}", blob_literal="unhex('{}')", macro="duckdb_macro")
+POSTGRES = Dialect(
+    "postgresql",
+    double="DOUBLE PRECISION",
+    blob="BYTEA",
+    blob_literal="decode('{}', 'hex')",
+    placeholder="${position}",
+    escapes={"'": "''", BACKSLASH: BACKSLASH * 2},
+    escape_prefix="E",
+    text_as_number="CASE WHEN {0}::text ~ '^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$'"
+    " THEN {0}::text::float8 END",
+    byte_order=' COLLATE "C"',
+    macro="postgres_function",
+    indexed=True,
+)
+SPARK = Dialect(
+    "spark",
+    text="STRING",
+    identifier_quote="`",
+    # Spark would put a variable's value in place of ${name}, even inside text.
+    escapes={"'": r"\'", BACKSLASH: BACKSLASH * 2, "$": r"\u0024"},
+    functions={"round": "rint"},  # its round goes through BigDecimal
+    inline="",
+)
 
-DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB)}
+DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRES, SPARK)}
 
 
 def dialect_named(name: str) -> Dialect:
+    name = "postgresql" if name == "postgres" else name
     if name not in DIALECTS:
         raise unknown("dialect", name, DIALECTS)
     return DIALECTS[name]

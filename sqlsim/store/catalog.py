@@ -18,19 +18,30 @@ class Entry:
     kind: str  # neighbours, recommendations, view, ready view, macro or ratings
     details: dict[str, Any]
 
+    def note(self) -> str:
+        """The entry as one text, for an engine where an object carries its own record."""
+        return json.dumps(
+            [migrations.known(with_ratings=False)[-1].version, self.kind, self.details]
+        )
 
-def entries(db: Database) -> list[Entry]:
-    if not migrations.applied(db):
-        return []
-    rows = db.rows(f"SELECT name, kind, details FROM {OBJECTS} ORDER BY name")
+
+def entries(db: Database, only: str | None = None) -> list[Entry]:
+    """`only` names the one that is wanted, which may save reading the others."""
     try:
+        if not db.transactional:
+            notes = {name: json.loads(note) for name, note in sorted(db.notes(only).items())}
+            migrations.refuse_newer({version for version, *_ in notes.values()})
+            return [Entry(name, kind, details) for name, (_, kind, details) in notes.items()]
+        if not migrations.applied(db):
+            return []
+        rows = db.rows(f"SELECT name, kind, details FROM {OBJECTS} ORDER BY name")
         return [Entry(name, kind, json.loads(details)) for name, kind, details in rows]
     except ValueError as error:
         raise Error(f"{OBJECTS} is damaged ({error}). Uninstall, and build again.") from None
 
 
 def lookup(db: Database, name: str) -> Entry | None:
-    return next((entry for entry in entries(db) if entry.name.lower() == name.lower()), None)
+    return next((entry for entry in entries(db, name) if entry.name.lower() == name.lower()), None)
 
 
 def require(db: Database, name: str, *kinds: str, noun: str = "stored table") -> Entry:
@@ -46,6 +57,10 @@ def fingerprints(db: Database, entry: Entry) -> bytes:
 
 
 def record(db: Database, *new: Entry, fingerprints: bytes | None = None) -> None:
+    if not db.transactional:
+        for entry in new:
+            db.annotate(entry.name, entry.note())
+        return
     literal = db.dialect.literal
     forget(db, *(entry.name for entry in new))
     rows = (
@@ -91,19 +106,21 @@ def drop(db: Database, name: str) -> None:
 
 def uninstall(db: Database) -> list[str]:
     """Remove all that sqlsim made except ratings, and name what went."""
-    if not migrations.applied(db):
+    bookkeeping = [OBJECTS, migrations.LEDGER] if migrations.applied(db) else []
+    if db.transactional and not bookkeeping:
         return []
     with db.transaction():
         made = [entry for entry in entries(db) if entry.kind != RATINGS]
         for entry in made:
             _drop(db, entry)
-        for table in (OBJECTS, migrations.LEDGER):
+        for table in bookkeeping:
             db.rows(f"DROP TABLE {table}")
-    return [*(entry.name for entry in made), OBJECTS, migrations.LEDGER]
+    return [*(entry.name for entry in made), *bookkeeping]
 
 
 def _drop(db: Database, entry: Entry) -> None:
     found = object_of(db, entry.name, entry.kind)
     if found and found.ours:  # the user may since have put something of their own there
         db.drop(found)
-    forget(db, entry.name)
+    if db.transactional:
+        forget(db, entry.name)

@@ -52,16 +52,22 @@ def applied(db: Database) -> set[int]:
     if not db.find(LEDGER):
         return set()
     versions = {version for (version,) in db.rows(f"SELECT version FROM {LEDGER}")}
+    refuse_newer(versions)
+    return versions
+
+
+def refuse_newer(versions: set[int]) -> None:
     if versions - {migration.version for migration in known()}:
         raise Error(
             f"This database was written by a newer sqlsim (migration {max(versions)})."
             " Upgrade sqlsim to use it."
         )
-    return versions
 
 
 def migrate(db: Database, ratings: RatingsTable | None = None) -> None:
     """Bring the bookkeeping up to date, and make a new ratings table if one is described."""
+    if not db.transactional:
+        return
     done = applied(db)
     for migration in known(with_ratings=bool(ratings)):
         if migration.of_ratings:

@@ -85,6 +85,10 @@ def loaded_spec(db: Database) -> Spec | None:
 
 
 def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -> LoadReport:
+    if not db.transactional:
+        raise Error(
+            "sqlsim does not load into Spark. Read the file with Spark, then connect to it."
+        )
     if if_exists not in IF_EXISTS:
         raise unknown("choice", if_exists, IF_EXISTS, " for if_exists")
     with db.transaction():

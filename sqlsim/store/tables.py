@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -91,13 +91,17 @@ def _same(found: dict[str, str], wanted: dict[str, str]) -> bool:
 
 
 @contextmanager
-def computed(db: Database, sql: str) -> Iterator[str]:
-    """A long query's rows in a temporary table, so that no write lock is held while it runs."""
-    table = f"sqlsim_{uuid.uuid4().hex}"
-    with db.handle:
-        db.rows(f"CREATE TEMPORARY TABLE {table} AS {sql}")
-        try:
-            yield table
-        finally:
-            with suppress(Error):  # an aborted transaction takes the table with it
-                db.rows(f"DROP TABLE {table}")
+def written_in_place(
+    db: Database, name: str, sql: str, columns: dict[str, str], kind: str
+) -> Iterator[int]:
+    """Make a table of a long query's rows. Gives their count, in the transaction that writes."""
+    table = db.dialect.quote(name)
+    with db.computed(sql) as computed, db.transaction():
+        if db.transactional:
+            start_afresh(db, name, columns, kind)
+            db.rows(f"INSERT INTO {table} SELECT * FROM {computed} ORDER BY 1, rank")
+        else:
+            if earlier := catalog.replaceable(db, name, kind):
+                db.drop(earlier)
+            db.rows(f"ALTER TABLE {computed} RENAME TO {table}")
+        yield db.value(f"SELECT count(*) FROM {table}")

@@ -1,8 +1,11 @@
 """Views and macros: similarities that any client can query, with no Python."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlsim.data.dataset import Dataset
 from sqlsim.data.printing import macro_sql
-from sqlsim.engines.base import MARK
+from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.metrics import files
 from sqlsim.metrics.definition import AXES, Definition, define
@@ -11,26 +14,30 @@ from sqlsim.store.catalog import Entry
 
 
 def create_view(data: Dataset, definition: Definition, name: str) -> None:
-    _create(data, definition, name, "view", _view_sql(data, definition, name))
+    with _replacing(data.db, _entry(definition, name, "view")):
+        _create_view(data, definition, name)
 
 
 def create_macro(data: Dataset, definition: Definition, name: str) -> None:
     sql = macro_sql(data.db.dialect, data.source, definition, name)
-    _create(data, definition, name, "macro", sql)
+    with _replacing(data.db, _entry(definition, name, "macro")):
+        data.db.rows(sql)
+        data.db.mark("macro", name)
 
 
-def _create(data: Dataset, definition: Definition, name: str, kind: str, sql: str) -> None:
-    db = data.db
+@contextmanager
+def _replacing(db: Database, entry: Entry) -> Iterator[None]:
+    name = entry.name
     with db.transaction():
-        earlier = catalog.replaceable(db, name, kind)
+        earlier = catalog.replaceable(db, name, entry.kind)
         if earlier and earlier.kind == "table":
             raise Error(f"{name!r} is a stored table. Drop it first, or choose another name.")
         migrations.migrate(db)
         if earlier:
             db.drop(earlier)
-        db.rows(sql)
-        db.mark(kind, name)
-        catalog.record(db, _entry(definition, name, kind))
+        yield
+        if db.transactional:  # otherwise a view is created with its note
+            catalog.record(db, entry)
 
 
 def drop_ready_views(data: Dataset) -> None:
@@ -51,16 +58,15 @@ def create_ready_views(data: Dataset) -> None:
             name = f"{of[:-1]}_{metric.name}"
             if name not in taken and (has_ratings or "needs_ratings" not in metric.traits):
                 definition = define(metric.name, of, has_ratings, {})
-                db.rows(_view_sql(data, definition, name))
-                db.mark("view", name)
+                _create_view(data, definition, name)
                 made.append(_entry(definition, name, "ready view"))
     if made:
         catalog.record(db, *made)
 
 
-def _view_sql(data: Dataset, definition: Definition, name: str) -> str:
+def _create_view(data: Dataset, definition: Definition, name: str) -> None:
     select = data.sql("similarity", definition.of, definition.formula)
-    return f"CREATE VIEW {data.db.dialect.quote(name)} /* {MARK} */ AS\n{select}"
+    data.db.create_view(name, select, _entry(definition, name, "view").note())
 
 
 def _entry(definition: Definition, name: str, kind: str) -> Entry:
