@@ -13,7 +13,8 @@ from sqlsim.data.source import Spec
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error
-from sqlsim.metrics.definition import define
+from sqlsim.metrics.definition import check_axis, define
+from sqlsim.metrics.parameters import count
 from sqlsim.reading import Options
 from sqlsim.results import Rows
 from sqlsim.similarity import Similarity
@@ -122,6 +123,35 @@ class Ratings:
                 f"sqlsim only changes ratings that it loaded, and {self._origin.spec} is yours."
                 " Write to it as you usually do: live answers follow at once."
             )
+
+    def labels(self, source: Any, **options: Any) -> dict[str, str]:
+        """Each id's title, by its text: from a table in this database, a file or a data frame."""
+        from sqlsim.output.labels import labels
+
+        return labels(self._db, source, Options(**options))
+
+    def most_rated(self, of: str = "items", n: int = 25) -> list[Any]:
+        """The n items, or users, with the most rows."""
+        check_axis(of)
+        rows = self._db.rows(
+            f"SELECT id FROM ({self._origin.stage('source', of)}) AS rated"
+            f" GROUP BY id ORDER BY count(*) DESC, id LIMIT {count('n', n)}"
+        )
+        return [self._origin.source.ids(of).outward(id) for (id,) in rows]
+
+    def export(
+        self,
+        name: str,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        mahout: str | None = None,
+    ) -> int:
+        """Write a view or a table to a file, and give the count of rows."""
+        from sqlsim.output.export import export
+
+        table = self._db.qualified(self._db.table(name))
+        return export(self._db, f"SELECT * FROM {table}", path, format, mahout)
 
     def inspect(self) -> Inspection:
         """The source's size, the rows left out, the cost of a build, and the missing indexes."""

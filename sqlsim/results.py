@@ -1,9 +1,21 @@
 """What the facade returns."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from sqlsim.errors import unknown
+from sqlsim.output.tables import MOST_SHOWN, html_table, text_table
+
 R = TypeVar("R", bound=Sequence[Any])
+TITLES = {
+    "id": "title",
+    "item": "title",
+    "neighbour_id": "neighbour_title",
+    "because": "because_titles",
+}
 
 
 class Neighbour(NamedTuple):
@@ -43,3 +55,69 @@ class Rows(list[R], Generic[R]):
     def __init__(self, columns: Sequence[str], rows: Iterable[R] = ()) -> None:
         self.extend(rows)
         self.columns = columns
+
+    def __repr__(self) -> str:
+        """A list's, with a row on each line when they do not fit on one."""
+        rows = [repr(row) for row in self[:MOST_SHOWN]]
+        rows += [f"... {len(self) - MOST_SHOWN:,} more"] * (len(self) > MOST_SHOWN)
+        return "[" + (", " if len(", ".join(rows)) < 99 else ",\n ").join(rows) + "]"
+
+    def __str__(self) -> str:
+        return text_table(self.columns, self)
+
+    def _repr_html_(self) -> str:
+        return html_table(self.columns, self)
+
+    def labelled(self, labels: Mapping[str, str], *columns: str) -> Rows[tuple[Any, ...]]:
+        """With titles from `Ratings.labels` after these columns of ids, or after the usual ones."""
+        for column in set(columns) - set(self.columns):
+            raise unknown("column", column, self.columns)
+        chosen = columns or ("id", "neighbour_id", "item")
+
+        def titled(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(labels.get(str(each), str(each)) for each in value)
+            return labels.get(str(value))
+
+        names = [
+            (name, TITLES.get(name, f"{name}_title"))[: 1 + (name in chosen)]
+            for name in self.columns
+        ]
+        rows = (
+            tuple(
+                cell
+                for name, value in zip(self.columns, row, strict=True)
+                for cell in ((value, titled(value)) if name in chosen else (value,))
+            )
+            for row in self
+        )
+        return Rows([name for pair in names for name in pair], rows)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self]
+
+    def to_arrow(self) -> Any:
+        from sqlsim.output.frames import arrow_table
+
+        return arrow_table(self.columns, self)
+
+    def to_pandas(self) -> Any:
+        from sqlsim.output.frames import optional
+
+        return optional("pandas").DataFrame(list(self), columns=list(self.columns))
+
+    def to_polars(self) -> Any:
+        from sqlsim.output.frames import optional
+
+        return optional("polars").from_arrow(self.to_arrow())
+
+    def export(self, path: str | os.PathLike[str], format: str | None = None) -> int:
+        """Write a csv, json, jsonl or parquet file, and give the count of rows."""
+        from sqlsim.output import files
+
+        if (format := files.format_for(path, format)) == "parquet":
+            table = self.to_arrow()
+            files.write_parquet(path, table.schema, table.to_batches())
+        else:
+            files.write_text(path, format, self.columns, self)
+        return len(self)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -124,6 +125,23 @@ class Similarity:
             k=k and count("k", k),
         )
         return alchemy.subquery(sql, ids, ranked=bool(k))
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        k: int | None = None,
+        mahout: str | None = None,
+    ) -> int:
+        """Write every pair's score, or each entity's best k, to a file. Gives the count of rows."""
+        from sqlsim.output.export import export
+
+        if self._neighbourhood().table:
+            return export(self._origin.db, self.sql("top", k=k), path, format, mahout)
+        data, k = self._origin.workplace(), None if k is None else count("k", k)
+        sql = data.sql("top_k" if k else "similarity", self.of, self._definition.formula, k=k)
+        return export(data.db, sql, path, format, mahout)
 
     def create_view(self, name: str) -> None:
         """A view of every pair's score. A filter on `id` joins only that id's co-raters."""

@@ -1,0 +1,3 @@
+from sqlsim.cli import main
+
+main(prog_name="sqlsim")

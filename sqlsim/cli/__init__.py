@@ -1,0 +1,6 @@
+"""The `sqlsim` command: the facade's verbs, with options for its keywords."""
+
+from sqlsim.cli import asking, exporting, printing, recommending, storing
+from sqlsim.cli.frame import main
+
+__all__ = ["asking", "exporting", "main", "printing", "recommending", "storing"]

@@ -1,0 +1,113 @@
+"""Commands that write files and pictures."""
+
+from typing import Any
+
+import click
+
+from sqlsim.cli import options
+from sqlsim.cli.frame import main
+from sqlsim.cli.recommending import evaluated, plan
+from sqlsim.cli.session import Session, counted, note
+from sqlsim.output import plots
+from sqlsim.output.files import FORMATS, MAHOUT_FORMS
+
+picture = options.shared(
+    options.OUTPUT, "--output -o", "FILE", "A .png, .svg or .pdf file.", type=click.Path()
+)
+
+
+@main.command(
+    example="sqlsim export films.db similar_films -o similar.parquet\n"
+    "sqlsim export examples/films.csv -m pearson -k 3 --mahout itemsimilarity",
+    shares=[options.stored, *options.metric, *options.source],
+)
+@options.source_argument
+@click.argument("name", required=False)
+@click.option(
+    "--output", "-o", "path", type=click.Path(), default="-", help="[default: standard output]"
+)
+@click.option(
+    "--format", type=click.Choice(FORMATS), help="[default: from the file's name, or csv]"
+)
+@click.option(
+    "--mahout", type=click.Choice(MAHOUT_FORMS), help="Write each pair once, as Mahout does."
+)
+@click.option("-k", type=options.COUNT, help="Keep only each id's best k of a metric's scores.")
+def export(source: str, name: str | None, path: str, k: int | None, **form: Any) -> None:
+    """Write the view or table NAME, or else a metric's scores, to a file."""
+    session = Session(source)
+    session.protect_inputs(path)
+    if name is None:
+        rows = session.similarity.export(path, k=k, **form)
+    elif k or session.given(options.METRIC) or session.parameters():
+        raise click.UsageError(
+            f"{name} is exported as it is. Leave out -k and the metric's options."
+        )
+    else:
+        rows = session.ratings.export(name, path, **form)
+    if path != "-":
+        note(f"Wrote {counted(rows, 'row')} to {path}.")
+
+
+@main.group()
+def plot() -> None:
+    """Draw a heat map, two ids' shared ratings, or an evaluation.
+
+    \b
+    Example:
+      sqlsim plot heatmap examples/films.csv -o films.png
+    """
+
+
+@plot.command(
+    example="sqlsim plot heatmap examples/films.csv -m pearson -o films.png",
+    shares=[picture, options.labels, *options.asking],
+)
+@options.source_argument
+@options.ids_argument
+@click.option(
+    "--top", type=click.IntRange(2, 200), default=25, help="With no ids, how many. [default: 25]"
+)
+def heatmap(source: str, ids: tuple[str, ...], top: int) -> None:
+    """Draw the scores among some ids, or among the most rated, in clusters."""
+    session = Session(source, ids)
+    path, similarity = _path(session, "heatmap"), session.similarity
+    chosen = dict.fromkeys(session.ids(0)) or session.ratings.most_rated(similarity.of, top)
+    title = f"Similar {similarity.of}, by {similarity._definition}"
+    _save(plots.heatmap(similarity.matrix(chosen), session.labels, title), path)
+
+
+@plot.command(
+    example="sqlsim plot scatter examples/films.csv --item Alien --item Titanic -m pearson",
+    shares=[picture, options.labels, *options.asking],
+)
+@options.source_argument
+@options.ids_argument
+def scatter(source: str, ids: tuple[str, ...]) -> None:
+    """Draw the ratings that two items or two users share."""
+    session = Session(source, ids)
+    path = _path(session, "scatter")
+    _save(plots.scatter(session.similarity.explain(*session.ids(2, 2)), session.labels), path)
+
+
+@plot.command(
+    example="sqlsim plot evaluation examples/films.csv -m default -m cosine --folds 2",
+    shares=[picture, *plan],
+)
+@options.source_argument
+def evaluation(source: str) -> None:
+    """Draw what `sqlsim evaluate` measures."""
+    session = Session(source)
+    path = _path(session, "evaluation")
+    _save(plots.evaluation(evaluated(session)), path)
+
+
+def _path(session: Session, name: str) -> str:
+    path: str = session.given(options.OUTPUT).get("output", f"{name}.png")
+    plots.check(path)
+    return path
+
+
+def _save(figure: Any, path: str) -> None:
+    plots.save(figure, path)
+    note(f"Wrote {path}.")

@@ -1,0 +1,130 @@
+"""What every command shares: the layout of its help, and how it fails."""
+
+import io
+import os
+import re
+import signal
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from sqlsim.errors import Error
+
+INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
+PASSWORD = re.compile(r"(://[^\s:/]*:)\S*(?=@)|(\bpassword=)[^&\s]+")
+KEYWORD = re.compile(r"""(?<![\w'"/-])([a-z_]+)(=(?:"[^"]*"|'[^']*'|\w*))?""")
+
+
+class Shared(click.Option):
+    """An option of several commands. Its value goes to `ctx.meta[section]`, under its keyword."""
+
+    def __init__(self, flags: Sequence[str], section: str, **settings: Any) -> None:
+        self.section = section
+        super().__init__(
+            flags, **{"default": None, **settings}, expose_value=False, callback=self._keep
+        )
+
+    def _keep(self, ctx: click.Context, option: click.Parameter, value: Any) -> None:
+        if value is not None and value != ():
+            ctx.meta.setdefault(self.section, {})[option.name] = value
+
+
+class Command(click.Command):
+    def __init__(
+        self, *args: Any, example: str, shares: Sequence[Shared] = (), **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.example = example
+        self.params.extend(shares)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Example"):
+            formatter.write("".join(f"  {line}\n" for line in self.example.splitlines()))
+        sections = defaultdict(list)
+        for option in self.get_params(ctx):
+            if record := isinstance(option, click.Option) and option.get_help_record(ctx):
+                sections[option.section if isinstance(option, Shared) else "Options"].append(record)
+        for title in sorted(sections, key=lambda title: title != "Options"):
+            with formatter.section(title):
+                formatter.write_dl(sections[title])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Error as error:
+            raise click.ClickException(self.in_flags(str(error))) from error
+
+    def in_flags(self, message: str) -> str:
+        """The library's message, with this command's flags for its keywords."""
+        options = {each.name: each for each in self.params if isinstance(each, click.Option)}
+        columns = {each.name: each for each in self.params if each.opts[0].endswith("-column")}
+
+        def flag(match: re.Match[str]) -> str:
+            name, value = match[1], (match[2] or "")[1:]
+            option = columns.get(name) or options.get(name)
+            if not option or not (match[2] or "_" in name):
+                return match[0]
+            if value in ("True", "False"):
+                return f"--{'no-' * (value == 'False')}{name}"
+            return f"{option.opts[0]} {value}".rstrip()
+
+        return KEYWORD.sub(flag, message)
+
+
+class Program(click.Group):
+    command_class = Command
+    group_class = type
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.parent:
+            return super().invoke(ctx)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        # A database driver may report Ctrl-C as an error of its own.
+        interrupts: list[int] = []
+        ctx.call_on_close(_noting_interrupts(interrupts))
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+            ctx.exit(PIPE_CLOSED)
+        except BaseException as error:
+            if interrupts:
+                ctx.exit(INTERRUPTED)
+            if isinstance(error, click.ClickException):
+                error.message = PASSWORD.sub(r"\1\2***", error.message)
+            if isinstance(error, OSError | MemoryError):
+                raise click.ClickException(str(error) or "Out of memory.") from error
+            raise
+
+
+def _noting_interrupts(interrupts: list[int]) -> Callable[[], object]:
+    def interrupt(number: int, frame: object) -> None:
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    return lambda: signal.signal(signal.SIGINT, previous)
+
+
+@click.group(
+    cls=Program,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="sqlsim")
+def main() -> None:
+    """Similarity and recommendations for collaborative filtering, in your own database.
+
+    A SOURCE is a ratings file, - for standard input, a SQLite or DuckDB file, or a database URL.
+
+    \b
+    Example:
+      sqlsim neighbours examples/films.csv --item Alien
+    """

@@ -1,0 +1,153 @@
+"""Commands that print SQL, the metrics, and shell completion."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+from click.shell_completion import get_completion_class
+
+from sqlsim.cli import options
+from sqlsim.cli.frame import main
+from sqlsim.cli.session import Session, is_database
+from sqlsim.data.printing import FORMS, printed
+from sqlsim.data.source import Spec, describe
+from sqlsim.errors import Error
+from sqlsim.metrics import files
+from sqlsim.metrics.definition import accepted_parameters, define
+from sqlsim.recommending.predict import Method
+from sqlsim.rendering.dialects import DIALECTS, dialect_named
+from sqlsim.results import Rows
+from sqlsim.store.migrations import RatingsTable, script
+
+ID_TYPE = click.Choice(("integer", "text", "uuid"))
+
+dialect_option = click.option("--dialect", help=f"{', '.join(DIALECTS)}. [default: sqlite]")
+
+
+@main.command(
+    example="sqlsim sql pearson --of users --dialect sqlite --table reviews \\\n"
+    "    --user-column customer_id --item-column sku --rating-column stars\n"
+    "sqlsim sql jaccard --db films.db --form neighbours",
+    shares=[options.stored, *options.metric, *options.in_database],
+)
+@click.argument(
+    "words", metavar="[METRIC] [DATABASE]", nargs=-1, shell_complete=options.metric_names
+)
+@click.option(
+    "--db", metavar="DATABASE", help="Take the dialect, types and keys from this database."
+)
+@dialect_option
+@click.option("--form", type=click.Choice(FORMS), default=FORMS[0], help="[default: pairs]")
+@click.option("-k", type=options.COUNT, help="How many neighbours, in the forms that fix it.")
+@options.method
+def sql(
+    words: tuple[str, ...],
+    db: str | None,
+    dialect: str | None,
+    form: str,
+    k: int | None,
+    method: str,
+) -> None:
+    """Print a metric as standalone SQL, with or without a database."""
+    choice = click.get_current_context().meta.setdefault(options.METRIC, {})
+    for word in words:
+        is_metric = word in files.names() or word.lower().endswith(".sql")
+        if not is_metric and not db and (is_database(word) or Path(word).is_file()):
+            db = word
+        elif choice.setdefault("metric", word) != word:
+            raise click.UsageError(f"Give one metric and one database. What is {word!r}?")
+    session, ending = Session(db or ""), ";" * (form != "dbt")
+    if not db:
+        print(_without_database(session, dialect or "sqlite", form, k, method) + ending)
+        return
+    if dialect not in (None, actual := session.ratings._db.dialect.name):
+        raise Error(f"These ratings are in {actual}. For {dialect}, leave out the database.")
+    print(session.similarity.sql(form, k=k, method=method) + ending)
+
+
+def _without_database(session: Session, name: str, form: str, k: int | None, method: str) -> str:
+    choice, columns = session.given(options.METRIC), session.columns()
+    if "stored" in choice:
+        raise click.UsageError("--stored needs the database that has the table: give --db.")
+    # As in connect, once the user and item are named, only named columns are used.
+    usual = {} if {"user", "item"} <= columns.keys() else {"rating": "rating"}
+    named = {"table": "ratings"} | usual | session.given(options.DATABASE) | columns
+    spec, dialect = (
+        Spec(**{role: value or None for role, value in named.items()}),
+        dialect_named(name),
+    )
+    definition = define(session.metric, session.of, bool(spec.rating), session.parameters())
+    if form == "predict" and not spec.rating:
+        raise Error("A prediction needs ratings. Name their column with --rating-column.")
+    context: dict[str, Any] = (
+        Method(method, k).context(definition) if form == "predict" else {"liked": None}
+    )
+    return printed(dialect, describe(spec, dialect), definition, form, k, **context)
+
+
+@main.command(example="sqlsim migrations --dialect sqlite --item-type text")
+@dialect_option
+@click.option("--user-type", type=ID_TYPE, default="integer", help="The type of a user's id.")
+@click.option("--item-type", type=ID_TYPE, default="integer", help="The type of an item's id.")
+@click.option("--no-rating", is_flag=True, help="For pairs with no ratings.")
+@click.option("--bookkeeping-only", is_flag=True, help="Leave out the ratings table.")
+def migrations(
+    dialect: str | None, user_type: str, item_type: str, no_rating: bool, bookkeeping_only: bool
+) -> None:
+    """Print sqlsim's tables as SQL, for your own migration tool."""
+    chosen = dialect_named(dialect or "sqlite")
+    table = RatingsTable(chosen.id_types[user_type], chosen.id_types[item_type], not no_rating)
+    print(script(chosen, None if bookkeeping_only else table))
+
+
+@main.command(example="sqlsim metrics\nsqlsim metrics cosine", shares=[options.format])
+@click.argument("name", required=False, shell_complete=options.metric_names)
+def metrics(name: str | None) -> None:
+    """List the metrics, or describe one in full."""
+    session = Session()
+    chosen = [files.find(name)] if name else files.catalogue()
+    if not session.is_for_reading:
+        session.report([_fields(metric) for metric in chosen])
+    elif name:
+        print(_in_full(chosen[0]))
+    else:
+        summaries = ((each.name, each.description.split(". ")[0].rstrip(".")) for each in chosen)
+        formatter = click.get_current_context().make_formatter()
+        formatter.write_dl(list(summaries))
+        print(formatter.getvalue(), end="")
+
+
+def _fields(metric: files.Metric) -> dict[str, Any]:
+    return {
+        "name": metric.name,
+        "description": metric.description,
+        "needs_ratings": "needs_ratings" in metric.traits,
+        "undefined": metric.undefined or None,
+        "parameters": [asdict(each) for each in accepted_parameters(metric).values()],
+    }
+
+
+def _in_full(metric: files.Metric) -> str:
+    """The file says it all, and the common parameters follow."""
+    common = Rows(
+        ("flag", "default", "meaning"),
+        (
+            (
+                f"--{name.replace('_', '-')}",
+                f"{each.default}".lower().removesuffix(".0"),
+                each.description,
+            )
+            for name, each in accepted_parameters(metric).items()
+        ),
+    )
+    return f"{metric.text.strip()}\n\n{common}"
+
+
+@main.command(example='eval "$(sqlsim completion bash)"')
+@click.argument("shell", type=click.Choice(("bash", "zsh", "fish")))
+def completion(shell: str) -> None:
+    """Print the script that lets a shell complete commands, options and metrics."""
+    completer = get_completion_class(shell)
+    assert completer
+    print(completer(main, {}, "sqlsim", "_SQLSIM_COMPLETE").source())

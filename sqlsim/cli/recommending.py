@@ -1,0 +1,124 @@
+"""Commands that predict, recommend, and measure how well that goes."""
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from sqlsim.cli import options
+from sqlsim.cli.frame import main
+from sqlsim.cli.session import Session, counted, note
+from sqlsim.engines.duck import DuckDB
+from sqlsim.reading import Options, read
+from sqlsim.recommending.evaluate import MEASURED
+from sqlsim.recommending.splits import KINDS
+from sqlsim.results import Rows
+from sqlsim.similarity import ORDERS
+
+PLAN = "Evaluation"
+
+plan = [
+    options.shared(PLAN, "--split", None, "[default: kfold]", type=click.Choice(KINDS)),
+    options.shared(PLAN, "--folds", "N", "[default: 5]", type=int),
+    options.shared(PLAN, "--seed", "N", "For the folds. [default: 0]", type=int),
+    options.shared(PLAN, "--test-share", "X", "Of a time split. [default: 0.2]", type=float),
+    options.shared(PLAN, "--test", "FILE", "Hold out these ratings.", type=click.Path()),
+    options.shared(PLAN, "--only", None, "Measure just these.", type=click.Choice(MEASURED)),
+    options.shared(PLAN, "--method", "NAME", "How to predict, as in `sqlsim predict`."),
+    options.shared(PLAN, "-n", "N", "The length of a list. [default: 10]", type=options.COUNT),
+    options.shared(PLAN, "-k", "N", "How many neighbours to use.", type=options.COUNT),
+    *options.several_metrics,
+    *options.source,
+]
+
+
+@main.command(
+    example="sqlsim recommend examples/films.csv --user Ada\n"
+    "sqlsim recommend examples/films.csv --basket Alien --basket Shrek -n 3\n"
+    "sqlsim recommend films.db --all --into picks",
+    shares=[*options.filters, *options.output, options.stored, *options.metric, *options.source],
+)
+@options.source_argument
+@click.option("--user", "who", metavar="ID", help="Recommend for this user.")
+@click.option("--basket", metavar="ID", multiple=True, help="Or for these items. Repeatable.")
+@click.option("--all", "everyone", is_flag=True, help="Or for every user, with --into.")
+@click.option("--into", metavar="TABLE", help="The table for every user's list.")
+@click.option("-n", type=options.COUNT, default=10, help="How many. [default: 10]")
+@click.option("--repeats", is_flag=True, help="Allow items that the user already has.")
+@click.option("--liked", type=float, help="The lowest rating that counts as liking.")
+@click.option("--order", type=click.Choice(ORDERS), default=ORDERS[0], help="What ranks the list.")
+def recommend(
+    source: str,
+    who: str | None,
+    basket: tuple[str, ...],
+    everyone: bool,
+    into: str | None,
+    order: str,
+    **request: Any,
+) -> None:
+    """Recommend items for a user, for a basket, or for everyone."""
+    if (who is not None) + bool(basket) + everyone != 1 or everyone != (into is not None):
+        raise click.UsageError("Give one of --user ID, --basket ID, or --all with --into TABLE.")
+    if everyone and order != ORDERS[0]:
+        raise click.UsageError("--order is for one user's list.")
+    session = Session(source, writes=everyone)
+    similarity, request = session.similarity, request | session.filters("items")
+    if into is not None:
+        rows = similarity.recommend_all(into, **request)
+        session.report([{"name": into, "rows": rows}], f"Wrote {counted(rows, 'row')} to {into}.")
+        return
+    found = similarity.recommend(
+        who, basket=session.typed(basket, "items") or None, order=order, **request
+    )
+    titled = ("item", "because") if similarity.of == "items" else ("item",)
+    session.show(found, *titled, empty="There is nothing to recommend.")
+    if found and found[0].basis == "popular":
+        note(
+            f"Nothing is known of this {'basket' if basket else 'user'}, so these are popular items."
+        )
+
+
+@main.command(
+    example="sqlsim predict examples/films.csv --user Ada --item Casablanca",
+    shares=[*options.output, options.stored, *options.metric, *options.source],
+)
+@options.source_argument
+@click.option("--user", "who", metavar="ID", help="Whose rating.")
+@click.option("--item", "what", metavar="ID", help="Of which item.")
+@click.option("--pairs", type=click.Path(allow_dash=True), help="Or a file of user, item rows.")
+@click.option("-k", type=options.COUNT, help="The most neighbours to use.")
+@options.method
+@click.option("--scale", type=float, nargs=2, metavar="LOW HIGH", help="The range of a rating.")
+def predict(source: str, who: str | None, what: str | None, pairs: str | None, **how: Any) -> None:
+    """Predict a user's rating of an item."""
+    if (who is None, what is None) != (bool(pairs),) * 2:
+        raise click.UsageError("Give --user and --item, or --pairs FILE.")
+    session = Session(source)
+    users, items = zip(*_read_pairs(pairs), strict=True) if pairs else ([str(who)], [str(what)])
+    typed = zip(
+        session.typed(users, "users", titled=False), session.typed(items, "items"), strict=True
+    )
+    session.show(session.similarity.predict_many(typed, **how), "item")
+
+
+@main.command(
+    example="sqlsim evaluate examples/films.csv -m default -m pearson:shrinkage=10 --folds 3",
+    shares=[options.format, options.output[-1], *plan],
+)
+@options.source_argument
+def evaluate(source: str) -> None:
+    """Measure predictions and lists on held-out ratings."""
+    session = Session(source)
+    session.show(evaluated(session))
+
+
+def evaluated(session: Session) -> Rows[Any]:
+    return session.ratings.evaluate(session.settings(), session.of, **session.given(PLAN))
+
+
+def _read_pairs(path: str) -> list[tuple[str, str]]:
+    with closing(DuckDB.private()) as scratch, scratch.driver() as connection:
+        staged = read(path, connection, Options(rating=False, time=False))
+        if staged.left_out or not staged.read:
+            raise click.ClickException(f"Every row of {path} needs a user and an item.")
+        return scratch.rows("SELECT user_id::VARCHAR, item_id::VARCHAR FROM staged")

@@ -1,0 +1,213 @@
+"""From one command's options to the facade's objects, and from results to the screen."""
+
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sqlsim.cli import options
+from sqlsim.connecting import connect, load
+from sqlsim.engines.opening import URL, engine_of
+from sqlsim.errors import Error
+from sqlsim.output.formats import WRITERS
+from sqlsim.output.tables import shown
+from sqlsim.ratings import Ratings, Setting
+from sqlsim.results import Rows
+from sqlsim.similarity import Similarity
+
+
+class Session:
+    def __init__(self, source: str = "", ids: Sequence[str] = (), *, writes: bool = False) -> None:
+        self.source, self._writes = source, writes
+        self._context = click.get_current_context()
+        choice = self.given(options.METRIC)
+        axes = {axis for axis in ("users", "items") if axis in choice} | {choice.get("of")} - {None}
+        if len(axes) > 1:
+            raise click.UsageError("Compare users or items, not both: see --user, --item and --of.")
+        self._axis: str | None = axes.pop() if axes else None
+        self._ids = [*choice.get("users", ()), *choice.get("items", ()), *ids]
+        if target := self.given(options.OUTPUT).get("output"):
+            self.protect_inputs(target)
+
+    def given(self, section: str) -> dict[str, Any]:
+        return dict(self._context.meta.get(section, {}))
+
+    def columns(self) -> dict[str, Any]:
+        columns = self.given(options.COLUMNS)
+        ignored = [role for role in ("rating", "time") if columns.pop(f"no_{role}", False)]
+        return columns | dict.fromkeys(ignored, False)
+
+    @cached_property
+    def ratings(self) -> Ratings:
+        if is_database(self.source):
+            self._refuse(options.FILE, "a ratings file, and this is a database")
+            where = self.given(options.DATABASE)
+            ratings = connect(self.source, read_only=not self._writes, **where, **self.columns())
+        elif self._writes and (self.source == "-" or Path(self.source).exists()):
+            raise Error(
+                f"This works in a database, and {self.source} is a ratings file. Make one with:"
+                f" sqlsim load {self.source} --db ratings.db"
+            )
+        else:
+            if Path(self.source).exists():
+                self._refuse(options.DATABASE, "a database, and this is a ratings file")
+            ratings = load(self.source, **self.columns(), **self.given(options.FILE))
+            if ratings.report and (left_out := ratings.report.left_out):
+                note(f"Left out {counted(left_out, 'row')} with no user, item or rating.")
+        return self._context.with_resource(ratings)
+
+    def _refuse(self, section: str, because: str) -> None:
+        for name in self.given(section):
+            raise click.UsageError(f"--{name.replace('_', '-')} is for {because}.")
+
+    @property
+    def of(self) -> str:
+        is_stored = "stored" in self.given(options.METRIC)
+        return self.similarity.of if is_stored else self._axis or "items"
+
+    @property
+    def metric(self) -> str | None:
+        return _named(self.given(options.METRIC).get("metric"))
+
+    @cached_property
+    def similarity(self) -> Similarity:
+        choice, parameters = self.given(options.METRIC), self.parameters()
+        if "stored" not in choice:
+            return self.ratings.similarity(self.metric, self.of, **parameters)
+        if parameters or "metric" in choice:
+            raise click.UsageError(
+                "A stored table has its own metric and parameters. Leave them out."
+            )
+        stored = self.ratings.stored(choice["stored"])
+        if self._axis not in (None, stored.of):
+            raise Error(
+                f"{stored.name} compares {stored.of}. Build another with --of {self._axis}."
+            )
+        return stored
+
+    def parameters(self) -> dict[str, Any]:
+        parameters = self.given(options.PARAMETERS)
+        return _assignments(parameters.pop("param", ())) | parameters
+
+    def settings(self) -> list[Setting] | None:
+        """Several metrics, each with its own parameters on top of those given as flags."""
+        settings: list[Setting] = []
+        common = self.parameters()
+        for text in self.given(options.METRIC).get("metrics", [""] * bool(common)):
+            name, _, own = text.rpartition(":") if "=" in text else (text, "", "")
+            parameters = common | _assignments(own.split(",") if own else ())
+            settings.append((_named(name), parameters))
+        return settings or None
+
+    def ids(self, least: int, most: int | None = None) -> list[Any]:
+        if not least <= len(self._ids) <= (most or len(self._ids)):
+            wanted = counted(least, "id") + ("" if most else " or more")
+            raise click.UsageError(f"Give {wanted}, with --user or --item.")
+        return self.typed(self._ids, self.of)
+
+    def typed(self, texts: Sequence[str], axis: str, titled: bool = True) -> list[Any]:
+        """Ids of the type that their column has. A title stands for its id."""
+        kind, typed = self.ratings._origin.source.ids(axis), []
+        for text in map(self._untitled, texts) if titled else texts:
+            held = kind.inward(text)
+            typed.append(text if held is None else kind.outward(held))
+        return typed
+
+    def _untitled(self, text: str) -> str:
+        if text in self.labels:
+            return text
+        ids = [id for id, title in self.labels.items() if title.casefold() == text.casefold()]
+        if len(ids) > 1:
+            raise Error(f"Several ids have the title {text!r}. Choose from: {', '.join(ids)}.")
+        return ids[0] if ids else text
+
+    def filters(self, axis: str) -> dict[str, Any]:
+        given = self.given(options.FILTERS)
+        query = given.pop("among_query", None)
+        if query and "among" in given:
+            raise click.UsageError("Give --among or --among-query, not both.")
+        return {"among": query} | {name: self.typed(ids, axis) for name, ids in given.items()}
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        if not (source := self.given(options.OUTPUT).get("labels")):
+            return {}
+        return self.ratings.labels(source, encoding=self.given(options.FILE).get("encoding"))
+
+    @property
+    def is_for_reading(self) -> bool:
+        """Whether the result goes to a person, who may as well have sentences."""
+        output = self.given(options.OUTPUT)
+        return output.get("format", "table") == "table" and "output" not in output
+
+    def show(self, rows: Rows[Any], *id_columns: str, empty: str = "") -> None:
+        output = self.given(options.OUTPUT)
+        if self.labels and id_columns:
+            rows = rows.labelled(self.labels, *id_columns)
+        if "output" in output:
+            rows.export(output["output"], output.get("format"))
+        elif not self.is_for_reading:
+            WRITERS[output["format"]](sys.stdout, rows.columns, rows)
+        elif rows:
+            print(_with_titles_for_lists(rows))
+        if empty and not rows:
+            note(empty)
+
+    def report(self, records: Sequence[dict[str, Any]], *sentences: str) -> None:
+        """Sentences for a person, or the same facts as records."""
+        if self.is_for_reading:
+            sys.stdout.writelines(f"{shown(sentence)}\n" for sentence in sentences)
+        else:
+            columns = list(records[0]) if records else []
+            self.show(Rows(columns, (tuple(record.values()) for record in records)))
+
+    def protect_inputs(self, target: str) -> None:
+        labels = self.given(options.OUTPUT).get("labels", "")
+        for path in map(Path, (self.source, labels, self._context.params.get("pairs") or "")):
+            if path.is_file() and Path(target).is_file() and path.samefile(target):
+                raise Error(f"{target} is this command's input. Write to another file.")
+
+
+def is_database(source: str) -> bool:
+    path = Path(source).expanduser()
+    if URL.match(source):
+        return True
+    if path.is_file() and path.stat().st_size:
+        return engine_of(path) is not None
+    return path.suffix.lower() in (".db", ".duckdb", ".sqlite", ".sqlite3")
+
+
+def note(message: str) -> None:
+    """For the person, where it stays out of a pipe."""
+    sys.stdout.flush()
+    click.echo(shown(message), err=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _named(metric: str | None) -> str | None:
+    return None if metric in ("", "default") else metric
+
+
+def _assignments(texts: Sequence[str]) -> dict[str, str]:
+    parameters = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or name in ("of", "metric", "self"):
+            raise click.UsageError(f"Write a metric's parameter as NAME=VALUE, not {text!r}.")
+        parameters[name.replace("-", "_")] = value
+    return parameters
+
+
+def _with_titles_for_lists(rows: Rows[Any]) -> Rows[Any]:
+    """On a screen, a list of titles says all that its list of ids would."""
+    if "because_titles" not in rows.columns:
+        return rows
+    at = rows.columns.index("because")
+    columns = [name for name in rows.columns if name != "because_titles"]
+    return Rows(columns, ((*row[:at], *row[at + 1 :]) for row in rows))

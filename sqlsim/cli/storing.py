@@ -1,0 +1,189 @@
+"""Commands that put things in a database, and look after them."""
+
+from dataclasses import asdict
+
+import click
+
+from sqlsim import connecting
+from sqlsim.bulk.build import Report
+from sqlsim.cli import options
+from sqlsim.cli.frame import main
+from sqlsim.cli.session import Session, counted, is_database, note
+from sqlsim.errors import Error
+from sqlsim.results import Rows
+from sqlsim.store import catalog
+from sqlsim.store.ratings_table import IF_EXISTS
+
+AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+
+making = [*options.metric, *options.in_database]
+
+
+@main.command(
+    example="sqlsim load examples/films.csv --db films.db",
+    shares=[options.format, *options.columns, *options.file],
+)
+@click.argument("source", metavar="FILE", type=click.Path(readable=False, allow_dash=True))
+@click.argument("database", required=False, type=click.Path(readable=False))
+@click.option(
+    "--db", metavar="DATABASE", help="A URL, a .duckdb file, or any other name for SQLite."
+)
+@click.option(
+    "--if-exists",
+    type=click.Choice(IF_EXISTS),
+    default=IF_EXISTS[0],
+    help="When the database already has ratings.",
+)
+def load(source: str, database: str | None, db: str | None, if_exists: str) -> None:
+    """Load a ratings file into a database. Without one, only check the file."""
+    if is_database(source):
+        raise Error(
+            "That is a database, which every command reads where it is. Load a ratings file."
+        )
+    session = Session(source)
+    how = session.columns() | session.given(options.FILE)
+    with connecting.load(source, db or database, if_exists=if_exists, **how) as ratings:
+        report = ratings.report
+    assert report
+    used = ", ".join(f"{role} = {name}" for role, name in report.columns.items())
+    there = f" ({report.already_there:,} already had one)" if report.already_there else ""
+    session.report(
+        [asdict(report)],
+        f"Columns: {used}{'' if 'rating' in report.columns else ', and no rating'}",
+        f"Read {counted(report.read, 'row')}, merged {counted(report.merged, 'repeat')},"
+        f" and left out {report.left_out:,} with no user, item or rating.",
+        f"Loaded {counted(report.loaded, 'rating')}{there}."
+        if db or database
+        else f"That makes {counted(report.loaded, 'rating')}. To keep them, add --db ratings.db.",
+    )
+
+
+@main.command(example="sqlsim build films.db similar_films -k 5", shares=[options.format, *making])
+@options.database_argument
+@click.argument("name")
+@click.option("-k", type=options.COUNT, help="How many neighbours of each to keep.")
+@click.option("--route", help="Where to compute: kernel, sql or database. [default: the quickest]")
+def build(source: str, name: str, k: int | None, route: str | None) -> None:
+    """Store each item's or user's best neighbours in the table NAME."""
+    session = Session(source, writes=True)
+    stored = session.similarity.build(name, k, route=route)
+    report = stored.report
+    assert report
+    session.report(
+        [asdict(report)],
+        f"Built {name}: {counted(report.rows, 'row')}, the top {stored.k} {stored.of} by"
+        f" {stored._definition}, {_how(report)}.",
+    )
+
+
+@main.command(example="sqlsim refresh films.db", shares=[options.format])
+@options.database_argument
+@click.argument("names", nargs=-1)
+def refresh(source: str, names: tuple[str, ...]) -> None:
+    """Bring stored tables up to date: those named, or all."""
+    session = Session(source, writes=True)
+    ratings, reports, failures = session.ratings, [], []
+    stored = [entry.name for entry in catalog.entries(ratings._db) if entry.kind == "neighbours"]
+    for name in names or stored:
+        try:
+            reports.append(ratings.stored(name).refresh())
+        except Error as error:  # the other tables still get their turn
+            failures.append(f"{name}: {error}")
+    session.report(
+        [asdict(report) for report in reports],
+        *(
+            f"Refreshed {r.name}: wrote {r.rows_written:,} of {r.rows:,} rows, {_how(r)}."
+            for r in reports
+        ),
+    )
+    if failures:
+        raise Error("\n".join(failures))
+    if not reports:
+        note("There are no stored tables. Make one with sqlsim build.")
+
+
+@main.command(example="sqlsim status films.db", shares=[options.format])
+@options.database_argument
+def status(source: str) -> None:
+    """List what is stored, with its age and whether it is stale."""
+    session = Session(source)
+    found, empty = session.ratings.status(), "Nothing is stored. Make a table with sqlsim build."
+    if not session.is_for_reading:
+        session.show(found, empty=empty)
+        return
+    columns = ("name", "kind", "of", "metric", "source", "k", "rows", "age", "stale")
+    rows = ((*each[:7], _age(each.age_seconds), each.stale) for each in found)
+    session.show(Rows(columns, rows), empty=empty)
+    for each in found:
+        if each.problem:
+            note(f"{each.name}: {each.problem}")
+
+
+@main.command(example="sqlsim inspect films.db", shares=[options.format, *options.source])
+@options.source_argument
+def inspect(source: str) -> None:
+    """Count the ratings, forecast a build, and name missing indexes."""
+    session = Session(source)
+    found, loaded = session.ratings.inspect(), session.ratings.report
+    fields = asdict(found)
+    if loaded:  # a file's rows were cleaned on their way in
+        fields |= {"rows": loaded.read, "left_out": loaded.left_out, "repeats": loaded.merged}
+        fields["source"] = source
+    session.report(
+        [fields],
+        "{source} has {rows:,} rows: {left_out:,} left out, {repeats:,} repeats of a pair,"
+        " {over_cap:,} over the cap.".format(**fields),
+        "That leaves {ratings:,} ratings by {users:,} users of {items:,} items.".format(**fields),
+        *(
+            f"A build of {axis} joins {rows:,} rows, in roughly {found.build_seconds[axis]:g} s."
+            for axis, rows in found.joined_rows.items()
+        ),
+        *["These indexes would speed up live answers:"] * bool(found.missing_indexes),
+        *(f"  {statement}" for statement in found.missing_indexes),
+    )
+
+
+@main.command("create-view", example="sqlsim create-view films.db alike -m jaccard", shares=making)
+@options.database_argument
+@click.argument("name")
+def create_view(source: str, name: str) -> None:
+    """Make a view NAME of every pair's score, which is always up to date."""
+    Session(source, writes=True).similarity.create_view(name)
+    print(f"Made the view {name}(id, neighbour_id, score, overlap).")
+
+
+@main.command("create-macro", example="sqlsim create-macro films.duckdb alike", shares=making)
+@options.database_argument
+@click.argument("name")
+def create_macro(source: str, name: str) -> None:
+    """Make a table macro NAME(id, k) that gives one id's neighbours."""
+    Session(source, writes=True).similarity.create_macro(name)
+    print(f"Made the macro {name}.")
+
+
+@main.command(example="sqlsim drop films.db similar_films")
+@options.database_argument
+@click.argument("names", nargs=-1, required=True)
+def drop(source: str, names: tuple[str, ...]) -> None:
+    """Remove tables, views or macros that sqlsim made."""
+    ratings = Session(source, writes=True).ratings
+    for name in names:
+        ratings.drop(name)
+        print(f"Dropped {name}.")
+
+
+@main.command(example="sqlsim uninstall films.db")
+@options.database_argument
+def uninstall(source: str) -> None:
+    """Remove everything that sqlsim made, except ratings."""
+    removed = Session(source, writes=True).ratings.uninstall()
+    print(f"Removed {counted(len(removed), 'object')}. The ratings are untouched.")
+
+
+def _how(report: Report) -> str:
+    return f"in {report.seconds:.2f} s by the {report.route} route"
+
+
+def _age(seconds: int) -> str:
+    unit, length = next((each for each in AGES if seconds >= each[1]), AGES[-1])
+    return counted(seconds // length, unit)

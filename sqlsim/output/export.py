@@ -1,0 +1,90 @@
+"""Export a query, a view or a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from sqlsim.engines.base import Database, NotPortable
+from sqlsim.engines.duck import DuckDB
+from sqlsim.errors import Error, unknown
+from sqlsim.output import files
+from sqlsim.output.files import MAHOUT_FORMS, Target
+from sqlsim.output.frames import arrow_table
+from sqlsim.progress import progress, working
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+BATCH = 100_000
+SCORES = {"id", "neighbour_id", "score", "overlap"}
+ORDERS = (
+    ({"id", "rank"}, "id, rank"),
+    ({"user_id", "rank"}, "user_id, rank"),
+    (SCORES, "id, round(score, 12) DESC, overlap DESC, neighbour_id"),
+)
+# Mahout keeps each pair once, with the lesser id first.
+PAIRS = """
+    SELECT least(id, neighbour_id) AS item_id_a, greatest(id, neighbour_id) AS item_id_b,
+        max(score) AS similarity, min(score) AS other_way
+    FROM exported GROUP BY ALL"""
+
+
+def export(db: Database, sql: str, path: Target, format: str | None, mahout: str | None) -> int:
+    """Write a query's rows in the order of their lists, and give their count."""
+    if mahout not in (None, *MAHOUT_FORMS):
+        raise unknown("Mahout form", mahout, MAHOUT_FORMS)
+    if mahout == "itemsimilarity" and (format or str(path).lower().endswith((".parquet", ".json"))):
+        raise Error(
+            'itemsimilarity is always tab-separated text. For other formats, use mahout="taste".'
+        )
+    format = files.BARE_TSV if mahout == "itemsimilarity" else files.format_for(path, format)
+    with closing(DuckDB.private(db)) as scratch:
+        with working("Querying"):
+            rows = _fetched(db, sql)
+            scratch.register("exported", rows)
+            query = _as_pairs(scratch, rows) if mahout else _in_order(rows)
+            total: int = scratch.value(f"SELECT count(*) FROM ({query})")
+        with scratch.driver(query) as connection, progress("Exporting", total) as advance:
+            reader = connection.sql(query).to_arrow_reader(BATCH)
+
+            def batches() -> Iterator[pa.RecordBatch]:
+                for batch in reader:
+                    yield batch
+                    advance(batch.num_rows)
+
+            if format == "parquet":
+                files.write_parquet(path, reader.schema, batches())
+            else:
+                lists = ([column.to_pylist() for column in batch.columns] for batch in batches())
+                values = (row for columns in lists for row in zip(*columns, strict=True))
+                files.write_text(path, format, reader.schema.names, values)
+    return total
+
+
+def _fetched(db: Database, sql: str) -> pa.Table:
+    try:
+        return db.export(sql)
+    except NotPortable:
+        return arrow_table(list(db.columns(f"({sql})")), db.rows(sql))
+
+
+def _in_order(rows: pa.Table) -> str:
+    fitting = (order for columns, order in ORDERS if columns <= set(rows.column_names))
+    order = next(fitting, None)
+    return f"FROM exported ORDER BY {order}" if order and rows.num_rows else "FROM exported"
+
+
+def _as_pairs(scratch: DuckDB, rows: pa.Table) -> str:
+    if not set(rows.column_names) >= SCORES:
+        raise Error("Mahout's forms hold similarities. Export a view or a stored table of them.")
+    scratch.rows(f"CREATE TABLE pairs AS {PAIRS}")
+    if scratch.rows(
+        "FROM pairs WHERE similarity - other_way > 1e-9 * abs(similarity) + 1e-9 LIMIT 1"
+    ):
+        raise Error(
+            "Mahout's forms hold one score for a pair, and this metric gives one for each direction."
+            " Use a symmetric metric, such as cosine or loglikelihood."
+        )
+    return "SELECT item_id_a, item_id_b, similarity FROM pairs ORDER BY ALL"

@@ -1,0 +1,155 @@
+"""Pictures of results. Each function gives a Matplotlib figure."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlsim.errors import Error
+from sqlsim.output.files import Target, replacing
+from sqlsim.output.frames import optional
+from sqlsim.output.tables import shown
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from sqlsim.explaining import Explanation
+    from sqlsim.results import Rows
+
+Labels = Mapping[str, str] | None
+
+EXTRA = "'sqlsim[plot]'"
+PICTURES = ("png", "svg", "pdf")
+BLUE, GREY, BLANK = "#2166ac", "#999999", "#d9d9d9"
+LONGEST_LABEL = 32
+MOST_ANNOTATED = 15
+MEASURES = {"rmse": "RMSE", "mae": "MAE", "ndcg": "nDCG"}
+STYLE = {
+    "text.parse_math": False,  # a title such as "$9.99" is no formula
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+def heatmap(matrix: Rows[Any], labels: Labels = None, title: str = "") -> Figure:
+    """A `Similarity.matrix`, with similar ids side by side. Undefined scores are grey."""
+    import numpy as np
+
+    scores = np.array([row[1:] for row in matrix], dtype=float)
+    if np.isnan(scores).all():
+        raise Error("No two of these ids have a score. Choose ids that share ratings.")
+    order = _clustered(np.nan_to_num(scores))
+    scores, names = scores[np.ix_(order, order)], [_name(matrix[at][0], labels) for at in order]
+    top, is_signed = float(np.nanmax(abs(scores))) or 1.0, np.nanmin(scores) < 0
+    side = min(3 + 0.25 * len(names) + 0.05 * max(map(len, names)), 30)
+    with _figure(side + 1, side) as figure:
+        axes = figure.subplots()
+        axes.set(facecolor=BLANK, title=title)
+        axes.spines[:].set_visible(False)
+        image = axes.imshow(
+            scores, "RdBu" if is_signed else "Blues", vmin=-top * is_signed, vmax=top
+        )
+        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_yticks(range(len(names)), names)
+        axes.tick_params(length=0, labelsize=9)
+        figure.colorbar(image, shrink=0.6, label="score")
+        for (row, column), score in np.ndenumerate(scores) if len(names) <= MOST_ANNOTATED else ():
+            if not math.isnan(score):
+                text = f"{score:.2f}" if top < 10 else f"{score:.3g}"
+                colour = "white" if abs(score) > 0.6 * top else "black"
+                axes.text(column, row, text, ha="center", va="center", size=7, color=colour)
+    return figure
+
+
+def scatter(explanation: Explanation, labels: Labels = None) -> Figure:
+    """The ratings that two entities share. A point's area is the number of ratings on it."""
+    points = Counter((each.a, each.b) for each in explanation.shared)
+    if not points:
+        raise Error(
+            f"There is nothing to plot: {explanation.undefined_because}. Choose another pair."
+        )
+    xs, ys = zip(*points, strict=True)
+    most, low, high = max(points.values()), min(xs + ys), max(xs + ys)
+    margin = (high - low) / 10 or 1
+    limits = (low - margin, high + margin)
+    score = "undefined" if explanation.score is None else shown(explanation.score)
+    with _figure(5.5, 5.5) as figure:
+        axes = figure.subplots()
+        axes.plot(limits, limits, color=BLANK, zorder=0)
+        areas = [count * min(100, 900 / most) for count in points.values()]
+        axes.scatter(xs, ys, areas, BLUE, alpha=0.45, linewidths=0)
+        for point, count in points.items():
+            if count > 1:
+                axes.annotate(str(count), point, ha="center", va="center", size=8)
+        axes.set(xlim=limits, ylim=limits, aspect="equal")
+        axes.set(xlabel=_name(explanation.a, labels), ylabel=_name(explanation.b, labels))
+        axes.set_title(f"{explanation.metric}: {score}\n{explanation.overlap:,} shared ratings")
+    return figure
+
+
+def evaluation(results: Rows[Any]) -> Figure:
+    """The rows of `Ratings.evaluate`, with a panel for each measure."""
+    names = [row.predictor for row in results]
+    measures = [
+        m for m in results.columns[1:] if any(getattr(row, m) is not None for row in results)
+    ]
+    across = 3 if len(measures) % 3 == 0 else 2
+    down = math.ceil(len(measures) / across)
+    with _figure(2 + 2.8 * across, down * (0.9 + 0.35 * len(names))) as figure:
+        panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
+        for axes, measure in zip(panels, measures, strict=False):
+            values = [getattr(row, measure) for row in results]
+            colours = [GREY if name in ("baseline", "popular") else BLUE for name in names]
+            bars = axes.barh(range(len(names)), [value or 0 for value in values], color=colours)
+            axes.bar_label(
+                bars, ["" if v is None else f"{v:.3f}" for v in values], padding=3, size=9
+            )
+            better = "lower" if measure in ("rmse", "mae") else "higher"
+            axes.set_title(
+                f"{MEASURES.get(measure, measure)} ({better} is better)", loc="left", size=10
+            )
+            axes.set_yticks(range(len(names)), names)
+            axes.set(xticks=[], xmargin=0.25, ylim=(len(names) - 0.4, -0.6))
+            axes.spines["bottom"].set_visible(False)
+    return figure
+
+
+def check(path: Target) -> str:
+    """The picture's format, before any time is spent on what it shows."""
+    optional("matplotlib", EXTRA)
+    if (format := Path(path).suffix.lower()[1:]) not in PICTURES:
+        raise Error(f"Cannot tell a format from {str(path)!r}. End it in .{', .'.join(PICTURES)}.")
+    return format
+
+
+def save(figure: Figure, path: Target) -> None:
+    with replacing(path) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # once for each letter of a title
+        figure.savefig(draft, format=check(path), dpi=130, bbox_inches="tight")
+
+
+@contextmanager
+def _figure(width: float, height: float) -> Iterator[Figure]:
+    """Without pyplot, so that no window opens and the caller's settings stay as they are."""
+    with optional("matplotlib", EXTRA).rc_context(STYLE):
+        yield optional("matplotlib.figure", EXTRA).Figure((width, height), layout="constrained")
+
+
+def _clustered(scores: Any) -> list[int]:
+    hierarchy = optional("scipy.cluster.hierarchy", EXTRA)
+    distances = scores.max() - (scores + scores.T) / 2
+    condensed = optional("scipy.spatial.distance", EXTRA).squareform(distances, checks=False)
+    return list(
+        hierarchy.leaves_list(hierarchy.linkage(condensed, "average", optimal_ordering=True))
+    )
+
+
+def _name(id: object, labels: Labels) -> str:
+    name = shown((labels or {}).get(str(id), id))
+    return name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 1]}…"
