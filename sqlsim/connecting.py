@@ -13,6 +13,7 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.opening import file_named, open_database
 from sqlsim.errors import Error, suggest, unknown
 from sqlsim.metrics.parameters import count
+from sqlsim.progress import working
 from sqlsim.ratings import Ratings
 from sqlsim.reading import Options
 from sqlsim.store import catalog, ratings_table
@@ -40,7 +41,8 @@ def load(
         scratch = DuckDB.private()
         on_failure.callback(scratch.close)
         # All of the input is read before the database is opened, so bad input leaves no trace.
-        incoming = Incoming(source, Options(**options), duplicates, scratch)
+        with working("Reading"):
+            incoming = Incoming(source, Options(**options), duplicates, scratch)
         database: Database = scratch
         if db is not None:
             if (file := file_named(db)) and not file[0].exists():
@@ -48,7 +50,8 @@ def load(
             database = open_database(db, create=True)
             on_failure.callback(database.close)
         # Nothing else can reach an in-memory database of ours, so it needs no ready views.
-        report = ratings_table.write(database, incoming, if_exists, ready_views=db is not None)
+        with working("Loading"):
+            report = ratings_table.write(database, incoming, if_exists, ready_views=db is not None)
         spec = loaded_spec(database)
         on_failure.pop_all()
     if db is None:

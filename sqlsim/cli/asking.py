@@ -76,7 +76,7 @@ def explain(source: str, ids: tuple[str, ...]) -> None:
         print(explanation)
     elif output.get("format", output.get("output", "")).endswith("json"):
         fields = vars(explanation) | {"overlap": explanation.overlap}
-        fields |= {name: fields[name].to_dicts() for name in ("shared", "steps")}
+        fields |= {name: getattr(explanation, name).to_dicts() for name in ("shared", "steps")}
         session.show(Rows(list(fields), [tuple(fields.values())]))
     else:
         session.show(explanation.steps)

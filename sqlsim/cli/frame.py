@@ -23,9 +23,8 @@ class Shared(click.Option):
 
     def __init__(self, flags: Sequence[str], section: str, **settings: Any) -> None:
         self.section = section
-        super().__init__(
-            flags, **{"default": None, **settings}, expose_value=False, callback=self._keep
-        )
+        settings.setdefault("default", None)  # so that a flag that was not given stays out
+        super().__init__(flags, expose_value=False, callback=self._keep, **settings)
 
     def _keep(self, ctx: click.Context, option: click.Parameter, value: Any) -> None:
         if value is not None and value != ():
@@ -99,7 +98,7 @@ class Program(click.Group):
             if interrupts:
                 ctx.exit(INTERRUPTED)
             if isinstance(error, click.ClickException):
-                error.message = PASSWORD.sub(r"\1\2***", error.message)
+                vars(error)["message"] = PASSWORD.sub(r"\1\2***", error.message)
             if isinstance(error, OSError | MemoryError):
                 raise click.ClickException(str(error) or "Out of memory.") from error
             raise

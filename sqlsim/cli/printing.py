@@ -73,10 +73,8 @@ def _without_database(session: Session, name: str, form: str, k: int | None, met
     # As in connect, once the user and item are named, only named columns are used.
     usual = {} if {"user", "item"} <= columns.keys() else {"rating": "rating"}
     named = {"table": "ratings"} | usual | session.given(options.DATABASE) | columns
-    spec, dialect = (
-        Spec(**{role: value or None for role, value in named.items()}),
-        dialect_named(name),
-    )
+    chosen: dict[str, Any] = {role: value or None for role, value in named.items()}
+    spec, dialect = Spec(**chosen), dialect_named(name)
     definition = define(session.metric, session.of, bool(spec.rating), session.parameters())
     if form == "predict" and not spec.rating:
         raise Error("A prediction needs ratings. Name their column with --rating-column.")

@@ -73,9 +73,8 @@ def recommend(
     titled = ("item", "because") if similarity.of == "items" else ("item",)
     session.show(found, *titled, empty="There is nothing to recommend.")
     if found and found[0].basis == "popular":
-        note(
-            f"Nothing is known of this {'basket' if basket else 'user'}, so these are popular items."
-        )
+        unknown = "basket" if basket else "user"
+        note(f"Nothing is known of this {unknown}, so these are popular items.")
 
 
 @main.command(

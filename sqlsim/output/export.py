@@ -84,7 +84,7 @@ def _as_pairs(scratch: DuckDB, rows: pa.Table) -> str:
         "FROM pairs WHERE similarity - other_way > 1e-9 * abs(similarity) + 1e-9 LIMIT 1"
     ):
         raise Error(
-            "Mahout's forms hold one score for a pair, and this metric gives one for each direction."
-            " Use a symmetric metric, such as cosine or loglikelihood."
+            "Mahout's forms hold one score for a pair, and this metric gives one for each "
+            "direction. Use a symmetric metric, such as cosine or loglikelihood."
         )
     return "SELECT item_id_a, item_id_b, similarity FROM pairs ORDER BY ALL"
