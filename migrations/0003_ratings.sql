@@ -11,6 +11,10 @@ CREATE TABLE ratings /* made by sqlsim */ (
     PRIMARY KEY (user_id, item_id)
 ){{ dialect.clustered }};
 
+{% if dialect.name != "sqlite" %}
+COMMENT ON TABLE ratings IS 'made by sqlsim';
+{% endif %}
+
 {% if dialect.indexed %}
 -- With the key, this lets the self-join read nothing but indexes, whichever axis is compared.
 CREATE INDEX sqlsim_ratings_by_item ON ratings (item_id, user_id, rating);

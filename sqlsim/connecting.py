@@ -2,7 +2,7 @@
 
 import glob
 import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from sqlsim.data.source import Spec, with_guessed_columns
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
-from sqlsim.engines.opening import file_named, open_database
+from sqlsim.engines.opening import engine_of, file_named, open_database
 from sqlsim.errors import Error, suggest, unknown
 from sqlsim.metrics.parameters import count
 from sqlsim.progress import working
@@ -46,7 +46,7 @@ def load(
         database: Database = scratch
         if db is not None:
             if (file := file_named(db)) and not file[0].exists():
-                on_failure.callback(file[0].unlink, missing_ok=True)
+                on_failure.callback(_remove_if_empty, file[0])
             database = open_database(db, create=True)
             on_failure.callback(database.close)
         # Nothing else can reach an in-memory database of ours, so it needs no ready views.
@@ -59,6 +59,16 @@ def load(
     else:
         scratch.close()
     return Ratings(database, spec and replace(spec, max_per_user=cap), report)
+
+
+def _remove_if_empty(path: Path) -> None:
+    """Another process may have made the same new file, and filled it."""
+    with suppress(Error, OSError):
+        if engine_of(path):
+            with closing(open_database(path, read_only=True)) as database:
+                if database.relations():
+                    return
+        path.unlink()
 
 
 def connect(
@@ -81,6 +91,7 @@ def connect(
     if _is_parquet(db) and table is None and query is None:
         db, table = ":memory:", db
     database = open_database(db, read_only)
+    database.read_only = read_only
     try:
         columns = {"user": user, "item": item, "rating": rating, "time": time}
         spec = _spec(database, table, query, schema, columns)
@@ -88,7 +99,7 @@ def connect(
             duplicates, cap = duplicates or spec.duplicates, _cap(max_per_user) or spec.max_per_user
             spec = replace(spec, duplicates=duplicates, max_per_user=cap)
         ratings = Ratings(database, spec)
-        if spec and (table is not None or query is not None or any(columns.values()) or duplicates):
+        if spec and (duplicates or any(x is not None for x in (table, query, *columns.values()))):
             ratings._origin.refuse_repeats()  # which also finds any name that is wrong
     except BaseException:
         database.close()
@@ -103,13 +114,15 @@ def _cap(max_per_user: int | None) -> int | None:
 def _spec(
     db: Database, table: Any, query: Any, schema: str | None, columns: dict[str, Any]
 ) -> Spec | None:
-    no_rating = columns["rating"] is False
+    ignored: dict[str, Any] = {role: None for role in ("rating", "time") if columns[role] is False}
     columns = {role: None if column is False else column for role, column in columns.items()}
     if _is_parquet(table) and isinstance(db, DuckDB):
         table, query = None, _parquet_query(table, db)
     if table is None and query is None:
+        if schema is not None:
+            raise Error(f"Name the table that holds the ratings in the schema {schema!r}.")
         spec = _default_spec(db)
-        named = {role: column for role, column in columns.items() if column}
+        named = {role: column for role, column in columns.items() if column is not None}
         spec = spec and replace(spec, **named)
     elif isinstance(table, str) or isinstance(query, str):
         names = {role: getattr(column, "name", column) for role, column in columns.items()}
@@ -119,7 +132,7 @@ def _spec(
 
         spec = spec_of(query if table is None else table, columns, db.dialect)
     spec = spec and with_guessed_columns(spec, db)
-    return replace(spec, rating=None) if spec and no_rating else spec
+    return spec and replace(spec, **ignored)
 
 
 def _default_spec(db: Database) -> Spec | None:

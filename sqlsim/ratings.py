@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, Self
 
 from sqlsim.data.inspection import Inspection, inspect
@@ -109,7 +110,23 @@ class Ratings:
         self._require_loaded()
         with closing(DuckDB.private()) as scratch:
             incoming = Incoming(rows, Options(**options), None, scratch)
-            return ratings_table.merge_into(self._db, incoming, "new")
+            with self._db.transaction():
+                if not self._needs_new_table(incoming):
+                    return ratings_table.merge_into(self._db, incoming, "new")
+                views = any(entry.kind == "ready view" for entry in catalog.entries(self._db))
+                report = ratings_table.write(self._db, incoming, "append", ready_views=views)
+        rating = "rating" if incoming.staged.has_rating else None
+        self._source = Origin(self._db, replace(self._origin.spec, rating=rating))
+        return report
+
+    def _needs_new_table(self, incoming: Incoming) -> bool:
+        """Loading no rows had to guess the table's types, and the first rows may not fit them."""
+        if not incoming.loaded or self._db.rows(f"SELECT 1 FROM {catalog.RATINGS} LIMIT 1"):
+            return False
+        source = self._origin.source
+        ids = (source.user, incoming.user), (source.item, incoming.item)
+        fit = all(held.kind in (new.kind, "text") for held, new in ids)
+        return not fit or self.has_ratings != incoming.staged.has_rating
 
     def remove(self, user: Any = None, item: Any = None) -> int:
         """Delete a rating, or all of a user's or an item's, and give the count."""
@@ -117,6 +134,7 @@ class Ratings:
         return ratings_table.remove(self._origin, user, item)
 
     def _require_loaded(self) -> None:
+        self._db.require_writable()
         table = self._origin.source.table
         if not (table and table.ours and table.name == catalog.RATINGS and not table.schema):
             raise Error(

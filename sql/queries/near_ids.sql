@@ -1,6 +1,6 @@
 {# The ids that sort next to an unknown one, or the first few when it is not even of their type. #}
 {% set rows = ref("source") %}
-{% for comparison, direction in (("<", "DESC"), (">=", "ASC")) if spellings or loop.last %}
+{% for comparison, direction in (("<", "DESC"), (">=", "ASC")) if spellings or direction == "ASC" %}
 SELECT id FROM (
     SELECT DISTINCT id FROM {{ rows }}
     {% if spellings %}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
+from uuid import UUID
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapper
@@ -66,8 +67,22 @@ def compiled(query: Any, dialect: Dialect) -> str:
         raise Error(f"Cannot write this Select as SQL text: {error}") from None
 
 
+class UuidAsText(sa.TypeDecorator[UUID]):
+    """As `load` keeps a UUID in SQLite: with its hyphens, which SQLAlchemy's own type drops."""
+
+    impl = sa.String
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> str | None:
+        return None if value is None else str(value)
+
+    def process_result_value(self, value: Any, dialect: Any) -> UUID | None:
+        return None if value is None else UUID(value)
+
+
 def _columns(ids: Ids, ranked: bool) -> list[sa.ColumnClause[Any]]:
-    types = {"id": TYPES[ids.kind], "neighbour_id": TYPES[ids.kind], "score": sa.Double}
+    id_type = UuidAsText if ids.kind == "uuid" and ids.loose else TYPES[ids.kind]
+    types = {"id": id_type, "neighbour_id": id_type, "score": sa.Double}
     types |= dict.fromkeys(["overlap", "rank"] if ranked else ["overlap"], sa.Integer)
     return [sa.column(name, type_) for name, type_ in types.items()]
 

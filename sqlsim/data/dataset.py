@@ -1,5 +1,6 @@
 """A source in a database: run queries on it, and say what is wrong with an id or a row."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from sqlsim.engines.base import Database, Row
 from sqlsim.errors import Error, UnknownId
 from sqlsim.metrics.formula import Formula
 from sqlsim.rendering.templates import Statement
+
+LIKE_A_QUERY = re.compile(r"[\s(]*(select|with)\s.*\bfrom\s", re.IGNORECASE | re.DOTALL)
 
 
 class Dataset:
@@ -64,6 +67,7 @@ class Dataset:
         spellings = [] if held is None else [held]
         if isinstance(held, str) and self.source.ids(axis).kind == "text":
             spellings += [held.strip(), held.lower(), held.upper(), held.title()]
+            spellings += [held.replace("-", "")]  # as some frameworks keep a UUID
             spellings += ["0" * zeros + held.lstrip("0") for zeros in range(8)]
         near = [each for (each,) in self.rows("near_ids", axis, spellings=spellings)]
         near.sort(key=lambda each: each not in spellings)
@@ -89,10 +93,25 @@ class Dataset:
 
 def among_query(among: Any, data: Dataset) -> str | None:
     """The SQL of `among`, if it is a query and not a list of ids."""
-    if hasattr(among, "compile") or hasattr(among, "statement"):
+    if _is_select(among):
         from sqlsim.data.alchemy import compiled
 
         among = compiled(among, data.db.dialect)
     if not isinstance(among, str):
         return None
-    return f"SELECT * FROM {single_select(among)} AS allowed"
+    query = single_select(among, remedy="For among to be ids, put them in a list.")
+    # Inside our query, a column that its tables lack could silently be taken for one of ours.
+    if len(columns := data.db.columns(query)) != 1:
+        raise Error(f"The query for among must give one column of ids, not {', '.join(columns)}.")
+    return f"SELECT * FROM {query} AS allowed"
+
+
+def refuse_query(exclude: Any) -> None:
+    """It would pass for one id, and so exclude nothing."""
+    if _is_select(exclude) or (isinstance(exclude, str) and LIKE_A_QUERY.match(exclude)):
+        raise Error("exclude takes a list of ids. Give among a query of the ids to allow instead.")
+
+
+def _is_select(given: Any) -> bool:
+    """By its class, since a data frame's columns are attributes too."""
+    return hasattr(type(given), "compile") or hasattr(type(given), "statement")

@@ -39,6 +39,13 @@ def _finite(number: float | Decimal) -> float | Decimal:
     return number
 
 
+def _plain(value: Any) -> Any:
+    """A driver would take a NumPy number for bytes."""
+    if isinstance(value, UUID):
+        return value.bytes
+    return value.item() if type(value).__module__ == "numpy" else value
+
+
 INWARD: dict[str, Callable[[Any], Any]] = {
     "integer": _integer,
     "text": _text,
@@ -46,7 +53,7 @@ INWARD: dict[str, Callable[[Any], Any]] = {
     "decimal": lambda value: _finite(Decimal(str(value))),
     "uuid": lambda value: str(UUID(str(value))),
     "uuid_hex": lambda value: UUID(str(value)).hex,  # how SQLAlchemy keeps a UUID in SQLite
-    "other": lambda value: value.bytes if isinstance(value, UUID) else value,
+    "other": _plain,
 }
 
 
@@ -71,8 +78,8 @@ class Ids:
             converted = INWARD[self.kind](value)
         except (ArithmeticError, TypeError, ValueError):
             return value if self.loose and self.kind == "integer" and type(value) is str else None
-        too_large = self.loose and type(converted) is int and not -(2**63) <= converted < 2**63
-        return None if too_large else converted
+        limit = 2**63 if self.loose else 2**127
+        return None if type(converted) is int and not -limit <= converted < limit else converted
 
     def all_inward(self, given: Any) -> list[Any]:
         """For several ids, or one alone."""

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
+from sqlsim.bulk.costs import seconds
 from sqlsim.data.origin import Origin
-
-# Joined rows in a second on two cores, by plain SQL. Rough, and only for a forecast.
-JOINED_ROWS_A_SECOND = 50e6
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def inspect(origin: Origin) -> Inspection:
         items=items,
         joined_rows=joined,
         build_seconds={
-            axis: round(size / JOINED_ROWS_A_SECOND, 1) for axis, size in joined.items()
+            axis: round(min(seconds(size).values()), 1) for axis, size in joined.items()
         },
         missing_indexes=missing_indexes(origin),
     )
@@ -54,12 +52,17 @@ def missing_indexes(origin: Origin) -> list[str]:
     leading = {index.columns[0] for index in db.indexes(table)}
     user, item = source.user.column, source.item.column
     covered = [source.rating, source.time if source.reads_time else None]
+    suffixes = {
+        ids.column: ids.suffix if db.dialect.loose_types else ""
+        for ids in (source.user, source.item)
+    }
     statements = []
     for first, second in ((user, item), (item, user)):
         if first not in leading:
             name, on = quote(f"{table.name}_by_{first}"), db.qualified(table)
             if db.dialect.name == "sqlite":  # where the schema goes with the index's name
                 name, on = quote(table.schema, f"{table.name}_by_{first}"), quote(table.name)
-            columns = ", ".join(quote(each) for each in (first, second, *covered) if each)
+            keys = [quote(each) + suffixes[each] for each in (first, second)]
+            columns = ", ".join([*keys, *(quote(each) for each in covered if each)])
             statements.append(f"CREATE INDEX {name} ON {on} ({columns});")
     return statements

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
-from sqlsim.data.dataset import Dataset, among_query
+from sqlsim.data.dataset import Dataset, among_query, refuse_query
 from sqlsim.data.ids import Ids
 from sqlsim.data.snapshot import Snapshot
 from sqlsim.data.source import Source, Spec, resolve
@@ -79,6 +79,7 @@ class Origin(Dataset):
         """`exclude` and `among` for a query that runs on `data`."""
         filters = {}
         if exclude is not None:
+            refuse_query(exclude)
             filters["exclude"] = data.listed(ids.all_inward(exclude))
         if among is not None:
             query = among_query(among, self)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlsim.data.queries import compose
-from sqlsim.data.source import Source
+from sqlsim.data.source import Source, bare_names
 from sqlsim.errors import Error, unknown
 from sqlsim.metrics.defaults import STORED_K
 from sqlsim.metrics.definition import Definition
@@ -43,7 +43,7 @@ def printed(
         query, context = "top_k", {"k": k or STORED_K}
     elif form == "neighbours":
         query = "stored_neighbours" if table else "neighbours"
-        context = {"seeds": seed, "limit": Parameter("k")}
+        context = {"seeds": seed, "limit": k or Parameter("k")}
     elif form == "between":
         query, context = "similarity", {"seeds": seed, "other": Parameter("neighbour_id", "=")}
     elif form == "predict":
@@ -70,6 +70,11 @@ def macro_sql(dialect: Dialect, source: Source, definition: Definition, name: st
     if not dialect.macro:
         raise Error(f"{dialect.name} has no table macros. Use sql('neighbours') with parameters.")
     formula, numbers = definition.with_arguments(bool(source.rating))
+    if taken := {"seed_id", "k", *numbers} & bare_names(source.relation):
+        raise Error(
+            f"The query names {min(taken)!r}, which the macro's own argument would replace."
+            " Put its table's name before it, or read from a view."
+        )
     select = compose(
         "neighbours", dialect, source, definition.of, formula, seeds="= seed_id", limit="k"
     )

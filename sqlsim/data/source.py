@@ -8,7 +8,7 @@ from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, unknown
 from sqlsim.reading.columns import guess_columns
 from sqlsim.rendering.dialects import Dialect
-from sqlsim.rendering.expressions import balanced
+from sqlsim.rendering.expressions import balanced, words
 
 DUPLICATES = ("latest", "mean", "sum", "max", "error")
 QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""", re.DOTALL)
@@ -77,7 +77,7 @@ def duplicates_rule(duplicates: str | None, has_time: bool) -> str:
     return duplicates
 
 
-def single_select(query: str) -> str:
+def single_select(query: str, remedy: str = "") -> str:
     """The query in brackets, where it can be nothing but one SELECT."""
     bare = QUOTED_OR_COMMENT.sub(lambda part: " " * len(part[0]), query)
     if bare.rstrip().endswith(";"):
@@ -87,8 +87,18 @@ def single_select(query: str) -> str:
         or not balanced(bare)
         or not re.match(r"(?i)[\s(]*(select|with|from|values)\b", bare)
     ):
-        raise Error(f"A query must be one SELECT statement, which this is not: {query}")
+        raise Error(
+            f"A query must be one SELECT statement, which {query!r} is not. {remedy}".strip()
+        )
     return f"(\n{query.strip()}\n)"
+
+
+def bare_names(relation: str) -> set[str]:
+    """The names in a query that have no table's name before them, in lower case."""
+    if not relation.startswith("("):
+        return set()
+    bare = QUOTED_OR_COMMENT.sub(lambda part: part[0][1:-1] if part[0][0] == '"' else " ", relation)
+    return set(words(bare.lower()))
 
 
 def describe(spec: Spec, dialect: Dialect) -> Source:
@@ -111,7 +121,8 @@ def with_guessed_columns(spec: Spec, db: Database) -> Spec:
         return spec
     relation, _ = _relation(spec, db)
     columns = db.columns(relation)
-    guessed = guess_columns(list(columns))
+    named = {str(name).lower() for name in (spec.user, spec.item, spec.rating, spec.time) if name}
+    guessed = guess_columns([name for name in columns if name.lower() not in named])
     roles = {
         role: getattr(spec, role) or guessed.get(role)
         for role in ("user", "item", "rating", "time")
@@ -123,7 +134,9 @@ def with_guessed_columns(spec: Spec, db: Database) -> Spec:
         )
     if roles["rating"] and not spec.rating:
         rated = f"source.{db.dialect.quote(roles['rating'])} IS NOT NULL"
-        if not db.rows(f"SELECT 1 FROM {relation} AS source WHERE {rated} LIMIT 1"):
+        rows = f"SELECT 1 FROM {relation} AS source"
+        # An empty table's ratings are still to come.
+        if not db.rows(f"{rows} WHERE {rated} LIMIT 1") and db.rows(f"{rows} LIMIT 1"):
             roles["rating"] = None
     return replace(spec, **roles)  # type: ignore[arg-type]
 
@@ -178,7 +191,7 @@ def _is_ratings_table(
 
 
 def _relation(spec: Spec, db: Database) -> tuple[str, Relation | None]:
-    if spec.query:
+    if spec.query is not None:
         return single_select(spec.query), None
     table = db.table(str(spec.table), spec.schema)
     return db.qualified(table), table

@@ -28,7 +28,11 @@ class Borrowed(Handle):
     def __init__(self, bind: Bind, owned: bool = False) -> None:
         self._bind, self._owned = bind, owned
         self._thread = _PerThread()
-        source = bind.get_bind() if isinstance(bind, Session | scoped_session) else bind
+        self._one_at_a_time = threading.RLock()
+        try:
+            source = bind.get_bind() if isinstance(bind, Session | scoped_session) else bind
+        except sa.exc.UnboundExecutionError:
+            raise Error("This Session has no one engine. Give the ratings' Engine.") from None
         self.engine = source.engine
 
     def __enter__(self) -> Any:
@@ -36,6 +40,9 @@ class Borrowed(Handle):
             raise closed_error()
         block, thread = ExitStack(), self._thread
         if not thread.blocks:
+            if isinstance(self._bind, Session | scoped_session) and self._bind.autoflush:
+                # As before any query of the session's own, and any error is the application's.
+                self._bind.flush()
             try:
                 thread.connection, thread.in_callers_transaction = block.enter_context(
                     self._borrow()
@@ -61,15 +68,14 @@ class Borrowed(Handle):
     def _borrow(self) -> Iterator[tuple[Any, bool]]:
         bind = self._bind() if isinstance(self._bind, scoped_session) else self._bind
         if isinstance(bind, Session):
-            if bind.autoflush:
-                bind.flush()  # as before any query of the session's own
             # Asking an idle session for its connection would leave it in a transaction.
             bind = bind.connection() if bind.in_transaction() else bind.get_bind()
         if isinstance(bind, sa.Connection):
             yield bind.connection.driver_connection, bind.in_transaction()
         elif isinstance(bind.pool, sa.StaticPool):
             # Handing this shared connection back would roll back whatever is open on it.
-            yield bind.pool.connection.driver_connection, False
+            with self._one_at_a_time:
+                yield bind.pool.connection.driver_connection, False
         else:
             with bind.connect() as connection:
                 yield connection.connection.driver_connection, False

@@ -28,6 +28,9 @@ REMEDIES = {
         "The file is damaged or is no database. Restore it from a backup."
     ),
     ("permission denied", "must be owner"): "Grant that to this role, or connect as another.",
+    ("no such column", "no such table", "have a column", "referenced column", "table with name"): (
+        "Check the name. If the schema has changed, connect with today's names and build again."
+    ),
     ("out of memory",): "Allow more memory, or shrink the work with max_per_user or a smaller k.",
     (
         "conflict on",
@@ -66,6 +69,11 @@ class Database(ABC):
 
     def __init__(self, handle: Handle) -> None:
         self.handle = handle
+        self.read_only = False  # by the user's wish, whatever the connection would allow
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise Error("This connection is read-only. Connect without read_only to write.")
 
     def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         """Run one statement."""

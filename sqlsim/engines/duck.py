@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
-import uuid
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +13,7 @@ from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
 from sqlsim.engines.handles import Held
 from sqlsim.errors import Error
 from sqlsim.rendering.dialects import DUCKDB
+from sqlsim.scratch import scratch_path
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -47,6 +46,9 @@ class DuckDB(Database):
             except (duckdb.IOException, duckdb.ConnectionException):
                 # The file is read-only, has other readers, or is already open in the other mode.
                 connection = duckdb.connect(location, read_only=mode != "ro")
+            # The setting is the whole database's, which the application may have open too.
+            if connection.execute("FROM duckdb_connection_count()").fetchall() == [(1,)]:
+                connection.execute("SET autoinstall_known_extensions = false")
         except duckdb.Error as error:
             raise cls.failure(error) from error
         return cls(Held(connection, owned=True))
@@ -56,7 +58,7 @@ class DuckDB(Database):
         """An in-memory database of our own, within the limits that the user gave theirs."""
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
-            "temp_directory": str(Path(tempfile.gettempdir(), f"sqlsim-{uuid.uuid4().hex}")),
+            "temp_directory": str(scratch_path()),
         }
         if isinstance(like, DuckDB):
             [(config["threads"], config["memory_limit"])] = like.rows(

@@ -34,8 +34,10 @@ def open_database(target: Any, read_only: bool = False, create: bool = False) ->
         return Spark(Held(target, owned=False))
     if isinstance(target, str) and not URL.match(target) and "password=" in target:
         raise Error("Give a server as a URL: postgresql://user:password@host/database.")
-    if target == ":memory:":
+    if isinstance(target, str) and target in (":memory:", "duckdb://", "duckdb:///:memory:"):
         return DuckDB.private()
+    if isinstance(target, str) and target in ("sqlite://", "sqlite:///:memory:"):
+        return SQLite.open(None)
     if file := file_named(target):
         return _open_file(*file, read_only=read_only, create=create)
     return _through_sqlalchemy(target)
@@ -48,13 +50,16 @@ def _comes_from(target: object, package: str) -> bool:
 
 def file_named(target: Any) -> tuple[Path, type[SQLite | DuckDB]] | None:
     """The file that a path or URL names, and the engine that a new one would get."""
+    if isinstance(target, str) and target == ":memory:":
+        return None
     if isinstance(target, os.PathLike) or (isinstance(target, str) and not URL.match(target)):
         path = Path(target).expanduser()
         return path, DuckDB if path.suffix.lower() == ".duckdb" else SQLite
     if isinstance(target, str) or type(target).__name__ == "URL":
         url = _parse_url(target)
         backend = url.get_backend_name()
-        if backend in ("sqlite", "duckdb") and url.database and "uri" not in url.query:
+        names_file = url.database not in (None, "", ":memory:") and "uri" not in url.query
+        if backend in ("sqlite", "duckdb") and names_file:
             return Path(url.database), DuckDB if backend == "duckdb" else SQLite
     return None
 

@@ -51,12 +51,7 @@ class SQLite(Database):
             raise cls.failure(error) from error
         # Python only notices Ctrl-C while it runs Python, so give it some now and then.
         connection.set_progress_handler(lambda: None, 1_000_000)
-        return cls(Held(connection, owned=True))
-
-    @classmethod
-    def failure(cls, error: Exception, sql: str | None = None) -> Any:
-        interrupted = getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT"
-        return KeyboardInterrupt() if interrupted else super().failure(error, sql)
+        return _OwnSQLite(Held(connection, owned=True))
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         return _cursor(connection, sql, values).fetchall()
@@ -122,7 +117,8 @@ class SQLite(Database):
         where = {"table": table.name, "schema": table.schema}
         indexes = [
             Index(tuple(column for (column,) in self.rows(
-                "SELECT name FROM pragma_index_info(:index, coalesce(:schema, 'main'))",
+                "SELECT CASE WHEN coll LIKE 'binary' THEN name END"  # ids compare by their bytes
+                " FROM pragma_index_xinfo(:index, coalesce(:schema, 'main')) WHERE key",
                 where | {"index": name},
             )) or (None,), bool(unique))
             for name, unique in self.rows(
@@ -136,7 +132,7 @@ class SQLite(Database):
             " WHERE pk ORDER BY pk",
             where,
         )
-        return indexes + [Index(tuple(name for (name,) in key), True)] * bool(key)
+        return indexes + [Index(tuple(name for (name,) in key), True)] * (len(key) == 1)  # a rowid
 
     def mark(self, kind: str, name: str) -> None:
         """SQLite keeps the comment inside the CREATE statement."""
@@ -184,6 +180,15 @@ class SQLite(Database):
             schemas = [self.dialect.quote(name) for _, name, _ in self.rows("PRAGMA database_list")]
             pragmas = [f"PRAGMA {s}.{of}_version" for s in schemas for of in ("data", "schema")]
             return connection, connection.total_changes, tuple(map(self.value, pragmas))
+
+
+class _OwnSQLite(SQLite):
+    """Only Ctrl-C interrupts our own connection. A caller's may have a time limit instead."""
+
+    @classmethod
+    def failure(cls, error: Exception, sql: str | None = None) -> Any:
+        interrupted = getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT"
+        return KeyboardInterrupt() if interrupted else super().failure(error, sql)
 
 
 def _cursor(

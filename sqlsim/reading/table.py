@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 
 from sqlsim.errors import Error
 from sqlsim.reading.options import Options
+from sqlsim.scratch import scratch_folder
 
 SAMPLE_ROWS = 200
 UNTYPED = "UNTYPED"  # the type of a file's cells: text that may well be a number
@@ -51,7 +52,7 @@ class Workspace(ExitStack):
         self.options = options
 
     def scratch_file(self) -> Path:
-        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="sqlsim-"))) / "rows"
+        return Path(self.enter_context(tempfile.TemporaryDirectory(dir=scratch_folder()))) / "rows"
 
     def spool(self, rows: Iterable[Cells], width: int) -> str:
         """A FROM clause for rows of text. A file is faster than INSERT, and needs no Arrow."""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
-from textwrap import indent
 from typing import Any
 
 import jinja2
@@ -19,6 +18,8 @@ ROOT = _PACKAGE if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent
 
 BIAS_ROUNDS = 10
 PASS_THROUGH = re.compile(r"SELECT \* FROM (\w+)")
+# A line break between quotes is the user's text, which tidying must leave as it is.
+LINE = re.compile(r"""(?:[^\n'"`/-]+|'[^']*'|"[^"]*"|`[^`]*`|--.*|/\*(?s:.*?)\*/|.)+""")
 
 
 class Statement(str):
@@ -82,7 +83,7 @@ class _Query:
         """A file's SQL, and whether it asks to be inlined."""
         file = self.environment.get_template(f"{template}.sql")
         module = file.make_module(self.context | arguments)
-        lines = [line.rstrip() for line in str(module).splitlines() if line.strip()]
+        lines = [line.rstrip() for line in LINE.findall(str(module)) if line.strip()]
         return "\n".join(lines), getattr(module, "inline", False)
 
     def ref(self, stage: str, **arguments: object) -> str:
@@ -96,7 +97,8 @@ class _Query:
                 # The underscore keeps a CTE from hiding one of the user's tables.
                 self.relations[name] = f"_{name}"
                 hint = self.dialect.inline if inline else ""
-                self.ctes.append(f"_{name} AS {hint}(\n{indent(body, '    ')}\n)")
+                indented = "\n    ".join(LINE.findall(body))
+                self.ctes.append(f"_{name} AS {hint}(\n    {indented}\n)")
         return self.relations[name]
 
 

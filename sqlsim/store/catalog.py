@@ -35,9 +35,17 @@ def entries(db: Database, only: str | None = None) -> list[Entry]:
         if not migrations.applied(db):
             return []
         rows = db.rows(f"SELECT name, kind, details FROM {OBJECTS} ORDER BY name")
-        return [Entry(name, kind, json.loads(details)) for name, kind, details in rows]
+        return [Entry(name, kind, _details(details)) for name, kind, details in rows]
     except ValueError as error:
         raise Error(f"{OBJECTS} is damaged ({error}). Uninstall, and build again.") from None
+
+
+def _details(text: str) -> dict[str, Any]:
+    """A damaged record reads as empty, so that its object can still be dropped or built again."""
+    try:
+        return dict(json.loads(text))
+    except (TypeError, ValueError):
+        return {}
 
 
 def lookup(db: Database, name: str) -> Entry | None:
@@ -45,7 +53,7 @@ def lookup(db: Database, name: str) -> Entry | None:
 
 
 def require(db: Database, name: str, *kinds: str, noun: str = "stored table") -> Entry:
-    entry = lookup(db, name)
+    entry = lookup(db, name) if isinstance(name, str) else None
     if not entry or entry.kind not in kinds:
         raise unknown(noun, name, (each.name for each in entries(db) if each.kind in kinds))
     return entry
@@ -81,6 +89,7 @@ def object_of(db: Database, name: str, kind: str) -> Relation | None:
 
 def replaceable(db: Database, name: str, kind: str) -> Relation | None:
     """Our object of that name, if there is one. Refuses a name that is not ours to take."""
+    db.require_writable()
     if not isinstance(name, str) or not name.strip() or "\0" in name:
         raise Error(f"{name!r} cannot be a name. Give some text.")
     if name.lower().startswith(("sqlsim_", "sqlite_")):
@@ -88,7 +97,7 @@ def replaceable(db: Database, name: str, kind: str) -> Relation | None:
     entry, found = lookup(db, name), object_of(db, name, kind)
     if found and found.name.lower() == RATINGS and found.ours and kind != "macro":
         raise Error(f"The table {found.name!r} holds the ratings. Choose another name.")
-    if found and not found.ours:
+    if found and not (found.ours and (entry or not db.transactional)):  # a renamed one is theirs
         raise Error(
             f"The {found.kind} {found.name!r} was not made by sqlsim, so it will not be replaced."
             " Choose another name."
@@ -99,6 +108,7 @@ def replaceable(db: Database, name: str, kind: str) -> Relation | None:
 
 
 def drop(db: Database, name: str) -> None:
+    db.require_writable()
     with db.transaction():
         kinds = ("neighbours", "recommendations", "view", "ready view", "macro")
         _drop(db, require(db, name, *kinds, noun="stored table, view or macro"))
@@ -106,6 +116,7 @@ def drop(db: Database, name: str) -> None:
 
 def uninstall(db: Database) -> list[str]:
     """Remove all that sqlsim made except ratings, and name what went."""
+    db.require_writable()
     bookkeeping = [OBJECTS, migrations.LEDGER] if migrations.applied(db) else []
     if db.transactional and not bookkeeping:
         return []

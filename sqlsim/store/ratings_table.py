@@ -78,7 +78,7 @@ class Incoming:
 def loaded_spec(db: Database) -> Spec | None:
     """The source, if `load` made this database's ratings."""
     entry, table = catalog.lookup(db, RATINGS), db.find(RATINGS)
-    if not (entry and entry.kind == RATINGS and table and table.ours):
+    if not (entry and entry.kind == RATINGS and entry.details and table and table.ours):
         return None
     rating = "rating" if entry.details["has_ratings"] else None
     return Spec(RATINGS, user="user_id", item="item_id", rating=rating, time="rated_at")
@@ -120,7 +120,6 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
                 db.drop(existing)
             user, item = (db.dialect.id_types[ids.kind] for ids in (incoming.user, incoming.item))
             migrations.migrate(db, RatingsTable(user, item, has_ratings))
-            db.mark("table", RATINGS)
             incoming.copy_to(db, RATINGS)
             report = incoming.report()
         catalog.record(db, Entry(RATINGS, RATINGS, {"has_ratings": has_ratings}))
