@@ -254,8 +254,8 @@ def rp3beta(ratings, alpha=1, beta=1):
 
 def agreement(ratings):
     def score(a, b):
-        audience = len(a.keys() & b.keys()) / sqrt(len(a) * len(b))
-        return audience * (1 + (overlap_cosine(a, b) or 0)) / 2
+        n = len(a.keys() & b.keys())
+        return n / sqrt(len(a) * len(b)) * (1 + (overlap_cosine(a, b) or 0) * n / (n + 1)) / 2
 
     return ratings.transform(lambda _, rater, r: r - mean(ratings.raters[rater].values())), score
 

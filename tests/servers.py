@@ -75,6 +75,9 @@ def spark():
     quick = {
         "spark.driver.memory": "3g",
         "spark.sql.shuffle.partitions": "1",
+        "spark.sql.maxPlanStringLength": "100",
+        "spark.sql.ui.explainMode": "simple",
+        "spark.sql.ui.retainedExecutions": "1",
         "spark.sql.adaptive.enabled": "false",
         "spark.sql.autoBroadcastJoinThreshold": "-1",
         "spark.sql.codegen.wholeStage": "false",

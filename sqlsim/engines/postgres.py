@@ -31,7 +31,8 @@ ARROW_TYPES = {
     r"timestamp.* without time zone": "timestamp[us]",
 }
 KEPT_ID_TYPES = r"smallint|integer|bigint|double precision|numeric.*|uuid|bytea|date|text"
-IN_SCHEMA = """CASE WHEN $1::text IS NULL THEN pg_table_is_visible(c.oid) AND nspname <> 'pg_catalog'
+IN_SCHEMA = """CASE WHEN $1::text IS NULL
+    THEN pg_table_is_visible(c.oid) AND nspname <> 'pg_catalog'
     ELSE nspname IN ($1, lower($1)) END"""
 
 
@@ -175,7 +176,8 @@ class Postgres(Database):
         names, types = keys.column_names, self.columns(table)
         arrays = (f"${at}::text[]::{types[name]}[]" for at, name in enumerate(names, 1))
         self.rows(
-            f"DELETE FROM {table} WHERE ({', '.join(names)}) IN (SELECT * FROM unnest({', '.join(arrays)}))",
+            f"DELETE FROM {table} WHERE ({', '.join(names)})"
+            f" IN (SELECT * FROM unnest({', '.join(arrays)}))",
             {name: keys[name].cast("string").to_pylist() for name in names},
         )
 

@@ -26,7 +26,9 @@ class Neighbourhood:
         if not isinstance(data, Snapshot):
             return {"neighbours": self.table} if self.table else {}
         if not self.table:
-            return {"neighbours": scorer(data, self.definition).best(self.k, seeds)}
+            live = scorer(data, self.definition)
+            data.db.register("best_lists", live.top(self.k, live.ids(seeds) if seeds else None))
+            return {"neighbours": "best_lists"}
         [(count,)] = data.db.rows(f"SELECT count(*) FROM ({self._ids(data, seeds)} LIMIT 1000)")
         few = seeds and count < 1000
         chosen = (
@@ -43,8 +45,9 @@ class Neighbourhood:
         if self.table or not isinstance(data, Snapshot):
             yield seeds, self.lists(data, seeds)
             return
-        for block in scorer(data, self.definition).every_score(seeds):
-            data.create("block", f"FROM {block} WHERE score > 0")
+        live = scorer(data, self.definition)
+        for block in live.whole_lists(live.ids(seeds)):
+            data.db.register("block", block)
             yield "IN (SELECT id FROM block)", {"neighbours": "block"}
 
     def _ids(self, data: Dataset, seeds: str | None) -> str:

@@ -113,7 +113,7 @@ def recommend_all(neighbourhood: Neighbourhood, name: str, request: Request) -> 
     db, source = origin.db, origin.source
     catalog.replaceable(db, name, "recommendations")
     if neighbourhood.table and neighbourhood.table.lower() == db.dialect.quote(name).lower():
-        raise Error(f"{name!r} holds the neighbours that these lists come from. Choose another.")
+        raise Error(f"{name!r} holds the neighbours behind these lists. Choose another name.")
     reason = source.ids(definition.of).declared
     columns = {"user_id": source.user.declared, "item_id": source.item.declared}
     columns |= {"score": db.dialect.double, "rank": "INTEGER"}

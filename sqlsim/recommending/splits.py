@@ -40,8 +40,6 @@ class Split:
 
 def divide(origin: Origin, split: Split) -> Iterator[tuple[Origin, Snapshot]]:
     """For each round, the training rows, and their snapshot, which has a view `test` too."""
-    if split.split == "time" and not origin.source.time:
-        raise Error("A time split needs a time column. Name one, or use split='kfold'.")
     whole = Origin(origin.db, origin.spec)
     whole.source = replace(origin.source, carries_time=True)
     everything = whole.copy()
@@ -50,6 +48,11 @@ def divide(origin: Origin, split: Split) -> Iterator[tuple[Origin, Snapshot]]:
             "Evaluation copies the ratings into this process, which these cannot be. Load a sample"
             " of them, with ids of one type."
         )
+    timed = origin.source.time and everything.db.value(
+        everything.stage("source", "users", columns="count(rated_at)")
+    )
+    if split.split == "time" and not timed:
+        raise Error("A time split needs a time column. Name one, or use split='kfold'.")
     _assign_folds(everything, split)
     source = everything.source
     for fold in range(split.rounds):

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from sqlsim.errors import Error, unknown
 
+NUMBER = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$"
 BACKSLASH = "\\"
 
 
@@ -26,6 +27,7 @@ class Dialect:
     text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
     byte_order: str = ""  # makes text sort by its bytes
     inline: str = "NOT MATERIALIZED "  # lets a filter reach into a CTE that is used twice
+    shares_ctes: bool = True  # computes a CTE once, however often it is used
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
     macro: str = ""  # the query that creates a table macro, if the engine has such things
     indexed: bool = False  # finds a few rows faster than it scans them all
@@ -81,8 +83,7 @@ POSTGRES = Dialect(
     placeholder="${position}",
     escapes={"'": "''", BACKSLASH: BACKSLASH * 2},
     escape_prefix="E",
-    text_as_number="CASE WHEN {0}::text ~ '^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$'"
-    " THEN {0}::text::float8 END",
+    text_as_number="CASE WHEN {0}::text ~ '" + NUMBER + "' THEN {0}::text::float8 END",
     byte_order=' COLLATE "C"',
     macro="postgres_function",
     indexed=True,
@@ -95,6 +96,7 @@ SPARK = Dialect(
     escapes={"'": r"\'", BACKSLASH: BACKSLASH * 2, "$": r"\u0024"},
     functions={"round": "rint"},  # its round goes through BigDecimal
     inline="",
+    shares_ctes=False,
 )
 
 DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRES, SPARK)}
