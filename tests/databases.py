@@ -9,7 +9,7 @@ import sqlsim
 
 
 class Application:
-    routes = ("sql", "database")
+    routes = ("kernel", "sql", "database")
     names = itertools.count()
 
     types = {}  # noqa: RUF012

@@ -34,11 +34,10 @@ def build(origin: Origin, definition: Definition, name: str, k: int, route: str 
     columns = tables.neighbour_columns(ids, db)
     snapshot = None if route == "database" else origin.copy()
     if snapshot:
-        sweep = scorer(snapshot, definition, route)
-        lists = snapshot.db.export(f"FROM {sweep.best(k)} ORDER BY id, rank")
-        ran, checksum, liked = sweep.route, snapshot.checksum, snapshot.liked()
-        fingerprints = sweep.fingerprints()
-        snapshot.db.close()
+        chosen = scorer(snapshot, definition, route)
+        lists, fingerprints = chosen.top(k), chosen.fingerprints()
+        ran, checksum, liked = chosen.route, snapshot.checksum, snapshot.liked()
+        snapshot.close()
         with db.transaction():
             db.insert(tables.start_afresh(db, name, columns, "neighbours"), lists)
             stored = StoredTable(

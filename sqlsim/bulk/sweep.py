@@ -9,19 +9,23 @@ integers fastest. The tables below hold those numbers.
     bars        the least that a score needs to be a candidate, where that is known
 """
 
-import warnings
-from collections.abc import Iterator
-from typing import NamedTuple
+from __future__ import annotations
 
-from sqlsim.data.inspection import JOINED_ROWS_A_SECOND
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlsim.bulk.costs import JOINED_ROWS_A_SECOND
+from sqlsim.bulk.scorer import Scorer, warn_if_long
 from sqlsim.data.snapshot import Snapshot
 from sqlsim.metrics.definition import Definition
 from sqlsim.progress import progress
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 BLOCK_PAIRS = 500_000  # bounds the memory for sums
 BLOCK_ROWS = 100_000_000  # bounds the time between signs of progress
 BLOCK_WINDOW_ROWS = 4_000_000  # a window holds every joined row in memory
-LONG_SECONDS = 3600
 
 TABLES = {
     "values": "matrix",
@@ -37,12 +41,11 @@ class Block(NamedTuple):
     rows: float  # in its part of the join
 
 
-class Sweep:
+class Sweep(Scorer):
     route = "sql"
 
     def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
-        self.snapshot, self.db = snapshot, snapshot.db
-        self.of, self.formula = definition.of, definition.formula
+        super().__init__(snapshot, definition)
         snapshot.refuse_negatives(self.formula)
         self.db.rows("SET perfect_ht_threshold = 20")
         if self.formula.totals:
@@ -60,41 +63,19 @@ class Sweep:
     def _sql(self, query: str, **context: object) -> str:
         return self.snapshot.sql(query, self.of, self.formula, **context)  # type: ignore[arg-type]
 
-    def fingerprints(self) -> bytes:
-        """An entity's scores can change only when its fingerprint or the other's does."""
-        column = self.db.export("SELECT fingerprint FROM profiles")["fingerprint"]
-        return bytes(column.to_numpy().astype("<u8").tobytes())
+    def profiles(self) -> pa.Table:
+        return self.db.export(
+            "SELECT original AS id, fingerprint, joined::DOUBLE AS joined FROM profiles"
+        )
 
-    def best(self, k: int, seeds: str | None = None) -> str:
-        """The top k of every entity, or of those whose ids meet the condition `seeds`."""
-        self.start()
-        if seeds:
-            self.choose(f"original {seeds}")
-        return self.finish(self.scores(everyone=not seeds, mirrored=not seeds), k)
-
-    def every_score(self, seeds: str) -> Iterator[str]:
-        """The chosen entities' whole lists, a block of entities at a time."""
-        self.choose(f"original {seeds}")
-        for scores in self.scores(everyone=False, mirrored=False):
-            yield self._with_ids(self._sql("top_k", tables={"scores": f"({scores})"}))
-
-    def choose(self, condition: str) -> None:
-        self.snapshot.create("chosen", f"SELECT * FROM profiles WHERE {condition}")
-
-    def start(self, candidates: str | None = None, bars: str | None = None) -> None:
+    def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         self.db.rows(
             "CREATE OR REPLACE TABLE candidates"
             " (id INTEGER, neighbour_id INTEGER, score DOUBLE, overlap INTEGER)"
         )
         self.db.rows("CREATE OR REPLACE TABLE bars (id INTEGER, bar DOUBLE)")
-        for table, rows in (("candidates", candidates), ("bars", bars)):
-            if rows:
-                self.db.rows(f"INSERT INTO {table} {rows}")
-
-    def finish(self, blocks: Iterator[str], k: int) -> str:
-        """Add the blocks' scores to the candidates, and give the top k of those, with their ids."""
         kept = added = 0
-        for scores in blocks:
+        for scores in self._scores(ids, mirrored=ids is None):
             if added > max(kept, BLOCK_PAIRS):
                 kept, added = self._cut(k), 0
             added += self.db.value(
@@ -102,7 +83,18 @@ class Sweep:
                 f" LEFT JOIN bars USING (id) WHERE bar IS NULL OR {self.formula.sort_key} >= bar"
             )
         self._cut(k)
-        return self._with_ids("FROM best")
+        return self._with_ids("FROM best", order="ORDER BY list.id, rank")
+
+    def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
+        for scores in self._scores(ids, mirrored=False):
+            yield self._with_ids(self._sql("top_k", tables={"scores": f"({scores})"}))
+
+    def towards(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
+        for scores in self._scores(ids, mirrored=True):
+            inward = (
+                f"SELECT *, 0 AS rank FROM ({scores}) SEMI JOIN chosen ON neighbour_id = chosen.id"
+            )
+            yield self._with_ids(inward).drop_columns("rank")
 
     def _cut(self, k: int) -> int:
         create = self.snapshot.create
@@ -111,20 +103,26 @@ class Sweep:
         create("bars", f"SELECT id, {self.formula.sort_key} AS bar FROM best WHERE rank = {k}")
         return kept
 
-    def _with_ids(self, lists: str) -> str:
-        return f"""(
-            SELECT own.original AS id, other.original AS neighbour_id, score, overlap,
+    def _with_ids(self, lists: str, order: str = "") -> pa.Table:
+        return self.db.export(
+            f"""SELECT own.original AS id, other.original AS neighbour_id, score, overlap,
                 rank::INTEGER AS rank
             FROM ({lists}) AS list
             INNER JOIN profiles AS own ON list.id = own.id
-            INNER JOIN profiles AS other ON list.neighbour_id = other.id
-        )"""
+            INNER JOIN profiles AS other ON list.neighbour_id = other.id {order}"""
+        )
 
-    def scores(self, everyone: bool, mirrored: bool) -> Iterator[str]:
-        """A query for each block of the chosen entities. With everyone, each pair is met once."""
+    def _scores(self, ids: pa.ChunkedArray | None, mirrored: bool) -> Iterator[str]:
+        """A query for each block of the entities. With all of them, each pair is met once."""
+        import pyarrow as pa
+
+        everyone = ids is None
+        if not everyone:
+            self.db.register("wanted", pa.table({"id": ids}))
+            self.snapshot.create("chosen", "FROM profiles WHERE original IN (FROM wanted)")
         blocks = self._blocks("profiles" if everyone else "chosen")
         total = sum(block.rows for block in blocks)
-        warn_if_long(total / JOINED_ROWS_A_SECOND)
+        warn_if_long(total / JOINED_ROWS_A_SECOND[self.route], self.route)
         with progress("Scoring", total) as advance:
             for first, last, rows in blocks:
                 seeds = f"BETWEEN {first} AND {last}"
@@ -149,13 +147,3 @@ class Sweep:
             GROUP BY block ORDER BY block"""
         )
         return [Block(*row) for row in rows]
-
-
-def warn_if_long(seconds: float) -> None:
-    if seconds > LONG_SECONDS:
-        warnings.warn(
-            f"This will take about {seconds / 3600:.1f} hours. To shrink it, set max_per_user,"
-            " leave out old or rare rows with a query, compare the other axis, or install the"
-            " fast extra.",
-            stacklevel=2,
-        )

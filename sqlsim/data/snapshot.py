@@ -22,30 +22,69 @@ class Snapshot(Dataset):
     db: DuckDB
 
     def __init__(self, original: Dataset) -> None:
-        rows = original.db.export(original.stage("source", "users"))
+        self.copied = original.db.export(original.stage("source", "users"))
         self.db = DuckDB.private(like=original.db)
-        self.db.register("copied", rows)
+        self.db.register("copied", self.copied)
         self._kept: dict[str, tuple[Hashable, Any]] = {}
-        self.source = _copied(original.source)
-        if not rows.num_rows:
+        self._as_copied = Dataset()
+        self._as_copied.db, self._as_copied.source = self.db, _copied(original.source)
+        if not self.copied.num_rows:
             self._give_types()
-        self.refuse_repeats()
-        if not self.source.unique:
-            self.create("merged", self.stage("merged", "users"))
-            self.db.rows("DROP VIEW copied")
-            self.source = replace(self.source, relation="merged", unique=True)
+        self._as_copied.refuse_repeats()
+
+    @property
+    def source(self) -> Source:  # type: ignore[override]
+        return self.settle()
+
+    def settle(self, has_repeats: bool | None = None) -> Source:
+        """One row for each pair. Merging is slow, so it waits until repeats are known to exist."""
+
+        def make() -> Source:
+            source = replace(self._as_copied.source, unique=True)
+            if self._as_copied.source.unique or not (
+                self._may_repeat() if has_repeats is None else has_repeats
+            ):
+                return source
+            self.create("merged", self._as_copied.stage("merged", "users"))
+            return replace(source, relation="merged")
+
+        return self.keep("source", None, make)
+
+    def _may_repeat(self) -> bool:
+        import numpy as np
+
+        pairs = np.sort(self.db.export("SELECT hash(id, rater) FROM copied")[0].to_numpy())
+        return bool((pairs[1:] == pairs[:-1]).any())
+
+    def uncapped(self, of: str) -> list[Any] | None:
+        """The columns id, rater and rating as they were copied, unless a cap leaves rows out."""
+        names = ["id", "rater", "rating"] if of == "users" else ["rater", "id", "rating"]
+        return None if self._as_copied.source.max_per_user else self.copied.select(names).columns
+
+    @property
+    def has_plain_ids(self) -> bool:
+        """Whether there are rows, and Arrow compares their ids as DuckDB does."""
+        from pyarrow import types
+
+        plain = (types.is_integer, types.is_string, types.is_large_string, types.is_binary)
+        kinds = (self.copied[name].type for name in ("id", "rater"))
+        return bool(self.copied) and all(any(test(kind) for test in plain) for kind in kinds)
 
     def _give_types(self) -> None:
         """An empty export has none."""
         types = {"integer": "BIGINT", "real": "DOUBLE", "decimal": "DOUBLE"}
-        user, item = (
-            types.get(ids.kind, "VARCHAR") for ids in (self.source.user, self.source.item)
-        )
+        source = self._as_copied.source
+        user, item = (types.get(ids.kind, "VARCHAR") for ids in (source.user, source.item))
         self.db.rows("DROP VIEW copied")
         self.db.rows(
             f"CREATE VIEW copied AS SELECT NULL::{user} AS id, NULL::{item} AS rater,"
             " NULL::DOUBLE AS rating, NULL::BIGINT AS rated_at LIMIT 0"
         )
+
+    def close(self) -> None:
+        """What is kept refers back to the snapshot, and would otherwise wait for the collector."""
+        self._kept.clear()
+        self.db.close()
 
     def create(self, table: str, sql: str) -> int:
         """Keep a query's rows as a table, and count them."""
@@ -62,7 +101,7 @@ class Snapshot(Dataset):
 
     @cached_property
     def checksum(self) -> str:
-        return self.db.checksum(self.stage("ratings", "users", columns="id, rater, rating"))
+        return self.db.checksum("FROM copied")
 
     def sql(
         self,

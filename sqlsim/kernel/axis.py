@@ -1,5 +1,6 @@
 """The distinct ids of a column, numbered."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -25,18 +26,22 @@ class Axis:
             self.codes = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
             distinct = encoded.chunks[-1].dictionary if len(column) else column.combine_chunks()
             size = len(distinct)
-        counts = np.zeros(size, np.int64)
-        for chunk in self.codes.chunks:
-            _count(chunk.to_numpy(), counts)
+        self.numbers = np.zeros(size, np.uint32)  # by code
+        counts = self.count_codes(slice(None))
         used = np.flatnonzero(counts)
         used = used[np.argsort(-counts[used], kind="stable")]
         self.ids = pa.array(used).cast(column.type) if distinct is None else distinct.take(used)
         self.used_codes, self.counts = used, counts[used]
-        self.numbers = np.zeros(size, np.uint32)  # by code
         self.numbers[used] = np.arange(len(used))
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def count_codes(self, rows: slice) -> Any:
+        counts = np.zeros(len(self.numbers), np.int64)
+        for (codes,) in batches(self.codes[rows]):
+            _count(codes, counts)
+        return counts
 
     @cached_property
     def in_id_order(self) -> Any:
@@ -55,8 +60,15 @@ class Axis:
         return self.ids.take(self.in_id_order)
 
     def find(self, ids: Any) -> Any:
-        """The numbers of those `ids` that have ratings, ascending."""
-        return np.flatnonzero(pc.is_in(self.ids, ids).to_numpy(zero_copy_only=False))
+        """The numbers of those `ids` that have ratings, in id order."""
+        found = pc.is_in(self.sorted_ids, ids.cast(self.ids.type))
+        return self.in_id_order[found.to_numpy(zero_copy_only=False)]
+
+
+def batches(*columns: Any) -> Iterator[list[Any]]:
+    """Chunked columns side by side, as NumPy arrays that share their memory."""
+    for batch in pa.table(list(columns), [""] * len(columns)).to_batches():
+        yield [column.to_numpy() for column in batch.columns]
 
 
 @compiled

@@ -24,12 +24,13 @@ from sqlsim.kernel.join import (
     score_pairs,
     write_list,
 )
-from sqlsim.kernel.matrix import Lists, Matrix, distinct, transposed
+from sqlsim.kernel.lists import Lists, transposed
+from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled, helper
 from sqlsim.kernel.program import Program
 from sqlsim.kernel.shortlists import Shortlists, Sorter, append, new_sorter, prune, size_of, tie_of
 from sqlsim.kernel.summing import ABSENT, TILE_BYTES
-from sqlsim.kernel.threads import PerThread, Progress, Task, run, sliced, together
+from sqlsim.kernel.threads import PerThread, Progress, Task, run, sliced
 
 MEMORY = 2**29  # bytes for all threads' shortlists, and as much for their tiles
 CROWDED = 0.25  # joined rows for each possible pair, from which all pairs are worth a visit
@@ -47,13 +48,8 @@ def top(
 ) -> list[Any]:
     """Batches of every entity's best k rows."""
     axis, lanes = matrix.entities, program.summing.lanes
-    head, by_entity = _head(matrix, lanes), matrix.by_entity()
-    by_rater, _, places = together(
-        matrix.threads,
-        lambda: transposed(by_entity, head, len(matrix.raters)),
-        lambda: distinct(by_entity, len(matrix.raters)),
-        lambda: axis.places,
-    )
+    head, by_entity, places = _head(matrix, lanes), matrix.by_entity, axis.places
+    by_rater = transposed(by_entity, head, len(matrix.raters), matrix.threads)
     join = Join(program.routines, by_entity, by_rater, traits, places)
     floors = np.full(len(axis), -np.inf)  # written without a lock: any thread's floor holds for all
     desks = PerThread(partial(new_desk, program, len(axis), len(axis), k))

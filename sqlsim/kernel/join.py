@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlsim.kernel.library import CACHE_LINE
-from sqlsim.kernel.matrix import AHEAD, Lists
+from sqlsim.kernel.lists import AHEAD, Lists
 from sqlsim.kernel.native import at, call, helper, prefetch
 from sqlsim.kernel.program import Program, Routines
 from sqlsim.kernel.scoring import WIDTH

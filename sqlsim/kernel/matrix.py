@@ -1,40 +1,43 @@
-"""Ratings with their ids numbered, and listed by entity or by rater."""
+"""Ratings with their ids numbered, listed by entity, and what a formula may ask about them."""
 
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from sqlsim.kernel.axis import Axis
-from sqlsim.kernel.native import at, compiled, prefetch
-from sqlsim.kernel.threads import together
+from sqlsim.kernel.axis import Axis, batches
+from sqlsim.kernel.lists import Lists, grouped, transposed
+from sqlsim.kernel.native import compiled
+from sqlsim.kernel.threads import PerThread, run, sliced, together
 
-ENTRY = np.dtype([("number", "u4"), ("value", "f8")])  # the number is on the other axis
-BATCH = 2**20
-AHEAD = 16  # entries between asking for memory and using it
-LARGEST_HALF = 128
+LARGEST_HALF = 128  # as in the macro `exact`
 
 
 class Repeats(Exception):
-    """An (entity, rater) pair occurs twice. Merge the repeats, and search again."""
-
-
-class Lists(NamedTuple):
-    """List i is entries[starts[i]:starts[i + 1]]."""
-
-    starts: Any
-    entries: Any
+    """An (entity, rater) pair occurs twice."""
 
 
 class Matrix:
-    """Three chunked Arrow columns without NULLs. Values are finite doubles, or None for all 1."""
+    """Three chunked Arrow columns without NULLs. The ratings are finite doubles.
 
-    def __init__(self, ids: Any, raters: Any, values: Any = None, threads: int = 1) -> None:
+    Entries start as the ratings, and may be turned into values before anything else reads them.
+    """
+
+    def __init__(self, ids: Any, raters: Any, ratings: Any, threads: int) -> None:
         self.entities: Axis
         self.raters: Axis
-        self.entities, self.raters = together(threads, lambda: Axis(ids), lambda: Axis(raters))
-        self.values, self.size, self.threads = values, len(ids), threads
+        self.entities, self.raters = together(threads, partial(Axis, ids), partial(Axis, raters))
+        self.ratings, self.size, self.threads = ratings, len(ids), threads
+        self.by_entity = grouped(self.entities, self.raters, ratings, threads)
+        self._summaries: dict[Axis, Any] = {}
+        seen = PerThread(partial(np.full, len(self.raters), -1, np.int32))
+        if any(self._each(lambda lists, some: _has_repeats(lists, some, seen.mine()))):
+            raise Repeats
+
+    @cached_property
+    def by_rater(self) -> Lists:
+        return transposed(self.by_entity, 0, len(self.raters), self.threads)
 
     @cached_property
     def joined_rows(self) -> float:
@@ -46,106 +49,103 @@ class Matrix:
         """The chance that two ratings have the same rater."""
         return self.joined_rows / max(1, self.size) ** 2
 
+    @property
+    def reach(self) -> Any:
+        """Each entity's rows in the self-join, roughly."""
+        return self.entities.counts * (self.size * self.affinity)
+
     @cached_property
     def largest_half(self) -> float:
         """The largest magnitude when all values are small halves, which sum exactly; else inf."""
-        chunks = () if self.values is None else self.values.chunks
-        largest = max((_largest_half(chunk.to_numpy()) for chunk in chunks), default=1.0)
+        largest: float = max(self._each(_largest_half))
         return largest if largest <= LARGEST_HALF else np.inf
 
-    def by_entity(self, only: Any = slice(None)) -> Lists:
-        """The ratings of the entities numbered in `only`. The other lists are empty."""
-        counts = np.zeros_like(self.entities.counts)
-        counts[only] = self.entities.counts[only]
-        return self._grouped(self.entities, self.raters, counts)
+    def statistic(self, axis: Axis, name: str) -> Any:
+        """What the statistics and norms stages give for each id of an axis, or for all of them."""
+        if name in ("entities", "raters"):
+            return len(self.entities if name == "entities" else self.raters)
+        if name == "count":
+            return axis.counts
+        if name == "squares":
+            squares = np.empty(len(self.entities))
+            self._each(partial(_squares, squares))
+            return squares
+        count, (total, lowest, highest) = axis.counts, self._summary(axis)
+        if name.startswith("global_"):
+            count, total, lowest, highest = self.size, total.sum(), lowest.min(), highest.max()
+        total = np.where(lowest == highest, lowest * count, total)
+        noise = 1e-14 * count * np.maximum(highest, -lowest)
+        found = {"count": count, "total": total, "mean": total / count, "noise": noise}
+        return found[name.removeprefix("global_")]
 
-    @cached_property
-    def by_rater(self) -> Lists:
-        lists = self._grouped(self.raters, self.entities, self.raters.counts)
-        return distinct(lists, len(self.entities))
+    def fingerprints(self, rater_hashes: Any) -> Any:
+        """For each entity, a hash of its raters and values that ignores their order."""
+        hashes = np.empty(len(self.entities), np.uint64)
+        self._each(partial(_hash, rater_hashes, hashes))
+        return hashes
 
-    def _grouped(self, key: Axis, other: Axis, counts: Any) -> Lists:
-        """A counting sort, which reads the columns where they lie."""
-        lists, cursors = _empty(counts), np.full(len(key.numbers), -1)
-        cursors[key.used_codes] = np.where(counts > 0, lists.starts[:-1], -1)
-        given = {} if self.values is None else {"value": self.values}
-        for batch in pa.table({"key": key.codes, "other": other.codes, **given}).to_batches(BATCH):
-            values = batch["value"] if given else pa.repeat(1.0, len(batch))
-            keys, others = batch["key"].to_numpy(), batch["other"].to_numpy()
-            _scatter(keys, others, other.numbers, values.to_numpy(), cursors, lists.entries)
-        return lists
+    def _summary(self, axis: Axis) -> Any:
+        """The total, lowest and highest rating. Sums go in row order, so that they repeat."""
+        if axis not in self._summaries:
+            summary = np.tile([0, np.inf, -np.inf], (len(axis.numbers), 1))
+            for codes, ratings in batches(axis.codes, self.ratings):
+                _summarise(codes, ratings, summary)
+            self._summaries[axis] = summary[axis.used_codes].T
+        return self._summaries[axis]
 
-
-def transposed(lists: Lists, first: int, others: int) -> Lists:
-    """The lists from `first` on, by the other axis. Each new list is in ascending order."""
-    counts = np.zeros(others, np.int64)
-    _count(lists.entries[lists.starts[first] :], counts)
-    result = _empty(counts)
-    _transpose(lists, first, result.starts[:-1].copy(), result.entries)
-    return result
-
-
-def distinct(lists: Lists, others: int) -> Lists:
-    """The same lists, once it is certain that none names a number twice."""
-    if _has_repeats(lists, np.full(others, -1, np.int32)):
-        raise Repeats
-    return lists
-
-
-def _empty(counts: Any) -> Lists:
-    """With spare entries past the end, for loops that read ahead."""
-    starts = np.concatenate([[0], counts.cumsum()])
-    return Lists(starts, np.zeros(starts[-1] + AHEAD, ENTRY)[: starts[-1]])
+    def _each(self, work: Callable[[Lists, Any], Any]) -> list[Any]:
+        """The results of `work` on the lists, for one run of entities after another."""
+        numbers, counts = np.arange(len(self.entities)), self.entities.counts
+        return run(self.threads, list(sliced(partial(work, self.by_entity), numbers, counts)))
 
 
 @compiled
-def _largest_half(values: Any) -> float:
+def _has_repeats(lists: Lists, entities: Any, last_seen_in: Any) -> bool:
+    for entity in entities:
+        for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
+            if last_seen_in[entry.number] == entity:
+                return True
+            last_seen_in[entry.number] = entity
+    return False
+
+
+@compiled
+def _largest_half(lists: Lists, entities: Any) -> float:
     largest = 0.0
-    for value in values:
-        if 2 * value != np.floor(2 * value):
-            return np.inf
-        if abs(value) > largest:
-            largest = abs(value)
+    for entity in entities:
+        for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
+            if 2 * entry.value != np.floor(2 * entry.value):
+                return np.inf
+            if abs(entry.value) > largest:
+                largest = abs(entry.value)
     return largest
 
 
 @compiled
-def _scatter(keys: Any, others: Any, numbers: Any, values: Any, cursors: Any, entries: Any) -> None:
-    for row in range(len(keys)):
-        prefetch(at(entries, cursors[np.uint64(keys[min(row + AHEAD, len(keys) - 1)])]))
-        key = np.uint64(keys[row])
-        place = cursors[key]
-        if place >= 0:
-            entries[place].number = numbers[np.uint64(others[row])]
-            entries[place].value = values[row]
-            cursors[key] = place + 1
+def _squares(squares: Any, lists: Lists, entities: Any) -> None:
+    for entity in entities:
+        total = 0.0
+        for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
+            total += entry.value * entry.value
+        squares[entity] = total
 
 
 @compiled
-def _count(entries: Any, counts: Any) -> None:
-    for i in range(len(entries)):
-        counts[entries[i].number] += 1
+def _hash(rater_hashes: Any, hashes: Any, lists: Lists, entities: Any) -> None:
+    for entity in entities:
+        total = np.uint64(0)
+        for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
+            mixed = rater_hashes[entry.number] ^ np.float64(entry.value).view(np.uint64)
+            for _ in range(2):
+                mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+            total += mixed ^ mixed >> np.uint64(32)
+        hashes[entity] = total
 
 
 @compiled
-def _transpose(lists: Lists, first: int, cursors: Any, result: Any) -> None:
-    starts, entries = lists
-    for number in range(first, len(starts) - 1):
-        for i in range(starts[number], starts[number + 1]):
-            prefetch(at(result, cursors[entries[min(i + AHEAD, len(entries) - 1)].number]))
-            place = cursors[entries[i].number]
-            result[place].number = number
-            result[place].value = entries[i].value
-            cursors[entries[i].number] = place + 1
-
-
-@compiled
-def _has_repeats(lists: Lists, last_seen_in: Any) -> bool:
-    starts, entries = lists
-    for number in range(len(starts) - 1):
-        for i in range(starts[number], starts[number + 1]):
-            other = entries[np.uint64(i)].number
-            if last_seen_in[other] == number:
-                return True
-            last_seen_in[other] = number
-    return False
+def _summarise(codes: Any, ratings: Any, summary: Any) -> None:
+    for row, rating in enumerate(ratings):
+        code = np.uint64(codes[row])
+        summary[code, 0] += rating
+        summary[code, 1] = min(summary[code, 1], rating)
+        summary[code, 2] = max(summary[code, 2], rating)

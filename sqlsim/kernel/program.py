@@ -15,7 +15,6 @@ class Routines(NamedTuple):
     add_tile: int
     add_earlier: int
     add_all: int
-    traits: int
     scores: int
     sort_keys: int
 
@@ -33,7 +32,6 @@ def compile_program(recipe: Recipe, narrow: bool, shifted: bool) -> Program:
     summing.define_add_tile(library)
     summing.define_add_earlier(library)
     summing.define_add_all(library)
-    scoring.define_traits(library, recipe)
     scoring.define_scores(library, recipe, summing.slots)
     scoring.define_sort_keys(library, recipe)
     return Program(Routines(**library.link()), summing, library)

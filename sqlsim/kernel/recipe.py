@@ -3,12 +3,34 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from math import inf, prod
+from typing import NamedTuple
 
 from sqlsim.kernel.syntax import Call, Tree, may_be_null, names, parse, unsupported
 from sqlsim.metrics.formula import Formula
 from sqlsim.metrics.vocabulary import OF_A_TERM, PROFILE, TOTALS
 
 Named = tuple[tuple[str, Tree], ...]
+SUMMARY = ("count", "total", "mean", "noise")  # of a group's ratings, as in the statistics stage
+
+
+class ValueRecipe(NamedTuple):
+    """A rating's value, from the rating and the traits of its entity (x) and its rater (y)."""
+
+    entity_traits: tuple[Tree, ...]
+    rater_traits: tuple[Tree, ...]
+    value: Tree
+
+
+@lru_cache(maxsize=256)
+def value_recipe(expression: str) -> ValueRecipe:
+    """Raises Unsupported for a value that needs more, such as a window or the biases."""
+    [value] = parse([expression])
+    _require(value, {"rating", *_summary("entity"), *_summary("rater")})
+    of_entity: list[Tree] = []
+    of_rater: list[Tree] = []
+    value = _hoist(value, "y", _summary("rater"), of_rater)
+    value = _hoist(value, "x", _summary("entity"), of_entity)
+    return ValueRecipe(tuple(of_entity), tuple(of_rater), value)
 
 
 @dataclass(frozen=True)
@@ -34,11 +56,6 @@ class Recipe:
             formula.sort_key,
             formula.shift_invariant,
         )
-
-    @property
-    def statistics(self) -> list[str]:
-        """The names that the traits read."""
-        return sorted(set().union(*map(names, self.traits)))
 
     def fits_four_bytes(self, largest: float, overlap: int) -> bool:
         """Whether 4-byte floats are exact for every sum over halves up to `largest`."""
@@ -73,8 +90,9 @@ def _recipe(
     traits: list[Tree] = []
     known = {"n", *terms}
     for name, step in named[len(sums) :]:
-        _require(step, {*known, *TOTALS, *_profile("x"), *_profile("y")})
-        scoring.append((name, _hoist(step, traits)))
+        _require(step, {*known, *_profile("x"), *_profile("y")})
+        step = _hoist(step, "x", _profile("x"), traits)
+        scoring.append((name, _hoist(step, "y", _profile("y"), traits)))
         known.add(name)
     _require("score", known)
     _require(key, {"score"})
@@ -88,16 +106,16 @@ def _recipe(
     )
 
 
-def _hoist(tree: Tree, traits: list[Tree]) -> Tree:
-    """Move each part that depends on one side only into `traits`."""
-    for side in "xy":
-        if names(tree) and names(tree) <= {*TOTALS, *_profile(side)} and not may_be_null(tree):
-            trait = _rename(tree, _profile(side))
-            if trait not in traits:
-                traits.append(trait)
-            return f"{side} {traits.index(trait)}"
+def _hoist(tree: Tree, side: str, statistics: dict[str, str], traits: list[Tree]) -> Tree:
+    """Move each part that reads only one side's `statistics` into `traits`."""
+    if names(tree) and names(tree) <= set(statistics) and not may_be_null(tree):
+        trait = _rename(tree, statistics)
+        if trait not in traits:
+            traits.append(trait)
+        return f"{side} {traits.index(trait)}"
     if isinstance(tree, Call):
-        return Call(tree.operator, tuple(_hoist(argument, traits) for argument in tree.arguments))
+        hoisted = (_hoist(argument, side, statistics, traits) for argument in tree.arguments)
+        return Call(tree.operator, tuple(hoisted))
     return tree
 
 
@@ -118,7 +136,12 @@ def _extent(tree: Tree, largest: float) -> tuple[float, float]:
 
 
 def _profile(side: str) -> dict[str, str]:
-    return {f"{side}_{name}": name for name in PROFILE}
+    return {f"{side}_{name}": name for name in PROFILE} | {name: name for name in TOTALS}
+
+
+def _summary(side: str) -> dict[str, str]:
+    shared = [*TOTALS, *(f"global_{name}" for name in SUMMARY)]
+    return {f"{side}_{name}": name for name in SUMMARY} | {name: name for name in shared}
 
 
 def _require(tree: Tree, known: set[str]) -> None:

@@ -23,7 +23,7 @@ from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled
 from sqlsim.kernel.program import Program
 from sqlsim.kernel.shortlists import append, floor_of, prune, tie_of
-from sqlsim.kernel.threads import PerThread, Progress, run, sliced, together
+from sqlsim.kernel.threads import PerThread, Progress, run, sliced
 
 
 def top(
@@ -37,20 +37,14 @@ def top(
 ) -> list[Any]:
     """Batches of the best k rows of each of `entities`, by its FORWARD or REVERSE scores."""
     axis = matrix.entities
-    by_entity, by_rater, places = together(
-        matrix.threads,
-        lambda: matrix.by_entity(entities),
-        lambda: matrix.by_rater,
-        lambda: axis.places,
-    )
-    join = Join(program.routines, by_entity, by_rater, traits, places)
+    join = Join(program.routines, matrix.by_entity, matrix.by_rater, traits, axis.places)
     desks = PerThread(partial(new_desk, program, len(axis), 1, k))
 
     def rank(part: Any) -> Any:
         write = partial(_rank, join, desks.mine(), part, direction)
         return collect(axis.sorted_ids, len(part) * k, write)
 
-    costs = axis.counts[entities] * matrix.size * matrix.affinity + k * ROW_COST
+    costs = matrix.reach[entities] + k * ROW_COST
     return run(matrix.threads, list(sliced(rank, entities, costs)), progress)
 
 

@@ -18,21 +18,10 @@ from sqlsim.kernel.library import (
     store_row,
 )
 from sqlsim.kernel.recipe import Recipe
+from sqlsim.kernel.traits import named
 
 WIDTH = 4  # pairs scored at once; each output needs this much room to spare
 LARGEST_SCORE = 1e300  # as in the scores stage
-
-
-def define_traits(library: Library, recipe: Recipe) -> None:
-    """Fill each entity's row of traits from its row of statistics."""
-    emit, (statistics, traits, count) = library.define(
-        "traits", rows(len(recipe.statistics)), rows(len(recipe.traits)), INTEGER
-    )
-    math = Arithmetic(emit, DOUBLE)
-    with repeat(emit, count) as i:
-        scope = math.scope(dict(zip(recipe.statistics, load_row(emit, statistics, i), strict=True)))
-        store_row(emit, traits, i, [math.evaluate(tree, scope).number for tree in recipe.traits])
-    emit.ret(count)
 
 
 def define_scores(library: Library, recipe: Recipe, slots: int) -> None:
@@ -74,8 +63,7 @@ def define_sort_keys(library: Library, recipe: Recipe) -> None:
 def _score(math: Arithmetic, recipe: Recipe, sums: dict[str, Any], x: Any, y: Any) -> Any:
     """The score, or NaN when the pair has no row."""
     emit, real = math.emit, math.real
-    traits = {f"{side} {i}": t for side, each in (("x", x), ("y", y)) for i, t in enumerate(each)}
-    scope = math.scope(sums | traits)
+    scope = math.scope(sums | named(x, y))
     for name, step in recipe.steps:
         scope[name] = math.evaluate(step, scope)
     score, null = scope["score"]

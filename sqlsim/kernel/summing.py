@@ -26,10 +26,9 @@ from sqlsim.kernel.library import (
     unpack,
     variable,
 )
-from sqlsim.kernel.matrix import AHEAD
+from sqlsim.kernel.lists import AHEAD, ENTRIES, load_entry
 from sqlsim.kernel.syntax import Call, Tree
 
-ENTRIES = ir.LiteralStructType([NUMBER, DOUBLE], packed=True).as_pointer()  # as matrix.ENTRY
 TILE_BYTES = 128  # for each rater: few enough lanes for their sums to stay in registers
 ABSENT = -0.0  # in a tile. Its bits tell it from a value of 0, and these terms need no mask for it:
 VANISHING = ("y", Call("*", ("x", "y")), Call("*", ("y", "x")), Call("*", ("y", "y")))
@@ -68,11 +67,11 @@ class Summing:
             return emit.sub(pack(emit, [emit.trunc(ratings, whole)] * lanes), emit.load(absences))
 
         with repeat(emit, count) as i:
-            soon, _ = _entry(emit, entries, emit.add(i, INTEGER(AHEAD)))
+            soon, _ = load_entry(emit, entries, emit.add(i, INTEGER(AHEAD)))
             address = emit.ptrtoint(emit.gep(tile, [soon]), INTEGER)
             for line in range(0, TILE_BYTES, CACHE_LINE):
                 prefetch(emit, emit.add(address, INTEGER(line)))
-            rater, x = _entry(emit, entries, i)
+            rater, x = load_entry(emit, entries, i)
             xs = pack(emit, [emit.fptrunc(x, real)] * lanes)
             ys = emit.load(emit.gep(tile, [rater]), align=CACHE_LINE)
             absent = emit.icmp_signed("==", *(emit.bitcast(v, bits) for v in (ys, vector(ABSENT))))
@@ -94,8 +93,10 @@ class Summing:
         emit, (entries, entity, x, sums) = library.define(
             "add_earlier", ENTRIES, INTEGER, DOUBLE, rows(self.slots)
         )
-        with loop(emit, lambda i: emit.icmp_signed("<", _entry(emit, entries, i)[0], entity)) as i:
-            self._add(emit, sums, x, *_entry(emit, entries, i))
+        with loop(
+            emit, lambda i: emit.icmp_signed("<", load_entry(emit, entries, i)[0], entity)
+        ) as i:
+            self._add(emit, sums, x, *load_entry(emit, entries, i))
         emit.ret(entity)
 
     def define_add_all(self, library: Library) -> None:
@@ -105,7 +106,7 @@ class Summing:
         )
         found = variable(emit, INTEGER(0))
         with repeat(emit, count) as i:
-            other, y = _entry(emit, entries, i)
+            other, y = load_entry(emit, entries, i)
             is_new = self._add(emit, sums, x, other, y)
             emit.store(emit.trunc(other, NUMBER), emit.gep(met, [emit.load(found)]))
             emit.store(emit.add(emit.load(found), emit.zext(is_new, INTEGER)), found)
@@ -130,8 +131,3 @@ class Summing:
             y = emit.fsub(y, emit.fadd(sums[-1], origin[1]))
         scope = math.scope({"x": x, "y": y})
         return [*(math.evaluate(term, scope).number for term in self.terms), *origin]
-
-
-def _entry(emit: Any, entries: Any, i: Any) -> tuple[Any, Any]:
-    number, value = (emit.load(emit.gep(entries, [i, NUMBER(field)]), align=4) for field in (0, 1))
-    return emit.zext(number, INTEGER), value

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 T = TypeVar("T")
-Progress = Callable[[float], object]  # is told what share of the work is done
+Progress = Callable[[float], object]  # is told each share of the work as it is done
 
 LONGEST, SHORTEST = 2e7, 1e5  # a task's cost, in joined rows: about a nanosecond each
 
@@ -43,14 +43,14 @@ def sliced(work: Callable[[Any], Any], entities: Any, costs: Any) -> Iterator[Ta
 
 def run(threads: int, tasks: Sequence[Task], progress: Progress | None = None) -> list[Any]:
     """Each task's result. An error or an interrupt abandons the tasks that have not started."""
-    done = np.cumsum([task.cost for task in tasks])
+    total = sum(task.cost for task in tasks)
     pool = ThreadPoolExecutor(threads, "sqlsim")
     try:
         futures = [pool.submit(task.work) for task in tasks]
-        for future, cost in zip(futures, done, strict=True):
+        for future, task in zip(futures, tasks, strict=True):
             future.result()
             if progress:
-                progress(float(cost / done[-1]))
+                progress(float(task.cost / total))
         return [future.result() for future in futures]
     finally:
         pool.shutdown(cancel_futures=True)

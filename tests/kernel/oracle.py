@@ -27,11 +27,7 @@ def ratings(entities, raters, size, values, seed=0):
 
 def search(formula, data, threads=2):
     matrix = Matrix(data["id"], data["rater"], data["value"], threads)
-    by_id = {row["id"]: row for row in _query(STATISTICS, data).to_pylist()}
-    rows = [by_id[each] for each in matrix.entities.ids.to_pylist()]
-    statistics = {name: [row[name] for row in rows] for name in ("count", "total", "squares")}
-    totals = {"entities": len(matrix.entities), "raters": len(matrix.raters)}
-    return Search(Recipe.of(formula), matrix, statistics | totals)
+    return Search(Recipe.of(formula), matrix, matrix)
 
 
 def expected(formula, data, k=None):

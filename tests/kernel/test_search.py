@@ -10,9 +10,7 @@ import pyarrow.compute as pc
 import pytest
 
 from sqlsim.kernel import halved
-from sqlsim.kernel.matrix import Matrix, Repeats
-from sqlsim.kernel.recipe import Recipe
-from sqlsim.kernel.search import Search
+from sqlsim.kernel.matrix import Repeats
 from sqlsim.kernel.threads import Task, run
 from sqlsim.metrics.definition import define
 from tests.kernel.oracle import assert_same, expected, ratings, search
@@ -132,12 +130,6 @@ def test_ids_keep_their_type_and_break_ties(kind, name):
     assert_same(found, expected(formula("cooccurrence"), data, 5))
 
 
-def test_without_values_each_is_one():
-    data = ratings(50, 20, 400, [1])
-    found = Search(Recipe.of(formula("bm25")), Matrix(data["id"], data["rater"]), {}).top(5)
-    assert_same(found, expected(formula("bm25"), data, 5))
-
-
 @pytest.mark.parametrize("kind", [pa.int64(), pa.string()])
 @pytest.mark.parametrize("rows", [0, 1])
 def test_nothing_to_pair(kind, rows):
@@ -148,22 +140,20 @@ def test_nothing_to_pair(kind, rows):
     assert len(found.top(5)) == len(found.towards(ids)) == 0
 
 
-def test_a_repeated_pair_is_noticed(each_way):
+def test_a_repeated_pair_is_noticed():
     data = ratings(50, 20, 400, STARS)
-    repeated = pa.concat_tables([data, data.slice(17, 1)])
-    for _ in each_way():
-        with pytest.raises(Repeats):
-            search(formula("jaccard"), repeated).top(5)
+    with pytest.raises(Repeats):
+        search(formula("jaccard"), pa.concat_tables([data, data.slice(17, 1)]))
 
 
-def test_progress_rises_to_one(each_way):
+def test_progress_adds_up_to_one(each_way):
     data = ratings(400, 100, 20_000, STARS)
     for _ in each_way():
         shares = []
         search(formula("jaccard"), data).top(5, progress=shares.append)
         assert len(shares) > 2
-        assert shares == sorted(shares)
-        assert shares[-1] == 1
+        assert min(shares) > 0
+        assert sum(shares) == pytest.approx(1)
 
 
 def test_an_interrupt_abandons_the_remaining_tasks():
