@@ -102,12 +102,12 @@ class Rows(list[R], Generic[R]):
         return arrow_table(self.columns, self)
 
     def to_pandas(self) -> Any:
-        from sqlsim.output.frames import optional
+        from sqlsim.output.extras import optional
 
         return optional("pandas").DataFrame(list(self), columns=list(self.columns))
 
     def to_polars(self) -> Any:
-        from sqlsim.output.frames import optional
+        from sqlsim.output.extras import optional
 
         return optional("polars").from_arrow(self.to_arrow())
 

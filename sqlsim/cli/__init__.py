@@ -3,4 +3,5 @@
 from sqlsim.cli import asking, exporting, printing, recommending, storing
 from sqlsim.cli.frame import main
 
+# Importing a module adds its commands.
 __all__ = ["asking", "exporting", "main", "printing", "recommending", "storing"]

@@ -13,9 +13,19 @@ import click
 
 from sqlsim.errors import Error
 
+TOPICS = ("asking", "recommending", "storing", "exporting", "printing")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
 PASSWORD = re.compile(r"(://[^\s:/]*:)\S*(?=@)|(\bpassword=)[^&\s]+")
+RANGE = re.compile(r" +\[[\d<=]*x[<>]=\d+\]")  # click's note on a count
 KEYWORD = re.compile(r"""(?<![\w'"/-])([a-z_]+)(=(?:"[^"]*"|'[^']*'|\w*))?""")
+CHOICES = re.compile("(Choose from|Did you mean)")  # what follows is the user's own names
+PHRASES = {
+    "Use them with connect": "Ask it directly",
+    "Use it with connect": "Ask it directly",
+    "sql('neighbours')": "sqlsim sql --form neighbours",
+    "Name the table or query that holds the ratings": "Name the ratings with --table or --query",
+    " when connecting": "",
+}
 
 
 class Shared(click.Option):
@@ -38,6 +48,7 @@ class Command(click.Command):
         super().__init__(*args, **kwargs)
         self.example = example
         self.params.extend(shares)
+        self.short_help = (self.help or "").partition("\n")[0]  # wrapped, where click would cut it
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
@@ -45,7 +56,10 @@ class Command(click.Command):
         sections = defaultdict(list)
         for option in self.get_params(ctx):
             if record := isinstance(option, click.Option) and option.get_help_record(ctx):
-                sections[option.section if isinstance(option, Shared) else "Options"].append(record)
+                title = option.section if isinstance(option, Shared) else "Options"
+                sections[title].append(
+                    (record[0].replace("INTEGER RANGE", "N"), RANGE.sub("", record[1]))
+                )
         for title in sorted(sections, key=lambda title: title != "Options"):
             with formatter.section(title):
                 formatter.write_dl(sections[title])
@@ -70,7 +84,10 @@ class Command(click.Command):
                 return f"--{'no-' * (value == 'False')}{name}"
             return f"{option.opts[0]} {value}".rstrip()
 
-        return KEYWORD.sub(flag, message)
+        for python, command in PHRASES.items():
+            message = message.replace(python, command)
+        advice, *choices = CHOICES.split(message, maxsplit=1)
+        return KEYWORD.sub(flag, advice) + "".join(choices)
 
 
 class Program(click.Group):
@@ -78,7 +95,12 @@ class Program(click.Group):
     group_class = type
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        """Related commands stay together, in the order of a first use."""
+        modules = {
+            name: each.callback.__module__.rpartition(".")[2]
+            for name, each in self.commands.items()
+        }
+        return sorted(modules, key=lambda name: TOPICS.index(modules[name]))
 
     def invoke(self, ctx: click.Context) -> Any:
         if ctx.parent:

@@ -104,8 +104,8 @@ class Session:
 
     def ids(self, least: int, most: int | None = None) -> list[Any]:
         if not least <= len(self._ids) <= (most or len(self._ids)):
-            wanted = counted(least, "id") + ("" if most else " or more")
-            raise click.UsageError(f"Give {wanted}, with --user or --item.")
+            wanted = ("" if most else "at least ") + counted(least, "id")
+            raise click.UsageError(f"Give {wanted}, with --user ID or --item ID.")
         return self.typed(self._ids, self.of)
 
     def typed(self, texts: Sequence[str], axis: str, titled: bool = True) -> list[Any]:

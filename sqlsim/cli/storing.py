@@ -184,6 +184,8 @@ def _how(report: Report) -> str:
     return f"in {report.seconds:.2f} s by the {report.route} route"
 
 
-def _age(seconds: int) -> str:
+def _age(seconds: int | None) -> str | None:
+    if seconds is None:
+        return None
     unit, length = next((each for each in AGES if seconds >= each[1]), AGES[-1])
     return counted(seconds // length, unit)

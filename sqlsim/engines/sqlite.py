@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Relation, Row
 from sqlsim.engines.handles import Held
+from sqlsim.progress import progress
 from sqlsim.rendering.dialects import SQLITE
 
 if TYPE_CHECKING:
@@ -161,10 +162,11 @@ class SQLite(Database):
         self._for_each(f"DELETE FROM {table} WHERE {matches}", keys)
 
     def _for_each(self, sql: str, rows: pa.Table) -> None:
-        with self.driver(sql) as connection:
+        with self.driver(sql) as connection, progress("Writing", rows.num_rows) as advance:
             for batch in rows.to_batches(BATCH):
                 values = (_values(column) for column in batch.columns)
                 connection.executemany(sql, zip(*values, strict=True))
+                advance(batch.num_rows)
 
     def checksum(self, sql: str) -> str:
         with self.driver(sql) as connection:

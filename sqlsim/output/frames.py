@@ -1,27 +1,17 @@
 """Rows as Arrow, and from there as other data frames."""
 
-import importlib
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
 
-from sqlsim.errors import Error
 from sqlsim.output.tables import Row, plain
 
 
 def arrow_table(columns: Sequence[str], rows: Sequence[Row]) -> pa.Table:
     arrays = [_array([row[at] for row in rows]) for at in range(len(columns))]
     return pa.table(arrays, names=list(columns))
-
-
-def optional(package: str, install: str | None = None) -> Any:
-    try:
-        return importlib.import_module(package)
-    except ImportError:
-        name = package.partition(".")[0]
-        raise Error(f"This needs {name}. Install it with: pip install {install or name}") from None
 
 
 def _array(values: list[Any]) -> pa.Array:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlsim.errors import Error
+from sqlsim.output.extras import optional
 from sqlsim.output.files import Target, replacing
-from sqlsim.output.frames import optional
 from sqlsim.output.tables import shown
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def heatmap(matrix: Rows[Any], labels: Labels = None, title: str = "") -> Figure
         axes.set(facecolor=BLANK, title=title)
         axes.spines[:].set_visible(False)
         image = axes.imshow(
-            scores, "RdBu" if is_signed else "Blues", vmin=-top * is_signed, vmax=top
+            scores, "RdBu" if is_signed else "Blues", vmin=-top if is_signed else None, vmax=top
         )
         axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(len(names)), names)

@@ -45,7 +45,8 @@ def shown(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e12 else f"{value:.3e}"
     if isinstance(value, tuple | list):
-        return ", ".join(map(shown, value))
+        parts = [shown(each) for each in value]
+        return ("; " if any("," in part for part in parts) else ", ").join(parts)
     return "".join(
         ascii(character)[1:-1] if unicodedata.category(character) in ("Cc", "Cs") else character
         for character in plain(value)

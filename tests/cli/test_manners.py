@@ -1,0 +1,130 @@
+"""Help, mistakes, pipes, terminals and signals."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from sqlsim.cli import main
+from tests.cli.conftest import ROOT
+
+SQLSIM = [sys.executable, "-m", "sqlsim"]
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+COMMANDS = {name: each for name, each in main.commands.items() if not isinstance(each, click.Group)}
+COMMANDS |= {f"plot {name}": each for name, each in main.commands["plot"].commands.items()}
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
+
+
+@pytest.fixture(autouse=True)
+def importable(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_is_documented(run, name):
+    assert re.search(rf"Example:\n.*sqlsim {name}", run(f"{name} --help").stdout)
+    assert f"| `{name}" in (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
+
+
+def test_the_examples_in_help_run(run):
+    run("load examples/films.csv --db films.duckdb")
+    last = ("drop", "uninstall")
+    for name in sorted(COMMANDS, key=lambda name: (name != "load", name != "build", name in last)):
+        for line in COMMANDS[name].example.replace("\\\n", "").splitlines():
+            assert run(re.search(r"sqlsim ([^)]*)", line)[1]).output
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("neighbours book.csv", 2, "--user ID or --item ID"),
+        ("neighbours book.csv --user 1 --item 101", 2, "not both"),
+        ("neighbours book.csv --user 1 -k 0", 2, "-k"),
+        ("neighbours book.csv --user 1 --table t", 2, "--table is for a database"),
+        ("neighbours book.csv --user 1 -p shrinkage", 2, "NAME=VALUE"),
+        ("recommend book.csv --all", 2, "--into"),
+        ("predict book.csv --user 1", 2, "--pairs"),
+        ("neighbours boook.csv --user 1", 1, "Did you mean 'book.csv'"),
+        ("neighbours missing.db --user 1", 1, "no file"),
+        ("neighbours book.csv --user 9", 1, "no ratings"),
+        ("neighbours book.csv --user 1 -m pearsn", 1, "Did you mean 'pearson'"),
+        ("neighbours book.csv --user 1 --shrinkage lots", 1, "shrinkage must be"),
+        ("neighbours book.csv --user 1 --labels missing.csv", 1, "no file"),
+        ("neighbours book.csv --user 1 -o book.csv", 1, "input"),
+        ("neighbours book.csv --user 1 -o missing/out.csv", 1, "Cannot write"),
+        ("build book.csv top", 1, "sqlsim load book.csv --db"),
+        ("plot heatmap book.csv -o out.txt", 1, ".png"),
+        ("load titles.csv", 1, "Pass --user-column. If it is a matrix"),
+        ("load plays.csv", 1, '--rating-column "plays", or --no-rating'),
+    ],
+)
+def test_mistakes_get_a_message(run, folder, line, status, message):
+    Path("plays.csv").write_text("user,item,plays\n1,2,3\n")
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    result = run(line, status)
+    assert message in result.stderr
+    assert result.stdout == ""
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+def test_a_second_load_names_the_flag(run, db):
+    assert "--if-exists" in run(f"load book.csv --db {db}", 1).stderr
+    assert "21 already had one" in run(f"load book.csv {db} --if-exists append").stdout
+
+
+def test_a_password_is_never_printed(run):
+    assert "hunter2" not in run("status book.db postgresql://ann:hunter2@localhost/shop", 2).output
+
+
+def test_completion(run, monkeypatch, capsys):
+    assert "_SQLSIM_COMPLETE" in run("completion zsh").stdout
+    monkeypatch.setenv("_SQLSIM_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", "sqlsim neighbours book.csv --metric jac")
+    monkeypatch.setenv("COMP_CWORD", "4")
+    with pytest.raises(SystemExit):
+        main(prog_name="sqlsim")
+    assert capsys.readouterr().out == "plain,jaccard\n"
+
+
+def test_starting_imports_no_heavy_library():
+    heavy = {"matplotlib", "numba", "numpy", "pandas", "pyarrow", "sqlalchemy", "tqdm"}
+    script = f"import sys, sqlsim.cli; print(*{heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@posix_only
+@pytest.mark.parametrize("line", ["metrics", "export book.csv"])
+def test_a_closed_pipe_is_quiet(line):
+    with subprocess.Popen([*SQLSIM, *line.split()], **PIPES) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+@posix_only
+def test_ctrl_c_is_quiet():
+    os.mkfifo("slow.csv")
+    command = [*SQLSIM, "load", "slow.csv", "--db", "new.db"]
+    with subprocess.Popen(command, **PIPES) as process, Path("slow.csv").open("w"):
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(), process.returncode) == (("", ""), 130)
+    assert not Path("new.db").exists()
+
+
+@posix_only
+def test_long_work_shows_on_a_terminal():
+    import termios
+
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    pipes = PIPES | {"stdin": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen([*SQLSIM, "load", "-"], **pipes) as process:
+        assert b"Reading" in os.read(screen, 100)
+        assert "Reading" not in process.communicate("1,2,3\n")[0]
+    os.close(screen)
+    os.close(terminal)
