@@ -140,8 +140,12 @@ class Similarity:
         if self._neighbourhood().table:
             return export(self._origin.db, self.sql("top", k=k), path, format, mahout)
         data, k = self._origin.workplace(), None if k is None else count("k", k)
-        sql = data.sql("top_k" if k else "similarity", self.of, self._definition.formula, k=k)
-        return export(data.db, sql, path, format, mahout)
+        with data.db.handle:
+            lists = Neighbourhood(self._origin, self._definition, k).lists(data, None) if k else {}
+            once = {} if lists else {"half": True, "mirrored": True, "tasks": data.tasks(self.of)}
+            query = "top_k" if k else "similarity"
+            sql = data.sql(query, self.of, self._definition.formula, lists, k=k, **once)
+            return export(data.db, sql, path, format, mahout)
 
     def create_view(self, name: str) -> None:
         """A view of every pair's score. A filter on `id` joins only that id's co-raters."""

@@ -1,11 +1,13 @@
 """Real servers of the tests' own: PostgreSQL on a Unix socket, and Spark on loopback."""
 
+import json
 import os
 import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -61,6 +63,13 @@ def spark_session(master, **settings):
             yield session
         finally:
             session.stop()
+
+
+def spark_status(spark, path):
+    """From the session's own status API, which needs spark.ui.enabled."""
+    context = spark.sparkContext
+    url = f"{context.uiWebUrl}/api/v1/applications/{context.applicationId}/{path}"
+    return json.load(build_opener(ProxyHandler({})).open(url))
 
 
 @pytest.fixture(scope="session")

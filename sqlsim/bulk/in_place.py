@@ -1,6 +1,7 @@
 """A build that stays in the user's database, as one query."""
 
 from sqlsim.data.origin import Origin
+from sqlsim.errors import Error
 from sqlsim.metrics.definition import Definition
 from sqlsim.store import catalog, tables
 from sqlsim.store.tables import StoredTable
@@ -10,6 +11,8 @@ def build_in_place(
     origin: Origin, definition: Definition, name: str, k: int, route: str | None
 ) -> StoredTable:
     db, of, formula = origin.db, definition.of, definition.formula
+    if route not in (None, "database") and not db.copies_out:
+        raise Error(f"On {db.dialect.name} the only route is 'database'. Leave route out.")
     origin.refuse_repeats()
     origin.refuse_negatives(formula)
     ids = origin.source.ids(of)

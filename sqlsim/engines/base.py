@@ -162,6 +162,10 @@ class Database(ABC):
         """How many tasks to spread the self-join over, on an engine that has to be told."""
         return None
 
+    def write_parquet(self, sql: str, path: str) -> int:
+        """For an engine whose rows are not copied out. Gives their count."""
+        raise Error(f"{self.dialect.name} does not write files itself.")
+
     def notes(self, name: str | None = None) -> dict[str, str]:
         """The note on each of our objects, or on the one named."""
         return {}

@@ -127,10 +127,11 @@ class Spark(Database):
         finally:
             self.rows(f"DROP TABLE IF EXISTS {table}")
 
-    def write_parquet(self, sql: str, path: str) -> None:
+    def write_parquet(self, sql: str, path: str) -> int:
         """From the executors, to a folder that does not exist yet."""
         with self.driver(sql) as spark:
             spark.sql(str(sql)).write.parquet(path)
+            return int(spark.read.parquet(path).count())
 
     def _refuse(self, *_: object) -> NoReturn:
         raise Error(

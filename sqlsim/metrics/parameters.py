@@ -9,7 +9,11 @@ from sqlsim.errors import Error
 
 Value = bool | float | str | None
 
-DECLARATION = re.compile(r"([a-z_]\w*) *= *([\w.+-]+) *(?:\((.*?)\))? *(?:: *(.*))?")
+BOUND = r"(?:-?\d+(?:\.\d+)?)?"
+CHOICE = rf" *(?:[a-z_]\w*|{BOUND}\.\.{BOUND}) *"
+DECLARATION = re.compile(
+    rf"([a-z_]\w*) *= *([\w.+-]+) *(?:\(({CHOICE}(?:\|{CHOICE})*)\))? *(?:: *(.*))?"
+)
 CONSTANTS: dict[str, Value] = {"true": True, "false": False, "none": None}
 
 
@@ -25,7 +29,7 @@ class Parameter:
         """From `name = default (choice | choice): description`."""
         parts = DECLARATION.fullmatch(declaration)
         if not parts:
-            raise Error(f"Write '@param {declaration}' as '@param name = default: description'.")
+            raise Error(f"Write '@param {declaration}' as '@param name = default (0..1): why'.")
         default = _from_text(parts[2])
         implied = "true | false" if isinstance(default, bool) else "number"
         choices = tuple(choice.strip() for choice in (parts[3] or implied).split("|"))

@@ -42,6 +42,8 @@ def parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, ob
         raise Mistake(f"{metric.path}, line {error.lineno}: {error.message}") from None
     except jinja2.TemplateError as error:
         raise Mistake(f"{metric.path}: {error}. Declare it with '-- @param'.") from None
+    except (ArithmeticError, TypeError) as error:  # in the file's own {{ }}
+        raise Mistake(f"{metric.path}: {error}.") from None
     except Mistake as mistake:
         raise Mistake(f"{metric.path}{_line_of(mistake.near, metric)}: {mistake}") from None
 

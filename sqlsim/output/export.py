@@ -40,6 +40,12 @@ def export(db: Database, sql: str, path: Target, format: str | None, mahout: str
             'itemsimilarity is always tab-separated text. For other formats, use mahout="taste".'
         )
     format = files.BARE_TSV if mahout == "itemsimilarity" else files.format_for(path, format)
+    if not db.copies_out:
+        if mahout or format != "parquet":
+            raise Error(
+                "From Spark, export writes Parquet only. Give a path that ends in .parquet."
+            )
+        return db.write_parquet(sql, str(path))
     with closing(DuckDB.private(db)) as scratch:
         with working("Querying"):
             rows = _fetched(db, sql)

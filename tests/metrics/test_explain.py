@@ -1,0 +1,70 @@
+"""The working behind a score, and several entities or metrics at once."""
+
+import pytest
+
+import sqlsim
+from tests import reference
+from tests.cases import TEXTBOOK
+
+
+def test_a_student_can_follow_the_arithmetic(database):
+    users = database.ratings(TEXTBOOK).similarity("pearson", of="users", weighted=True, shrinkage=3)
+    working = users.explain(1, 5)
+    assert [row[:3] for row in working.shared] == [(101, 5, 4), (102, 3, 3), (103, 2.5, 2)]
+    steps = {step.name: step.value for step in working.steps}
+    sums = {"n": 3, "sum_x": 10.5, "sum_y": 9, "sum_xy": 34, "sum_xx": 40.25, "sum_yy": 29}
+    assert steps.items() >= sums.items()
+    assert steps["metric_score"] == pytest.approx(0.944911182523068)
+    assert steps["after_weighted"] == pytest.approx(0.9655694890769175)
+    assert working.score == pytest.approx(0.9655694890769175 / 2)
+    assert "sum_xy = sum(x * y) = 34" in str(working)
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+@pytest.mark.parametrize("metric", reference.METRICS)
+def test_the_working_ends_in_the_score(database, metric):
+    rows = [(user, item, rating + 0.1) for user, item, rating in TEXTBOOK]
+    working = database.ratings(rows).similarity(metric).explain(101, 104)
+    score, overlap = reference.scores(rows, metric, "items")[101, 104]
+    assert (working.score, working.overlap) == (pytest.approx(score), overlap)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "params", "reason"),
+    [
+        (101, 107, {}, "fewer than two"),
+        (102, 107, {}, "no user in common"),
+        (101, 101, {}, "itself"),
+        (101, 102, {"min_overlap": 4}, "min_overlap"),
+        (101, 102, {"min_score": 0.99}, "min_score"),
+    ],
+)
+def test_an_undefined_score_has_its_reason(a, b, params, reason):
+    working = sqlsim.load(TEXTBOOK).similarity("pearson", **params).explain(a, b)
+    assert working.score is None
+    assert reason in working.undefined_because
+
+
+def test_several_seeds_and_a_matrix(database):
+    items = database.ratings(TEXTBOOK).similarity("confidence")
+    lists = reference.neighbours(TEXTBOOK, "confidence", "items", k=2)
+    wanted = [
+        (seed, other, pytest.approx(score), n, rank)
+        for seed in (107, 101)
+        for rank, (other, score, n) in enumerate(lists[seed], 1)
+    ]
+    assert items.neighbours_many([107, "101"], k=2) == wanted
+    assert items.build("best", k=1).neighbours_many([107, "101"], k=2) == wanted
+    matrix = items.matrix([107, 101, 102])
+    assert list(matrix.columns) == ["id", "107", "101", "102"]
+    assert matrix == [(107, None, 1, None), (101, 0.2, None, 0.6), (102, None, 1, None)]
+    with pytest.raises(sqlsim.UnknownId, match="999"):
+        items.matrix([101, 999])
+
+
+def test_metrics_side_by_side():
+    table = sqlsim.load(TEXTBOOK).compare(
+        1, ["pearson", ("jaccard", {"min_overlap": 3})], "users", 3
+    )
+    assert list(table.columns[1::2]) == ["pearson", "jaccard(min_overlap=3)"]
+    assert [(row[1], row[3]) for row in table] == [(4, 2), (5, 5), (2, None)]
