@@ -9,7 +9,7 @@ SELECT
     -- Rounding noise must not take a perfect score past 1, or leave it short. NaN fails both tests.
     CASE
         WHEN abs(score) < 1 - 1e-14 THEN score
-        WHEN abs(score) < 2 THEN sign(score)
+        WHEN abs(score) < 2 THEN 1.0 * sign(score)
     END AS clamped,
     {% endif %}
     {% if min_overlap != 1 %}
