@@ -1,0 +1,24 @@
+"""Write this version's databases, for later versions to open: python -m tests.released.make.
+
+Run it when a migration is added. It never replaces the files of an earlier format.
+"""
+
+import gzip
+import tempfile
+from pathlib import Path
+
+import sqlsim
+from sqlsim.store import migrations
+from tests.cases import TEXTBOOK
+
+if __name__ == "__main__":
+    for suffix in ("db", "duckdb"):
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, f"format-{migrations.known()[-1].version}.{suffix}")
+            with sqlsim.load(TEXTBOOK, db=file) as ratings:
+                users = ratings.similarity("pearson", of="users", shrinkage=2)
+                users.build("similar_users", k=2)
+                users.create_view("user_shrunk")
+                ratings.similarity().build("similar_items").recommend_all("lists")
+            with Path(__file__).with_name(f"{file.name}.gz").open("xb") as kept:
+                kept.write(gzip.compress(file.read_bytes(), mtime=0))
