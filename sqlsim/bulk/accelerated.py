@@ -38,24 +38,25 @@ class Accelerated(Scorer):
         try:
             revalue(self.matrix, value_recipe(_in_full(self.formula)))
         except Unsupported:
-            self.matrix = Matrix(*self._stage("values"), threads=self.threads)
+            self.matrix = self._matrix(self._stage("values"))
         self.search = Search(Recipe.of(self.formula), self.matrix, ratings)
 
     def _ratings(self) -> Matrix:
         """Listing the copied rows by entity shows whether they need merging, at no extra cost."""
         if copied := self.snapshot.uncapped(self.of):
             with suppress(Repeats):
-                matrix = Matrix(*copied, threads=self.threads)
+                matrix = self._matrix(copied)
                 self.snapshot.settle(has_repeats=False)
                 return matrix
             self.snapshot.settle(has_repeats=True)
-        return Matrix(*self._stage("ratings"), threads=self.threads)
+        return self._matrix(self._stage("ratings"))
+
+    def _matrix(self, columns: list[Any]) -> Matrix:
+        ids, raters, *_, values = columns
+        return Matrix(ids, raters, values.cast(pa.float64()), self.threads)
 
     def _stage(self, name: str) -> list[Any]:
-        columns: list[Any] = self.db.export(
-            self.snapshot.stage(name, self.of, self.formula)
-        ).columns
-        return [columns[0], columns[1], columns[-1].cast(pa.float64())]
+        return list(self.db.export(self.snapshot.stage(name, self.of, self.formula)).columns)
 
     def profiles(self) -> pa.Table:
         return self._profiles

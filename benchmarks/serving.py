@@ -1,0 +1,103 @@
+"""What happens after a build: refreshes, lookups, live queries and recommendations."""
+
+import itertools
+from contextlib import closing
+from functools import partial
+
+from benchmarks import by_hand, peers
+from benchmarks.bench import Bench, Result, build, connect, race, seconds
+
+CHANGES = 10
+
+
+def _refresh_seconds(connection, top):
+    """The mean over three batches of changes, because some ratings reach further than others."""
+    taken = []
+    for seed in range(3):
+        chosen = f"SELECT rowid FROM ratings USING SAMPLE {CHANGES} (reservoir, {seed})"
+        connection.execute(f"UPDATE ratings SET rating = rating % 5 + 1 WHERE rowid IN ({chosen})")
+        taken.append(seconds(top.refresh))
+    return sum(taken) / len(taken)
+
+
+def refresh(bench: Bench):
+    with bench.duckdb("10M") as connection:
+        for metric, parameters in (("pearson", {}), ("cosine", {"norms": "whole"})):
+            rebuild = partial(build, connection, metric, route="kernel", **parameters)
+            _refresh_seconds(connection, rebuild())  # to warm up
+            [whole] = race(rebuild)
+            ours = _refresh_seconds(connection, connect(connection).stored("top"))
+            yield Result(f"Refresh `{metric}`, 10 changes; 10M", ours, "our build", whole, 5)
+
+
+def sql_refresh(bench: Bench):
+    with bench.duckdb("10M") as connection:
+        top = build(connection, "pearson", route="sql")
+        whole, ours = top.report.seconds, _refresh_seconds(connection, top)
+        yield Result("Refresh `pearson` by plain SQL; 10M", ours, "our plain build", whole, 10)
+
+
+def recommendations(bench: Bench):
+    with bench.duckdb("1M") as connection:
+        top = build(connection, "cosine", norms="whole")
+        ours, theirs = race(
+            partial(top.recommend_all, "lists", 10, liked=0),
+            partial(peers.recommend_all, connection, 10, bench.threads),
+        )
+        yield Result("Recommend for everyone; 1M", ours, "implicit", theirs, 1)
+
+
+def _each(work, ids):
+    return lambda: [work(each) for each in ids]
+
+
+def _rows(connection, sql, id):
+    return connection.execute(sql, {"id": id}).fetchall()
+
+
+def lookups(bench: Bench):
+    sql = "SELECT neighbour_id, score, overlap FROM top WHERE id = $id ORDER BY rank LIMIT 10"
+    for where, opened, target in (
+        ("SQLite, 1M", partial(bench.sqlite, "1M"), 1 / 3),
+        ("DuckDB, 1M", partial(bench.duckdb, "1M"), 1 / 1.3),
+        ("DuckDB, sparse", partial(bench.duckdb, "sparse"), 1 / 1.3),
+    ):
+        with closing(opened()) as connection:
+            top = build(connection, "cosine", norms="whole")
+            full = connection.execute("SELECT id FROM top WHERE rank = 10 ORDER BY score LIMIT 300")
+            ids = [each for (each,) in full.fetchall()]
+            times = race(_each(top.neighbours, ids), _each(partial(_rows, connection, sql), ids))
+            ours, theirs = (each / len(ids) for each in times)
+            yield Result(f"One stored lookup; {where}", ours, "the bare driver", theirs, target)
+
+
+def live(bench: Bench):
+    """A query written by hand knows that no pair repeats. Only a unique key tells sqlsim so."""
+    ids = range(1, 3700, 400)
+    for engine, opened in (
+        ("DuckDB", bench.duckdb),
+        ("SQLite", partial(bench.sqlite, indexed=True)),
+    ):
+        with closing(opened("1M")) as connection:
+            for key in ("no key", "unique key"):
+                if key == "unique key":
+                    connection.execute("CREATE UNIQUE INDEX pair ON ratings (user_id, item_id)")
+                for metric, sql in by_hand.NEIGHBOURS.items():
+                    items, hand = (
+                        connect(connection).similarity(metric),
+                        partial(_rows, connection, sql),
+                    )
+                    by_hand.check(items.neighbours(1), hand(1))
+                    times = race(_each(items.neighbours, ids), _each(hand, ids), patience=1)
+                    ours, theirs = (each / len(ids) for each in times)
+                    work = f"Live `{metric}` neighbours; {engine}, {key}"
+                    yield Result(work, ours, "a query by hand", theirs, 1 / 1.3)
+
+
+def live_defaults(bench: Bench):
+    with closing(bench.sqlite("1M", indexed=True)) as connection:
+        for verb, arguments in (("neighbours", 1), ("predict", 2), ("recommend", 1)):
+            ask, ids = getattr(connect(connection).similarity(), verb), itertools.count(1)
+            first, *later = (seconds(partial(ask, *[next(ids)] * arguments)) for _ in range(10))
+            yield Result(f"Live default `{verb}`, first call; SQLite, 1M", first)
+            yield Result(f"Live default `{verb}`, later calls", sum(later) / len(later))
