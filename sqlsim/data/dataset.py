@@ -74,6 +74,12 @@ class Dataset:
         remedy = f"Ids near it: {', '.join(map(repr, near))}." if near else "No row is usable."
         return UnknownId(f"The {axis[:-1]} {given!r} has no ratings. {remedy}")
 
+    def refuse_as_target(self, name: str) -> None:
+        """A table of ours may be the source too, and replacing it would lose the source."""
+        table = self.source.table
+        if table and table.ours and table.name.lower() == str(name).lower():
+            raise Error(f"The {table.kind} {table.name!r} holds the ratings. Choose another name.")
+
     def refuse_repeats(self) -> None:
         if self.source.duplicates == "error" and not self.source.unique:
             for user, item in self.rows("first_repeat", "users"):
@@ -83,7 +89,10 @@ class Dataset:
                 )
 
     def refuse_negatives(self, formula: Formula) -> None:
-        if formula.non_negative and self.source.rating:
+        if not (formula.non_negative and self.source.rating):
+            return
+        # Merging repeats is slow, and cannot make a negative rating out of others.
+        if self.db.rows(f"{self.stage('source', 'users', columns='1')} WHERE rating < 0 LIMIT 1"):
             for user, item, rating in self.rows("first_negative", "users"):
                 raise Error(
                     f"This metric cannot take negative ratings, and user {user!r} has {rating:g}"
