@@ -11,6 +11,7 @@ from sqlsim.data.source import Spec, with_guessed_columns
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.opening import engine_of, file_named, open_database
+from sqlsim.engines.sqlite import SQLite
 from sqlsim.errors import Error, suggest, unknown
 from sqlsim.metrics.parameters import count
 from sqlsim.progress import working
@@ -21,6 +22,7 @@ from sqlsim.store.ratings_table import Incoming, loaded_spec
 from sqlsim.store.tables import StoredTable
 
 USUAL_TABLES = ("ratings", "taste_preferences")
+SMALLEST_DUCKDB = 12_288  # bytes: a full disk can leave less, which would not even open
 
 
 def load(
@@ -64,11 +66,12 @@ def load(
 def _remove_if_empty(path: Path) -> None:
     """Another process may have made the same new file, and filled it."""
     with suppress(Error, OSError):
-        if engine_of(path):
+        if engine_of(path) is SQLite or path.stat().st_size >= SMALLEST_DUCKDB:
             with closing(open_database(path, read_only=True)) as database:
                 if database.relations():
                     return
         path.unlink()
+        path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
 
 
 def connect(
@@ -91,7 +94,8 @@ def connect(
     if _is_parquet(db) and table is None and query is None:
         db, table = ":memory:", db
     database = open_database(db, read_only)
-    database.read_only = read_only
+    if read_only:
+        database.cannot_write = "This connection is read-only. Connect without read_only to write."
     try:
         columns = {"user": user, "item": item, "rating": rating, "time": time}
         spec = _spec(database, table, query, schema, columns)

@@ -19,7 +19,7 @@ from sqlsim.metrics.parameters import count
 from sqlsim.reading import Options
 from sqlsim.results import Rows
 from sqlsim.similarity import Similarity
-from sqlsim.store import catalog, ratings_table
+from sqlsim.store import catalog, migrations, ratings_table
 from sqlsim.store.ratings_table import Incoming, LoadReport
 from sqlsim.store.status import Status, status
 from sqlsim.stored import StoredSimilarity
@@ -135,6 +135,7 @@ class Ratings:
 
     def _require_loaded(self) -> None:
         self._db.require_writable()
+        migrations.applied(self._db)  # refuses a newer schema
         table = self._origin.source.table
         if not (table and table.ours and table.name == catalog.RATINGS and not table.schema):
             raise Error(

@@ -10,12 +10,17 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from sqlsim.errors import Error
+
 PREFIX = "sqlsim-scratch-"
 
 
 def scratch_folder() -> Path:
-    folder = _folder_of(os.getpid())
-    folder.mkdir(mode=0o700, exist_ok=True)  # a server can outlive the system's own clearing
+    try:
+        folder = _folder_of(os.getpid())
+        folder.mkdir(mode=0o700, exist_ok=True)  # a server can outlive the system's own clearing
+    except OSError as error:
+        raise Error(f"Cannot make a temporary folder: {error}. Set TMPDIR to another.") from None
     return folder
 
 

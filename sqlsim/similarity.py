@@ -162,6 +162,7 @@ class Similarity:
         from sqlsim.stored import StoredSimilarity
 
         k = STORED_K if k is None else count("k", k)
+        self._origin.refuse_as_target(name)
         report = build(self._origin, self._definition, name, k, route)
         return StoredSimilarity(self._origin.db, name, report)
 
@@ -229,6 +230,7 @@ class Similarity:
         liked: float | None = None,
     ) -> int:
         """Write every user's best n to a table, and give its row count."""
+        self._origin.refuse_as_target(name)
         request = Request(count("n", n), exclude, among, repeats, liked)
         return recommend_all(self._neighbourhood(), name, request)
 

@@ -89,8 +89,7 @@ class StoredSimilarity(Similarity):
 
     def _is_whole(self, listed: list[Row]) -> bool:
         """Whether the list stops short of k. An id with no list may be new since the build."""
-        if 0 < len(listed) < self.k:
-            self._catch_up()
+        self._catch_up()
         return 0 < len(listed) < self.k
 
     def neighbours_many(

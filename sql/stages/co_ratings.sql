@@ -1,15 +1,25 @@
-{# One row for each pair, with the sums that the metric needs. #}
-SELECT
+{# One row for each pair, with the sums that the metric needs.
+
+   SQLite carries a view's filter on id through a window or a GROUP BY, but not through a GROUP BY
+   of a window. There the sums are windows too, or one entity's query would join all pairs. #}
+{% set overlap = ref("overlap") %}
+{% set by_window = dialect.name == "sqlite" and overlap != ref("pairs") and not (seeds or half) %}
+{% set over = " OVER pair" if by_window else "" %}
+SELECT{{ " DISTINCT" if by_window }}
     id,
     neighbour_id,
     {% for name, term in formula.sums.items() %}
-    {% set total = "sum(" ~ term | portable ~ ")" %}
+    {% set total = "sum(" ~ term | portable ~ ")" ~ over %}
     {{ double(total) if formula.custom else total }} AS {{ name }},
     {% endfor %}
     {% if probe %}
     {# Unshifted sums are quicker, and right as long as this stays 0. #}
     max(CASE WHEN {{ exact("x") }} AND {{ exact("y") }} THEN 0 ELSE 1 END) AS inexact,
     {% endif %}
-    {{ double("count(*)") }} AS n
-FROM {{ ref("overlap") }}
+    {{ double("count(*)" ~ over) }} AS n
+FROM {{ overlap }}
+{% if by_window %}
+WINDOW pair AS (PARTITION BY id, neighbour_id)
+{% else %}
 GROUP BY id, neighbour_id
+{% endif %}

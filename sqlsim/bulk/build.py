@@ -24,7 +24,14 @@ class Report:
     seconds: float
 
 
-def build(origin: Origin, definition: Definition, name: str, k: int, route: str | None) -> Report:
+def build(
+    origin: Origin,
+    definition: Definition,
+    name: str,
+    k: int,
+    route: str | None,
+    refreshing: StoredTable | None = None,
+) -> Report:
     started = time.perf_counter()
     check_route(route)
     db = origin.db
@@ -39,12 +46,14 @@ def build(origin: Origin, definition: Definition, name: str, k: int, route: str 
         ran, checksum, liked = chosen.route, snapshot.checksum, snapshot.liked()
         snapshot.close()
         with db.transaction():
+            if refreshing:
+                refreshing.require_current(db)
             db.insert(tables.start_afresh(db, name, columns, "neighbours"), lists)
             stored = StoredTable(
                 name, origin.spec, definition, k, ids, route, ran, checksum, liked, len(lists)
             )
             catalog.record(db, stored.entry(), fingerprints=fingerprints)
     else:
-        stored = build_in_place(origin, definition, name, k, route)
+        stored = build_in_place(origin, definition, name, k, route, refreshing)
     seconds = time.perf_counter() - started
     return Report(name, stored.route, stored.rows, stored.rows, True, None, seconds)

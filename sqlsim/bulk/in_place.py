@@ -8,7 +8,12 @@ from sqlsim.store.tables import StoredTable
 
 
 def build_in_place(
-    origin: Origin, definition: Definition, name: str, k: int, route: str | None
+    origin: Origin,
+    definition: Definition,
+    name: str,
+    k: int,
+    route: str | None,
+    refreshing: StoredTable | None,
 ) -> StoredTable:
     db, of, formula = origin.db, definition.of, definition.formula
     if route not in (None, "database") and not db.copies_out:
@@ -22,6 +27,8 @@ def build_in_place(
     once = {"half": True, "mirrored": True, "tasks": origin.tasks(of)}
     lists = origin.sql("top_k", of, formula, k=k, shift=shift, **once)
     with tables.written_in_place(db, name, lists, columns, "neighbours") as rows:
+        if refreshing and db.transactional:  # so that raising undoes the write
+            refreshing.require_current(db)
         stored = StoredTable(
             name, origin.spec, definition, k, ids, route, "database", checksum, liked, rows
         )

@@ -7,6 +7,7 @@ them all.
 
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlsim.bulk.build import Report, build
@@ -16,20 +17,19 @@ from sqlsim.data.origin import Origin
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.store import catalog, migrations
-from sqlsim.store.tables import StoredTable
+from sqlsim.store.tables import Overtaken, StoredTable
 
 ATTEMPTS = 3
 
 
 def refresh(db: Database, name: str) -> Report:
     for _ in range(ATTEMPTS):
-        if report := _attempt(db, StoredTable.read(db, name)):
-            return report
+        with suppress(Overtaken):
+            return _attempt(db, StoredTable.read(db, name))
     raise Error(f"Something else keeps rewriting {name!r}. Refresh it when that has finished.")
 
 
-def _attempt(db: Database, stored: StoredTable) -> Report | None:
-    """None if another build or refresh wrote first."""
+def _attempt(db: Database, stored: StoredTable) -> Report:
     started = time.perf_counter()
     origin, name, table = Origin(db, stored.spec), stored.name, db.dialect.quote(stored.name)
     ids = origin.source.ids(stored.definition.of)
@@ -42,7 +42,7 @@ def _attempt(db: Database, stored: StoredTable) -> Report | None:
     if intact and stored.checksum == (snapshot.checksum if snapshot else origin.checksum()):
         return Report(name, stored.route, stored.rows, 0, False, 0, time.perf_counter() - started)
     if not (intact and snapshot and stored.rows):
-        return build(origin, stored.definition, name, stored.k, stored.asked_route)
+        return build(origin, stored.definition, name, stored.k, stored.asked_route, stored)
 
     old = db.export(f"SELECT id, neighbour_id, score, overlap, rank FROM {table}")
     # Each route has fingerprints of its own, so the kernel keeps a table that it built.
@@ -62,8 +62,7 @@ def _attempt(db: Database, stored: StoredTable) -> Report | None:
     fingerprints = chosen.fingerprints()
     snapshot.close()
     with db.transaction():
-        if StoredTable.read(db, name).revision != stored.revision:
-            return None
+        stored.require_current(db)
         db.delete(table, removed)
         db.insert(table, added)
         catalog.record(db, refreshed.entry(), fingerprints=fingerprints)

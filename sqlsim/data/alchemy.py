@@ -62,6 +62,9 @@ def compiled(query: Any, dialect: Dialect) -> str:
     target = import_module(f"sqlalchemy.dialects.{name}").dialect(paramstyle="named")
     target._backslash_escapes = False
     try:
+        for parameter in query.compile(dialect=target).binds.values():
+            if parameter.required:  # it would be written as NULL
+                raise Error(f"The query's parameter {parameter.key!r} has no value. Bind one.")
         return str(query.compile(dialect=target, compile_kwargs={"literal_binds": True}))
     except sa.exc.SQLAlchemyError as error:
         raise Error(f"Cannot write this Select as SQL text: {error}") from None

@@ -1,5 +1,6 @@
 """Ids are opaque. They go to the database as its column holds them, and come back the same."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ def _integer(value: Any) -> int:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise TypeError(value)
     text = str(value)
     text.encode()  # a lone surrogate is in no database
     if "\0" in text:
@@ -44,6 +47,13 @@ def _plain(value: Any) -> Any:
     if isinstance(value, UUID):
         return value.bytes
     return value.item() if type(value).__module__ == "numpy" else value
+
+
+def _is_stray(value: Any, kind: str) -> bool:
+    """Whether SQLite would keep it as it is, in a column of another type."""
+    if kind in ("integer", "real") and isinstance(value, str | float):
+        return value.isprintable() if isinstance(value, str) else math.isfinite(value)
+    return isinstance(value, bytes)
 
 
 INWARD: dict[str, Callable[[Any], Any]] = {
@@ -74,10 +84,12 @@ class Ids:
         """The id as the database has it, or None if the column cannot hold such a value."""
         if value is None:
             return None
+        if isinstance(value, UUID) and self.loose and self.declared == "CHAR(32)":
+            return value.hex  # as Django and SQLAlchemy keep it
         try:
             converted = INWARD[self.kind](value)
         except (ArithmeticError, TypeError, ValueError):
-            return value if self.loose and self.kind == "integer" and type(value) is str else None
+            return value if self.loose and _is_stray(value, self.kind) else None
         limit = 2**63 if self.loose else 2**127
         return None if type(converted) is int and not -limit <= converted < limit else converted
 

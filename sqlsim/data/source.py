@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sqlsim.data.ids import Ids, kind_of
 from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, unknown
+from sqlsim.metrics.parameters import count
 from sqlsim.reading.columns import guess_columns
 from sqlsim.rendering.dialects import Dialect
 from sqlsim.rendering.expressions import balanced, words
@@ -104,13 +105,13 @@ def bare_names(relation: str) -> set[str]:
 def describe(spec: Spec, dialect: Dialect) -> Source:
     """A source taken at its word, for printing SQL with no database at hand."""
     return Source(
-        single_select(spec.query) if spec.query else dialect.quote(spec.schema, spec.table),
+        single_select(str(spec.query)) if spec.query else dialect.quote(spec.schema, spec.table),
         Ids(spec.user or "user_id"),
         Ids(spec.item or "item_id"),
         spec.rating,
         spec.time,
         duplicates_rule(spec.duplicates, bool(spec.time)),
-        spec.max_per_user and int(spec.max_per_user),
+        spec.max_per_user and count("max_per_user", spec.max_per_user),
         rating_may_be_text=dialect.loose_types,
     )
 
@@ -192,6 +193,6 @@ def _is_ratings_table(
 
 def _relation(spec: Spec, db: Database) -> tuple[str, Relation | None]:
     if spec.query is not None:
-        return single_select(spec.query), None
+        return single_select(str(spec.query)), None
     table = db.table(str(spec.table), spec.schema)
     return db.qualified(table), table

@@ -22,6 +22,7 @@ MARK = "made by sqlsim"  # the comment by which sqlsim knows its own objects
 REMEDIES = {
     ("database is locked", "table is locked"): "Another connection is writing. Try again after it.",
     ("lock on file",): "Another process has this DuckDB file open. Close it there and try again.",
+    ("different configuration",): "This process has the file open. Pass that connection instead.",
     ("readonly", "read-only"): "This needs a database that is open for writing.",
     ("disk is full", "no space left", "file too large", "disk i/o"): "Free some disk space.",
     ("malformed", "corrupt", "not a database", "not a valid duckdb"): (
@@ -69,11 +70,11 @@ class Database(ABC):
 
     def __init__(self, handle: Handle) -> None:
         self.handle = handle
-        self.read_only = False  # by the user's wish, whatever the connection would allow
+        self.cannot_write = ""  # the reason, when it is known before trying
 
     def require_writable(self) -> None:
-        if self.read_only:
-            raise Error("This connection is read-only. Connect without read_only to write.")
+        if self.cannot_write:
+            raise Error(self.cannot_write)
 
     def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         """Run one statement."""
@@ -151,12 +152,15 @@ class Database(ABC):
         """A long query's rows in a table of their own, so that it runs under no write lock."""
         table = f"sqlsim_{uuid.uuid4().hex}"
         with self.handle:
-            self.rows(f"CREATE TEMPORARY TABLE {table} AS {sql}")
+            self._run_long(f"CREATE TEMPORARY TABLE {table} AS {sql}")
             try:
                 yield table
             finally:
                 with suppress(Error):  # an aborted transaction takes the table with it
                     self.rows(f"DROP TABLE {table}")
+
+    def _run_long(self, sql: str) -> None:
+        self.rows(sql)
 
     def tasks_for(self, joined_rows: Callable[[], float]) -> int | None:
         """How many tasks to spread the self-join over, on an engine that has to be told."""

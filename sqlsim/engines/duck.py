@@ -37,13 +37,14 @@ class DuckDB(Database):
 
     @classmethod
     def open(cls, path: Path, mode: str = "rw") -> DuckDB:
-        location = str(path.absolute())
+        location, obstacle = str(path.absolute()), ""
         try:
             if mode == "rwc":
                 duckdb.connect(location, config=NEW_FILE).close()
             try:
                 connection = duckdb.connect(location, read_only=mode == "ro")
-            except (duckdb.IOException, duckdb.ConnectionException):
+            except (duckdb.IOException, duckdb.ConnectionException) as error:
+                obstacle = str(cls.failure(error))
                 # The file is read-only, has other readers, or is already open in the other mode.
                 connection = duckdb.connect(location, read_only=mode != "ro")
             # The setting is the whole database's, which the application may have open too.
@@ -51,7 +52,9 @@ class DuckDB(Database):
                 connection.execute("SET autoinstall_known_extensions = false")
         except duckdb.Error as error:
             raise cls.failure(error) from error
-        return cls(Held(connection, owned=True))
+        db = cls(Held(connection, owned=True))
+        db.cannot_write = obstacle
+        return db
 
     @classmethod
     def private(cls, like: Database | None = None) -> DuckDB:
@@ -69,8 +72,36 @@ class DuckDB(Database):
         return cls(Held(connection, owned=True))
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
-        rows: list[Row] = connection.execute(_single(connection, sql), values or None).fetchall()
+        try:
+            rows: list[Row] = connection.execute(
+                _single(connection, sql), values or None
+            ).fetchall()
+        except RuntimeError as error:
+            _stop_if_interrupted(connection, error)
+            raise
         return rows
+
+    def _run_long(self, sql: str) -> None:
+        """In another thread, since the driver can spend minutes in a join before it sees Ctrl-C."""
+        from concurrent.futures import ThreadPoolExecutor, wait
+
+        with self.driver(sql) as connection, ThreadPoolExecutor(1) as pool:
+            running = pool.submit(self._execute, connection, sql, {})
+            try:
+                running.result()
+            finally:
+                while not running.done():
+                    connection.interrupt()
+                    wait([running], timeout=0.1)
+
+    @contextmanager
+    def driver(self, sql: str | None = None) -> Iterator[Any]:
+        with super().driver(sql) as connection:
+            try:
+                yield connection
+            except RuntimeError as error:
+                _stop_if_interrupted(connection, error)
+                raise
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -176,6 +207,13 @@ class DuckDB(Database):
 
     def version(self, sql: str) -> Hashable | None:
         return self.checksum(sql)
+
+
+def _stop_if_interrupted(connection: duckdb.DuckDBPyConnection, error: RuntimeError) -> None:
+    """On Ctrl-C the driver raises an error of its own, and leaves the query running."""
+    if str(error) == "Query interrupted":
+        connection.interrupt()
+        raise error.__cause__ or KeyboardInterrupt() from None
 
 
 def _single(connection: duckdb.DuckDBPyConnection, sql: str) -> duckdb.Statement:

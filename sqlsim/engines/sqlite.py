@@ -24,6 +24,7 @@ BATCH = 50_000
 AFFINITIES = {
     "UUID_TEXT": "UUID_TEXT",
     "INT": "INTEGER",
+    r"^CHAR\(32\)": "CHAR(32)",  # text, which may be a UUID's digits
     "CHAR|CLOB|TEXT": "TEXT",
     "REAL|FLOA|DOUB": "REAL",
 }
@@ -112,7 +113,8 @@ class SQLite(Database):
         collates = "collate" in relation.lower() or self.value(
             f"SELECT 1 FROM {schema}sqlite_master WHERE type <> 'index' AND sql LIKE '%collate%'"
         )
-        return IdType(declared, " COLLATE BINARY" if collates and declared in ("TEXT", "") else "")
+        is_text = declared in ("TEXT", "CHAR(32)", "")
+        return IdType(declared, " COLLATE BINARY" if collates and is_text else "")
 
     def indexes(self, table: Relation) -> list[Index]:
         where = {"table": table.name, "schema": table.schema}
@@ -148,6 +150,9 @@ class SQLite(Database):
                 while rows := cursor.fetchmany(BATCH):
                     columns = [[row[at] for row in rows] for at in range(len(names))]
                     batches.append(pa.table(columns, names=names))
+                    for column, type_ in zip(columns, batches[-1].schema.types, strict=True):
+                        if type_ == pa.binary() and str in map(type, column):
+                            raise pa.ArrowTypeError("text and bytes")  # Arrow would merge them
                 return pa.concat_tables(batches, promote_options="default")
             except (pa.ArrowException, OverflowError) as error:
                 raise NotPortable(f"A column holds values of several types: {error}") from None

@@ -77,3 +77,6 @@ def _workspace(connection: DuckDBPyConnection, options: Options) -> Iterator[Wor
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0].rstrip(". ")
         raise Error(f"Cannot read the data: {cause}. Check that it is complete.") from error
+    except OSError as error:
+        remedy = "Check the file, and that the temporary folder has room."
+        raise Error(f"Cannot read the data: {error.strerror or error}. {remedy}") from error

@@ -31,11 +31,10 @@ class Neighbourhood:
             return {"neighbours": "best_lists"}
         [(count,)] = data.db.rows(f"SELECT count(*) FROM ({self._ids(data, seeds)} LIMIT 1000)")
         few = seeds and count < 1000
-        chosen = (
-            data.one_of(each for (each,) in data.db.rows(self._ids(data, seeds))) if few else None
-        )
+        ids = data.db.rows(self._ids(data, seeds)) if few else None
+        chosen = None if ids is None else self.origin.one_of(each for (each,) in ids)
         rows = self.origin.db.export(
-            f"SELECT * FROM {self.table} WHERE id {chosen or 'IS NOT NULL'}"
+            f"SELECT * FROM {self.table} WHERE id {chosen or 'IS NOT NULL'} ORDER BY id, rank"
         )
         data.db.register("stored", rows)
         return {"neighbours": "stored" if len(rows) else self._no_lists(data)}

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sqlsim.bulk.costs import VOTES_A_SECOND
+from sqlsim.bulk.routes import repays_kernel
 from sqlsim.data.dataset import Dataset
 from sqlsim.data.snapshot import Snapshot
 from sqlsim.engines.base import Row
@@ -14,6 +16,7 @@ from sqlsim.recommending.neighbourhood import Neighbourhood
 from sqlsim.results import Prediction, Rows
 
 METHODS = ("baseline", "weighted_mean", "mean_centred", "z_score")
+USUAL_PROFILE = 200  # ratings, for a rough cost
 PAIRS_IN_A_QUERY = 400  # SQLite allows 500 terms in a UNION
 
 
@@ -93,7 +96,9 @@ def _in_snapshot(
 ) -> list[Row]:
     import pyarrow as pa
 
-    columns = [[request[at] for request in requests] for at in (0, 1)]
+    # Whole numbers go as text, since they may be larger than Arrow's.
+    sides = zip(*requests, strict=True)
+    columns = [[str(id) if type(id) is int else id for id in side] for side in sides]
     data.db.register("asked", pa.table(columns, names=["id", "rater"]))
     # The empty first half gives the columns the ratings' own types.
     typed = data.stage("source", neighbourhood.definition.of, columns="id, rater")
@@ -107,7 +112,8 @@ def predict_requests(
     neighbourhood: Neighbourhood | None, data: Snapshot, of: str, context: dict[str, Any]
 ) -> None:
     """From the snapshot's table `requests`, of distinct (id, rater) pairs, to `predicted`."""
-    data.create("known", data.stage("expected", of, arguments={"of_rows": "ratings"}, **context))
+    expected = data.stage("expected", of, arguments={"of_rows": "ratings"}, **context)
+    data.create("known", f"FROM ({expected}) WHERE rater IN (SELECT rater FROM requests)")
     tables = {"ratings_expected": "known", "requests": "requests"}
     data.db.rows(
         "CREATE OR REPLACE TABLE opinions AS"
@@ -116,11 +122,19 @@ def predict_requests(
     wanted = "IN (SELECT id FROM requests)"
     for seeds, lists in neighbourhood.whole_lists(data, wanted) if neighbourhood else ():
         block = {**tables, **lists, "requests": f"(FROM requests WHERE id {seeds})"}
-        opinions = data.stage("opinions", of, tables=block, **context)
-        data.db.rows(f"INSERT INTO opinions {opinions}")
+        data.db.rows(f"INSERT INTO opinions {_opinions(data, of, block, context)}")
     data.create(
         "predicted", data.sql("predict", of, tables=tables | {"opinions": "opinions"}, **context)
     )
+
+
+def _opinions(data: Snapshot, of: str, tables: dict[str, str], context: dict[str, Any]) -> str:
+    votes = data.db.value("SELECT count(*) FROM requests") * USUAL_PROFILE
+    if repays_kernel(data, lambda: votes / VOTES_A_SECOND):
+        from sqlsim.recommending import accelerated
+
+        return accelerated.opinions(data, of, tables, context)
+    return data.stage("opinions", of, tables=tables, **context)
 
 
 def _in_place(

@@ -89,6 +89,7 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
         raise Error(
             "sqlsim does not load into Spark. Read the file with Spark, then connect to it."
         )
+    db.require_writable()
     if if_exists not in IF_EXISTS:
         raise unknown("choice", if_exists, IF_EXISTS, " for if_exists")
     with db.transaction():
@@ -152,9 +153,9 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
 
 def _check_fit(db: Database, incoming: Incoming, types: dict[str, str]) -> None:
     spec = loaded_spec(db)
-    first = None if spec else db.value(f"SELECT rating FROM {RATINGS} LIMIT 1")
-    has_ratings = bool(spec.rating) if spec else first is not None
-    if incoming.loaded and has_ratings != incoming.staged.has_rating:
+    first = [] if spec else db.rows(f"SELECT rating FROM {RATINGS} LIMIT 1")
+    has_ratings = bool(spec.rating) if spec else first != [(None,)]
+    if incoming.loaded and (spec or first) and has_ratings != incoming.staged.has_rating:
         have, lack = ("table", "new rows") if has_ratings else ("new rows", "table")
         raise Error(f"There are ratings in the {have} but not in the {lack}. Give both the same.")
     for column, ids in (("user_id", incoming.user), ("item_id", incoming.item)):

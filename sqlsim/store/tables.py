@@ -17,6 +17,10 @@ from sqlsim.store import catalog, migrations
 from sqlsim.store.catalog import Entry
 
 
+class Overtaken(Error):
+    """Another build or refresh wrote the table first."""
+
+
 @dataclass(frozen=True)
 class StoredTable:
     """All that is remembered of a table of neighbours."""
@@ -33,6 +37,11 @@ class StoredTable:
     rows: int
     built_at: str = field(default_factory=migrations.now)
     revision: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def require_current(self, db: Database) -> None:
+        """Inside the transaction that would replace this revision."""
+        if StoredTable.read(db, self.name).revision != self.revision:
+            raise Overtaken
 
     def entry(self) -> Entry:
         details = {name: value for name, value in vars(self).items() if name != "name"}

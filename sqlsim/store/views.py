@@ -14,6 +14,7 @@ from sqlsim.store.catalog import Entry
 
 
 def create_view(data: Dataset, definition: Definition, name: str) -> None:
+    data.refuse_as_target(name)
     with _replacing(data.db, _entry(definition, name, "view")):
         _create_view(data, definition, name)
 
