@@ -1,0 +1,68 @@
+"""`exclude` and `among` apply before the limit, live and stored."""
+
+import random
+
+import pytest
+
+import sqlsim
+from tests.cases import random_ratings
+from tests.embedding.shops import on_files, right_list
+
+pytestmark = on_files
+ROWS = random_ratings(seed=3, users=12, items=14)
+ITEMS = range(101, 115)
+
+
+@pytest.fixture
+def similarities(blank):
+    blank.create(rows=ROWS)
+    stock = [(sku, sku % 2) for sku in ITEMS]
+    blank.create("products (sku INT, stock INT)", [*stock, (None, 1)])
+    live = blank.ratings().similarity("euclidean")
+    return live, live.build("top", k=3)
+
+
+def test_random_filters_match_filtering_the_whole_list(similarities):
+    rng = random.Random(1)
+    for _ in range(12):
+        id, k = rng.choice(ITEMS), rng.choice([1, 3, 5, None])
+        exclude = rng.sample(ITEMS, rng.randint(0, 6))
+        among = rng.choice([None, rng.sample(ITEMS, rng.randint(0, 12))])
+        allowed = set(ITEMS if among is None else among) - set(exclude)
+        expected = [row for row in right_list(ROWS, "euclidean", "items", id) if row[0] in allowed]
+        for similarity in similarities:
+            found = similarity.neighbours(id, k, exclude=iter(exclude), among=among)
+            assert found == expected[:k]
+
+
+def test_among_takes_a_query_that_follows_the_stock(blank, similarities):
+    in_stock = "SELECT sku FROM products WHERE stock > 0;"
+    everything = right_list(ROWS, "euclidean", "items", 101)
+    for similarity in similarities:
+        odd = [row for row in everything if row[0] % 2]
+        assert similarity.neighbours(101, 4, among=in_stock) == odd[:4]
+        assert all(each.item % 2 for each in similarity.recommend(basket=[101], among=in_stock))
+    blank.rows("UPDATE products SET stock = 0")
+    assert [each.neighbours(101, among=in_stock) for each in similarities] == [[], []]
+
+
+def test_ids_that_cannot_exist_do_not_disturb_a_filter(similarities):
+    first, second = right_list(ROWS, "euclidean", "items", 101, k=2)
+    for similarity in similarities:
+        assert similarity.neighbours(101, 1, exclude=[None, "gone", first[0]]) == [second]
+        assert similarity.neighbours(101, among=[None, "gone", str(second[0])]) == [second]
+
+
+@pytest.mark.parametrize(
+    ("filters", "message"),
+    [
+        ({"among": "SELECT id FROM products"}, r"\bid\b"),  # id is a column of ours only
+        ({"among": "SELECT * FROM products"}, "one column of ids, not sku, stock"),
+        ({"among": "102"}, "put them in a list"),
+        ({"exclude": "SELECT sku FROM products WHERE stock = 0"}, "exclude takes a list"),
+    ],
+)
+def test_a_filter_that_would_be_misread_is_refused(similarities, filters, message):
+    for similarity in similarities:
+        with pytest.raises(sqlsim.Error, match=message):
+            similarity.neighbours(101, **filters)

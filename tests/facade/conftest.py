@@ -1,0 +1,1 @@
+from tests.embedding.conftest import blank, shop  # noqa: F401
