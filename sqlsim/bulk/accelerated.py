@@ -32,7 +32,6 @@ class Accelerated(Scorer):
 
     def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
         super().__init__(snapshot, definition)
-        self.threads = self.db.value("SELECT current_setting('threads')")
         self.matrix = ratings = self._ratings()
         snapshot.refuse_negatives(self.formula)
         try:
@@ -53,7 +52,7 @@ class Accelerated(Scorer):
 
     def _matrix(self, columns: list[Any]) -> Matrix:
         ids, raters, *_, values = columns
-        return Matrix(ids, raters, values.cast(pa.float64()), self.threads)
+        return Matrix(ids, raters, values.cast(pa.float64()), self.snapshot.threads)
 
     def _stage(self, name: str) -> list[Any]:
         return list(self.db.export(self.snapshot.stage(name, self.of, self.formula)).columns)
@@ -94,6 +93,10 @@ class Accelerated(Scorer):
 
 def _in_full(formula: Formula) -> str:
     """The value, with each centred rating written out as the values stage writes it."""
-    macros: Any = environment(DUCKDB).get_template("macros.sql").module
-    centred = {f"rating_minus_{side}_mean": macros.rating_minus_mean(side) for side in SIDES}
+    centred = {f"rating_minus_{side}_mean": macro("rating_minus_mean", side) for side in SIDES}
     return substitute(formula.value, centred)
+
+
+def macro(name: str, argument: str) -> str:
+    """An expression from macros.sql, so that the kernel and SQL share one definition."""
+    return str(getattr(environment(DUCKDB).get_template("macros.sql").module, name)(argument))

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 
 JOINED_ROWS_A_SECOND = {"sql": 50e6, "kernel": 2e9}
+VOTES_A_SECOND = 8e6  # by plain SQL, in ranked lists or in predictions
 KERNEL_START_SECONDS = 0.6  # importing Numba, and loading its cached code
 
 

@@ -1,6 +1,7 @@
 """Choose how many entities get scored: by the kernel, or by plain SQL."""
 
 import sys
+from collections.abc import Callable
 
 from sqlsim.bulk import costs
 from sqlsim.bulk.scorer import Scorer
@@ -10,7 +11,7 @@ from sqlsim.errors import Error, unknown
 from sqlsim.metrics.definition import Definition
 
 ROUTES = ("kernel", "sql", "database")
-FEW_RATINGS, MANY_RATINGS = 5_000, 500_000  # outside these, the join's size does not matter
+FEW_RATINGS, MANY_RATINGS = 5_000, 500_000  # outside these, no estimate is needed
 
 
 def check_route(route: str | None) -> None:
@@ -23,8 +24,11 @@ def check_route(route: str | None) -> None:
 def scorer(snapshot: Snapshot, definition: Definition, route: str | None = None) -> Scorer:
     """Use it while holding the snapshot's handle: its tables are replaced by the next one's."""
 
+    def sql_seconds() -> float:
+        return costs.seconds(snapshot.rows("join_size", definition.of)[0][0])["sql"]
+
     def make() -> Scorer:
-        wanted = route == "kernel" or (route is None and _repays_kernel(snapshot, definition.of))
+        wanted = route == "kernel" or (route is None and repays_kernel(snapshot, sql_seconds))
         if wanted and costs.has_kernel() and _kernel_serves(snapshot, definition):
             from sqlsim.bulk.accelerated import Accelerated
 
@@ -34,12 +38,13 @@ def scorer(snapshot: Snapshot, definition: Definition, route: str | None = None)
     return snapshot.keep("scorer", (definition.of, repr(definition.formula), route), make)
 
 
-def _repays_kernel(snapshot: Snapshot, of: str) -> bool:
+def repays_kernel(snapshot: Snapshot, sql_seconds: Callable[[], float]) -> bool:
+    """Whether work that takes plain SQL so long is worth starting the kernel for."""
     size = len(snapshot.copied)
-    if size < FEW_RATINGS or size > MANY_RATINGS or "sqlsim.kernel.search" in sys.modules:
-        return size >= FEW_RATINGS
-    seconds = costs.seconds(snapshot.rows("join_size", of)[0][0])
-    return seconds["sql"] > min(seconds.values())
+    if size < FEW_RATINGS or not (costs.has_kernel() and snapshot.has_plain_ids):
+        return False
+    started = "sqlsim.kernel.native" in sys.modules
+    return started or size > MANY_RATINGS or sql_seconds() > costs.KERNEL_START_SECONDS
 
 
 def _kernel_serves(snapshot: Snapshot, definition: Definition) -> bool:

@@ -17,7 +17,7 @@ LONG_SECONDS = 3600
 
 
 class Scorer(ABC):
-    """Lists are Arrow tables of id, neighbour_id, score, overlap and rank."""
+    """Lists are Arrow tables of id, neighbour_id, score, overlap and rank, by id and rank."""
 
     route: ClassVar[str]
 
@@ -34,7 +34,7 @@ class Scorer(ABC):
 
     @abstractmethod
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
-        """The best k of the given entities, or of all, by id and rank."""
+        """The best k of the given entities, or of all."""
 
     @abstractmethod
     def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:

@@ -83,7 +83,7 @@ class Sweep(Scorer):
                 f" LEFT JOIN bars USING (id) WHERE bar IS NULL OR {self.formula.sort_key} >= bar"
             )
         self._cut(k)
-        return self._with_ids("FROM best", order="ORDER BY list.id, rank")
+        return self._with_ids("FROM best")
 
     def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
         for scores in self._scores(ids, mirrored=False):
@@ -103,13 +103,14 @@ class Sweep(Scorer):
         create("bars", f"SELECT id, {self.formula.sort_key} AS bar FROM best WHERE rank = {k}")
         return kept
 
-    def _with_ids(self, lists: str, order: str = "") -> pa.Table:
+    def _with_ids(self, lists: str) -> pa.Table:
         return self.db.export(
             f"""SELECT own.original AS id, other.original AS neighbour_id, score, overlap,
                 rank::INTEGER AS rank
             FROM ({lists}) AS list
             INNER JOIN profiles AS own ON list.id = own.id
-            INNER JOIN profiles AS other ON list.neighbour_id = other.id {order}"""
+            INNER JOIN profiles AS other ON list.neighbour_id = other.id
+            ORDER BY list.id, rank"""
         )
 
     def _scores(self, ids: pa.ChunkedArray | None, mirrored: bool) -> Iterator[str]:

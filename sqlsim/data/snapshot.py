@@ -100,6 +100,10 @@ class Snapshot(Dataset):
             return kept
 
     @cached_property
+    def threads(self) -> int:
+        return int(self.db.value("SELECT current_setting('threads')"))
+
+    @cached_property
     def checksum(self) -> str:
         return self.db.checksum("FROM copied")
 

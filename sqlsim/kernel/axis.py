@@ -1,6 +1,7 @@
 """The distinct ids of a column, numbered."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -63,6 +64,14 @@ class Axis:
         """The numbers of those `ids` that have ratings, in id order."""
         found = pc.is_in(self.sorted_ids, ids.cast(self.ids.type))
         return self.in_id_order[found.to_numpy(zero_copy_only=False)]
+
+
+def shared_axis(first: Any, second: Any) -> tuple[Axis, Axis]:
+    """The axes of two columns, in which an id has the same number."""
+    whole = Axis(pa.chunked_array([*first.chunks, *second.cast(first.type).chunks], first.type))
+    one, other = copy(whole), copy(whole)
+    one.codes, other.codes = whole.codes[: len(first)], whole.codes[len(first) :]
+    return one, other
 
 
 def batches(*columns: Any) -> Iterator[list[Any]]:

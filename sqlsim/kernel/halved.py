@@ -33,8 +33,8 @@ from sqlsim.kernel.summing import ABSENT, TILE_BYTES
 from sqlsim.kernel.threads import PerThread, Progress, Task, run, sliced
 
 MEMORY = 2**29  # bytes for all threads' shortlists, and as much for their tiles
-CROWDED = 0.25  # joined rows for each possible pair, from which all pairs are worth a visit
-TILE_COST = 2.0  # of streaming one rating against a tile, in joined rows
+CROWDED = 1.5  # joined rows for each possible pair, from which all pairs are worth a visit
+TILE_COST = 2.5  # of streaming one rating against a tile, in joined rows
 
 
 def suits(matrix: Matrix, k: int) -> bool:

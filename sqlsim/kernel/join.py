@@ -12,11 +12,12 @@ from sqlsim.kernel.native import at, call, helper, prefetch
 from sqlsim.kernel.program import Program, Routines
 from sqlsim.kernel.scoring import WIDTH
 from sqlsim.kernel.shortlists import (
-    LAST_PLACE,
     Shortlists,
     Sorter,
+    clear,
     new_shortlists,
     new_sorter,
+    place_of,
     sort,
 )
 
@@ -102,10 +103,10 @@ def write_list(
     sort(lists, row, sorter)
     for i in range(lists.sizes[row]):
         rows.id[end] = place
-        rows.neighbour_id[end] = LAST_PLACE - (lists.ties[row, i] & LAST_PLACE)
+        rows.neighbour_id[end] = place_of(lists.ties[row, i])
         rows.score[end] = lists.scores[row, i]
         rows.overlap[end] = lists.ties[row, i] >> 32
         rows.rank[end] = i + 1
         end += 1
-    lists.sizes[row] = 0
+    clear(lists, row)
     return end

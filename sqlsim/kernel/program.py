@@ -7,6 +7,7 @@ from sqlsim.kernel import scoring
 from sqlsim.kernel.library import Library
 from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.summing import Summing
+from sqlsim.kernel.syntax import parse
 
 
 class Routines(NamedTuple):
@@ -33,5 +34,13 @@ def compile_program(recipe: Recipe, narrow: bool, shifted: bool) -> Program:
     summing.define_add_earlier(library)
     summing.define_add_all(library)
     scoring.define_scores(library, recipe, summing.slots)
-    scoring.define_sort_keys(library, recipe)
+    scoring.define_sort_keys(library, recipe.sort_key)
     return Program(Routines(**library.link()), summing, library)
+
+
+@lru_cache(maxsize=8)
+def compile_sort_key(sql: str) -> tuple[int, Library]:
+    """The routine `sort_keys` alone, for an expression in `score`."""
+    library = Library()
+    scoring.define_sort_keys(library, *parse([sql]))
+    return library.link()["sort_keys"], library

@@ -18,6 +18,7 @@ from sqlsim.kernel.library import (
     store_row,
 )
 from sqlsim.kernel.recipe import Recipe
+from sqlsim.kernel.syntax import Tree
 from sqlsim.kernel.traits import named
 
 WIDTH = 4  # pairs scored at once; each output needs this much room to spare
@@ -50,12 +51,12 @@ def define_scores(library: Library, recipe: Recipe, slots: int) -> None:
     emit.ret(count)
 
 
-def define_sort_keys(library: Library, recipe: Recipe) -> None:
+def define_sort_keys(library: Library, sort_key: Tree) -> None:
     """Write the sort key of each score. It is never NaN, so that the order is total."""
     emit, (scores, keys, count) = library.define("sort_keys", rows(1), rows(1), INTEGER)
     math = Arithmetic(emit, DOUBLE)
     with repeat(emit, count) as i:
-        key = math.evaluate(recipe.sort_key, math.scope({"score": load_row(emit, scores, i)[0]}))
+        key = math.evaluate(sort_key, math.scope({"score": load_row(emit, scores, i)[0]}))
         store_row(emit, keys, i, [math.intrinsic("maxnum", key.number, DOUBLE(-inf))])
     emit.ret(count)
 

@@ -13,7 +13,7 @@ from sqlsim.kernel.native import at, call, helper
 
 LAST_PLACE = 2**32 - 1
 MARGIN = 1e-10  # relative: how far below the kth score a floor is tried
-FEW = 600  # candidates, up to which counting is the quickest way to sort
+FEW = 250  # candidates, up to which counting is the quickest way to sort
 
 
 class Shortlists(NamedTuple):
@@ -22,6 +22,8 @@ class Shortlists(NamedTuple):
     scores: Any
     ties: Any
     sizes: Any
+    bar_scores: Any  # of the kth, when ties last made the list be sorted
+    bar_ties: Any
 
 
 class Sorter(NamedTuple):
@@ -33,6 +35,7 @@ class Sorter(NamedTuple):
     scores: Any
     ties: Any
     order: Any
+    spare: Any
 
 
 def size_of(k: int) -> int:
@@ -46,13 +49,13 @@ def _capacity(k: int) -> int:
 
 def new_shortlists(lists: int, k: int) -> Shortlists:
     shape = (lists, _capacity(k))
-    return Shortlists(np.empty(shape), np.empty(shape, np.int64), np.zeros(lists, np.int64))
+    sizes, bar_ties = np.zeros((2, lists), np.int64)
+    return Shortlists(np.empty(shape), np.empty(shape, np.int64), sizes, np.zeros(lists), bar_ties)
 
 
 def new_sorter(k: int, sort_keys: int) -> Sorter:
-    return Sorter(
-        k, sort_keys, *(np.empty(_capacity(k), kind) for kind in ("f8", "f8", "i8", "i8"))
-    )
+    kinds = ("f8", "f8", "i8", "u8", "u8")
+    return Sorter(k, sort_keys, *(np.empty(_capacity(k), kind) for kind in kinds))
 
 
 @helper
@@ -61,8 +64,20 @@ def tie_of(overlap: float, place: int) -> Any:
 
 
 @helper
+def place_of(tie: int) -> int:
+    return LAST_PLACE - (tie & LAST_PLACE)
+
+
+@helper
+def clear(lists: Shortlists, row: int) -> None:
+    lists.sizes[row] = lists.bar_ties[row] = 0
+
+
+@helper
 def append(lists: Shortlists, row: int, score: float, tie: int) -> bool:
     """Add a candidate. When this returns True the list is full, and must be pruned."""
+    if score <= lists.bar_scores[row] and tie < lists.bar_ties[row]:
+        return False  # a floor lets every tied score through
     size = lists.sizes[row]
     lists.scores[row, size], lists.ties[row, size] = score, tie
     lists.sizes[row] = size + 1
@@ -81,6 +96,7 @@ def prune(lists: Shortlists, row: int, sorter: Sorter) -> float:
     lists.sizes[row] = kept
     if 4 * lists.sizes[row] > 3 * len(scores):  # many scores are tied
         sort(lists, row, sorter)
+        lists.bar_scores[row], lists.bar_ties[row] = scores[sorter.k - 1], ties[sorter.k - 1]
     return floor
 
 
@@ -116,7 +132,7 @@ def sort(lists: Shortlists, row: int, sorter: Sorter) -> None:
     if size <= FEW:
         _order_by_counting(sorter.keys, sorter.ties, size, sorter.order)
     else:
-        _order_by_shell_sort(sorter.keys, sorter.ties, size, sorter.order)
+        _order_by_merging(sorter.keys, sorter.ties, size, sorter.order, sorter.spare)
     lists.sizes[row] = min(size, sorter.k)
     for i in range(lists.sizes[row]):
         lists.scores[row, i] = sorter.scores[sorter.order[i]]
@@ -136,20 +152,24 @@ def _order_by_counting(keys: Any, ties: Any, size: int, order: Any) -> None:
 
 
 @helper
-def _order_by_shell_sort(keys: Any, ties: Any, size: int, order: Any) -> None:
+def _order_by_merging(keys: Any, ties: Any, size: int, order: Any, spare: Any) -> None:
     for i in range(size):
         order[i] = i
-    gap = size
-    while gap > 1:
-        gap = max(1, gap * 4 // 9)
-        for i in range(gap, size):
-            moved, j = order[i], i
-            while j >= gap and _precedes(
-                keys[moved], ties[moved], keys[order[j - gap]], ties[order[j - gap]]
-            ):
-                order[j] = order[j - gap]
-                j -= gap
-            order[j] = moved
+    width = 1
+    while width < size:
+        for i in range(size):
+            spare[i] = order[i]
+        for start in range(0, size - width, 2 * width):
+            left, middle, stop = start, start + width, min(start + 2 * width, size)
+            right = middle
+            while left < middle and right < stop:
+                a, b = spare[left], spare[right]
+                takes_left = _precedes(keys[a], ties[a], keys[b], ties[b])
+                order[left + right - middle] = a if takes_left else b
+                left, right = left + takes_left, right + (not takes_left)
+            for i in range(left, middle):  # what is left on the right is in place already
+                order[i + stop - middle] = spare[i]
+        width *= 2
 
 
 @helper

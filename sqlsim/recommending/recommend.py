@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sqlsim.bulk.costs import VOTES_A_SECOND
+from sqlsim.bulk.routes import repays_kernel
 from sqlsim.data.dataset import Dataset
 from sqlsim.data.printing import OWNED_ITEMS
 from sqlsim.data.snapshot import Snapshot
@@ -85,18 +87,23 @@ def _lists_sql(neighbourhood: Neighbourhood, data: Dataset, context: dict[str, A
 
 
 def lists_by_block(
-    neighbourhood: Neighbourhood, data: Snapshot, request: Request, users: str = "IS NOT NULL"
+    neighbourhood: Neighbourhood, data: Snapshot, request: Request, users: str | None = None
 ) -> Iterator[str]:
-    """A query for each block of the users who meet a condition."""
+    """A query for each block of the users who meet a condition, or of all."""
     of, context = neighbourhood.definition.of, request.context(neighbourhood, data)
     lists = neighbourhood.lists(data, None)
     data.create("weights", data.stage("weights", of, tables=lists, **context))
     if context["liked"] is None:
         context["liked"] = data.liked()
+    if repays_kernel(data, lambda: len(data.copied) * neighbourhood.k / VOTES_A_SECOND):
+        from sqlsim.recommending import accelerated
+
+        yield accelerated.lists(data, of, users, context)
+        return
     blocks = data.db.value(
         f"""CREATE OR REPLACE TABLE audience AS
         SELECT id, floor(sum(count(*)) OVER (ORDER BY id) * {neighbourhood.k / BLOCK_VOTES}) AS block
-        FROM ({data.stage("source", "users")}) WHERE id {users} GROUP BY id"""
+        FROM ({data.stage("source", "users")}) WHERE id {users or "IS NOT NULL"} GROUP BY id"""
     ) and data.db.rows("SELECT DISTINCT block FROM audience ORDER BY block")
     with progress("Recommending", len(blocks or ())) as advance:
         for (block,) in blocks or [(0,)]:

@@ -1,0 +1,183 @@
+"""Ranked lists for many users: the votes and candidates stages, and the reasons for each item.
+
+A vote goes from a user, through a reason, to an item. It is the product of the two weights.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sqlsim.kernel.axis import shared_axis
+from sqlsim.kernel.lists import Lists, grouped
+from sqlsim.kernel.native import compiled, helper
+from sqlsim.kernel.program import compile_sort_key
+from sqlsim.kernel.shortlists import (
+    Shortlists,
+    Sorter,
+    append,
+    clear,
+    floor_of,
+    new_shortlists,
+    new_sorter,
+    place_of,
+    prune,
+    sort,
+    tie_of,
+)
+from sqlsim.kernel.threads import PerThread, Progress, run, sliced
+
+REASONS = 3
+
+
+class Ballots(NamedTuple):
+    reasons: Lists  # by user
+    items: Lists  # by reason
+    seen: Lists  # by user
+    item_places: Any  # in id order
+    reason_places: Any
+
+
+class Booth(NamedTuple):
+    """What each thread has to itself."""
+
+    totals: Any  # by item; all zero between users
+    met: Any
+    scores: Any
+    best: Shortlists
+    sorter: Sorter
+    slots: Any  # by item: its place in the user's list
+    floors: Any  # by item: for its reasons. NaN, which no vote reaches, if it is not listed
+    because: Shortlists  # by slot
+    because_sorter: Sorter
+
+
+def recommend(
+    to_reasons: Any,
+    to_items: Any,
+    seen: Any,
+    n: int,
+    sort_key: str,
+    threads: int,
+    progress: Progress,
+) -> Any:
+    """The best n of each user, from Arrow tables whose columns are (from, to, weight)."""
+    users, seers = shared_axis(to_reasons[0], seen[0])
+    reasons, voters = shared_axis(to_reasons[1], to_items[0])
+    items, seen_items = shared_axis(to_items[1], seen[1])
+    ballots = Ballots(
+        grouped(users, reasons, to_reasons[2], threads),
+        grouped(voters, items, to_items[2], threads),
+        grouped(seers, seen_items, seen[2], threads),
+        items.places,
+        reasons.places,
+    )
+    n, (routine, _library) = max(1, min(n, len(items))), compile_sort_key(sort_key)
+    booths = PerThread(partial(_new_booth, len(items), n, routine))
+
+    def elect(part: Any) -> Any:
+        numbers, scores = np.empty((3 + REASONS, len(part) * n), np.int32), np.empty(len(part) * n)
+        count = _elect(ballots, booths.mine(), part, items.in_id_order, numbers, scores)
+        user, item, rank, *because = numbers[:, :count]
+        named = {"user_id": users.ids.take(user), "item_id": items.ids.take(item)}
+        named |= {"score": scores[:count], "rank": rank}
+        for at, places in enumerate(because, 1):
+            named[f"because_{at}"] = reasons.sorted_ids.take(pa.array(places, mask=places < 0))
+        return pa.record_batch(named)
+
+    votes = np.diff(ballots.reasons.starts) * len(to_items) / max(1, len(reasons)) + 100 * n
+    tasks = sliced(elect, users.in_id_order, votes[users.in_id_order])
+    return pa.Table.from_batches(run(threads, list(tasks), progress))
+
+
+def _new_booth(items: int, n: int, routine: int) -> Booth:
+    return Booth(
+        totals=np.zeros(items),
+        met=np.empty(items + 1, np.uint32),
+        scores=np.empty(items + 1),
+        best=new_shortlists(1, n),
+        sorter=new_sorter(n, routine),
+        slots=np.zeros(items, np.int64),
+        floors=np.full(items, np.nan),
+        because=new_shortlists(n, REASONS),
+        because_sorter=new_sorter(REASONS, routine),
+    )
+
+
+@compiled
+def _elect(ballots: Ballots, booth: Booth, users: Any, by_place: Any, out: Any, scores: Any) -> int:
+    """Fill `scores`, and the rows of `out` with user, item, rank and reasons. Gives their length."""
+    best, because, end = booth.best, booth.because, 0
+    for user in users:
+        _choose(ballots, booth, _tally(ballots, booth, user))
+        for slot in range(best.sizes[0]):
+            item = by_place[place_of(best.ties[0, slot])]
+            booth.slots[item], booth.floors[item] = slot, -np.inf
+        _explain(ballots, booth, user)
+        for slot in range(best.sizes[0]):
+            item = by_place[place_of(best.ties[0, slot])]
+            booth.floors[item] = np.nan
+            out[0, end], out[1, end], out[2, end] = user, item, slot + 1
+            scores[end] = best.scores[0, slot]
+            sort(because, slot, booth.because_sorter)
+            for i in range(REASONS):
+                out[3 + i, end] = place_of(because.ties[slot, i]) if i < because.sizes[slot] else -1
+            clear(because, slot)
+            end += 1
+        clear(best, 0)
+    return end
+
+
+@helper
+def _tally(ballots: Ballots, booth: Booth, user: int) -> int:
+    """Put the unseen items that have votes in `met`, and their totals in `scores`."""
+    reasons, items, seen, totals = ballots.reasons, ballots.items, ballots.seen, booth.totals
+    theirs = reasons.entries[reasons.starts[user] : reasons.starts[user + 1]]
+    votes = 0
+    for reason in theirs:
+        listed = items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]
+        for entry in listed:
+            totals[entry.number] += reason.value * entry.value
+        votes += len(listed)
+    for entry in seen.entries[seen.starts[user] : seen.starts[user + 1]]:
+        totals[entry.number] = 0
+    count = 0
+    if votes > len(totals):  # it is quicker to look at every item than at every vote
+        for item in range(len(totals)):
+            count = _take(booth, item, count)
+        return count
+    for reason in theirs:
+        for entry in items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]:
+            count = _take(booth, entry.number, count)
+    return count
+
+
+@helper
+def _take(booth: Booth, item: int, count: int) -> int:
+    total, end = booth.totals[item], np.uint64(count)
+    booth.met[end], booth.scores[end], booth.totals[item] = item, total, 0
+    return count + int(total > 0)
+
+
+@helper
+def _choose(ballots: Ballots, booth: Booth, count: int) -> None:
+    floor = floor_of(booth.scores, count, booth.sorter)
+    for i in range(count):
+        if booth.scores[i] >= floor and append(
+            booth.best, 0, booth.scores[i], tie_of(0.0, ballots.item_places[booth.met[i]])
+        ):
+            prune(booth.best, 0, booth.sorter)
+    sort(booth.best, 0, booth.sorter)
+
+
+@helper
+def _explain(ballots: Ballots, booth: Booth, user: int) -> None:
+    """Offer each vote for a chosen item to that item's reasons."""
+    reasons, items, floors = ballots.reasons, ballots.items, booth.floors
+    for reason in reasons.entries[reasons.starts[user] : reasons.starts[user + 1]]:
+        tie = tie_of(0.0, ballots.reason_places[reason.number])
+        for entry in items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]:
+            item, vote = entry.number, reason.value * entry.value
+            if vote >= floors[item] and append(booth.because, booth.slots[item], vote, tie):
+                floors[item] = prune(booth.because, booth.slots[item], booth.because_sorter)
