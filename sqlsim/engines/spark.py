@@ -57,14 +57,18 @@ class Spark(Database):
     def _path(self, schema: str | None, name: str | None = None) -> str:
         return self.dialect.quote(*(schema or "").split("."), name)
 
-    def _described(self, schema: str | None, name: str) -> Any:
+    def _described(self, schema: str | None, name: str) -> tuple[str, str]:
+        """Its kind and its comment. A temporary view can keep one only on a column."""
+        path = self._path(schema, name)
         with self.driver() as spark:
-            return spark.catalog.getTable(self._path(schema, name))
+            described = spark.catalog.getTable(path)
+        if described.tableType in ("VIEW", "TEMPORARY"):
+            return "view", self.rows(f"DESCRIBE {path}")[0][2] or ""
+        return "table", described.description or ""
 
     def _relation(self, schema: str | None, name: str) -> Relation:
-        described = self._described(schema, name)
-        kind = "view" if described.tableType in ("VIEW", "TEMPORARY") else "table"
-        return Relation(schema, name, kind, (described.description or "").startswith(MARK))
+        kind, comment = self._described(schema, name)
+        return Relation(schema, name, kind, comment.startswith(MARK))
 
     def qualified(self, relation: Relation) -> str:
         return self._path(relation.schema, relation.name)
@@ -96,7 +100,7 @@ class Spark(Database):
 
     def notes(self, name: str | None = None) -> dict[str, str]:
         names = (each for each in self._names(None) if not name or each.lower() == name.lower())
-        comments = {each: self._described(None, each).description or "" for each in names}
+        comments = {each: self._described(None, each)[1] for each in names}
         return {
             each: text[len(MARK) :]
             for each, text in comments.items()
@@ -110,7 +114,8 @@ class Spark(Database):
         return self.dialect.literal(f"{MARK} {note}")
 
     def create_view(self, name: str, select: str, note: str) -> None:
-        view = f"VIEW {self.dialect.quote(name)} COMMENT {self._comment(note)} AS\n{select}"
+        columns = f"id COMMENT {self._comment(note)}, neighbour_id, score, overlap"
+        view = f"VIEW {self.dialect.quote(name)} ({columns}) AS\n{select}"
         try:
             self.rows(f"CREATE {view}")
         except Error as error:
