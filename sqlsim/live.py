@@ -46,7 +46,7 @@ class LiveQuery:
         self, data: Dataset, values: dict[str, Any], filters: dict[str, Any], probe: bool
     ) -> Statement:
         reusable = data is self._origin and not filters
-        key = "other" in values, "k" in values, probe
+        key = "other" in values, "k" in values, probe, data.source.unique
         if reusable and key in self._statements:
             return self._statements[key]
         statement = data.sql(
@@ -58,6 +58,7 @@ class LiveQuery:
             limit="k" in values and Parameter("k"),
             probe=probe,
             shift=not probe,
+            one_seed=True,
             filter_neighbours=True,
             **filters,
         )

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from sqlsim.data.dataset import Dataset, among_query, refuse_query
 from sqlsim.data.ids import Ids
 from sqlsim.data.snapshot import Snapshot
-from sqlsim.data.source import Source, Spec, resolve
+from sqlsim.data.source import Source, Spec, has_key, resolve
 from sqlsim.engines.base import Database, NotPortable
 from sqlsim.metrics.formula import Formula
 
@@ -22,6 +23,7 @@ class Origin(Dataset):
         self.db, self.spec = db, spec
         self._lock = threading.Lock()
         self._kept: tuple[Hashable, Dataset] | None = None
+        self._keys_checked_at: Hashable = None
 
     @cached_property
     def source(self) -> Source:  # type: ignore[override]
@@ -45,6 +47,7 @@ class Origin(Dataset):
         """Where to do heavy work: a snapshot, kept while the rows are unchanged, or else here."""
         if not self.db.copies_out:
             return self
+        self._check_key()
         with self.db.handle, self._lock:
             version = self._version()  # before the copy, so that a write between them is seen
             if version is not None and self._kept and self._kept[0] == version:
@@ -59,8 +62,21 @@ class Origin(Dataset):
         repays_a_copy = formula.has_biases or (formula.needs_everything and self.db.dialect.indexed)
         if (repays_a_copy or self.source.max_per_user) and not self._is_small():
             return self.workplace()
+        self._check_key()
         self.refuse_repeats()
         return self
+
+    def _check_key(self) -> None:
+        """Queries skip merging repeats while a key rules them out, and a migration may drop it."""
+        source = self.source
+        if source.unique and source.table and not source.table.ours:
+            now = self.db.schema_version(source.table) or time.monotonic() // CLOCK_SECONDS
+            if now != self._keys_checked_at:
+                ids = source.user.column, source.item.column
+                if not has_key(self.db, source.table, *ids):
+                    self.source = replace(source, unique=False)
+                    vars(self).pop("_all_rows", None)  # it may now need the time
+                self._keys_checked_at = now
 
     def _is_small(self) -> bool:
         if self._kept:

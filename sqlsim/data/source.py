@@ -162,7 +162,6 @@ def resolve(spec: Spec, db: Database) -> Source:
     if user == item:
         raise Error(f"The user and the item are both the column {user!r}. Name two columns.")
     rating = spec.rating and column(spec.rating)
-    indexes = db.indexes(table) if table and table.kind == "table" else []
     return replace(
         describe(spec, db.dialect),
         relation=relation,
@@ -171,10 +170,16 @@ def resolve(spec: Spec, db: Database) -> Source:
         rating=rating,
         time=spec.time and column(spec.time),
         rating_may_be_text=bool(rating and _may_be_text(columns[rating])),
-        unique=any(index.unique and set(index.columns) <= {user, item} for index in indexes),
+        unique=bool(table and has_key(db, table, user, item)),
         clean=bool(table and table.ours and _is_ratings_table(table, user, item, rating, db)),
         table=table,
     )
+
+
+def has_key(db: Database, table: Relation, user: str, item: str) -> bool:
+    """Whether the database itself keeps a (user, item) pair from coming twice."""
+    indexes = db.indexes(table) if table.kind == "table" else []
+    return any(index.unique and set(index.columns) <= {user, item} for index in indexes)
 
 
 def _may_be_text(declared: str) -> bool:

@@ -130,6 +130,10 @@ class Database(ABC):
         """The macro or SQL function of that name."""
         return None
 
+    def schema_version(self, table: Relation) -> Hashable | None:
+        """Quick to get, and changes whenever the table's definition does. None when unknown."""
+        return None
+
     def id_type(self, relation: str, column: str, declared: str) -> IdType:
         return IdType(declared)
 

@@ -100,6 +100,9 @@ class SQLite(Database):
         schema, name = _schema_and_name(table)
         return {row[1]: row[2] for row in self.rows(f"PRAGMA {schema}table_xinfo({name})")}
 
+    def schema_version(self, table: Relation) -> Hashable | None:
+        return self.rows(f"PRAGMA {self.dialect.quote(table.schema or 'main')}.schema_version")[0]
+
     def id_type(self, relation: str, column: str, declared: str) -> IdType:
         if not declared:
             # Values sort by type, so the two ends show whether there is more than one.

@@ -6,7 +6,7 @@ import pytest
 
 import sqlsim
 from tests.cases import TEXTBOOK
-from tests.embedding.shops import on_files, right_table
+from tests.embedding.shops import on_files, right_list, right_table
 
 pytestmark = on_files
 
@@ -74,14 +74,19 @@ def test_a_source_that_has_changed(shop, change, gone):
     assert shop.dump() == before
 
 
-def test_a_key_that_has_been_dropped_is_not_relied_on(shop):
+def test_a_key_that_has_been_dropped_is_not_relied_on(shop, monkeypatch):
     shop.rows("CREATE UNIQUE INDEX once ON reviews (customer_id, sku)")
     items = shop.ratings().similarity("cosine")
     top = items.build("top", k=3)
+    assert items.neighbours(101)
     shop.rows("DROP INDEX once")
     shop.insert("reviews", [(1, 101, 1.0)])
+    rows = [*TEXTBOOK, (1, 101, 1.0)]
     top.refresh()
-    assert shop.stored("top") == right_table([*TEXTBOOK, (1, 101, 1.0)], "cosine")
+    assert shop.stored("top") == right_table(rows, "cosine")
+    if shop.engine == "duckdb":  # it has no version of its schema, so it is asked now and then
+        monkeypatch.setattr("sqlsim.data.origin.CLOCK_SECONDS", 1e-6)
+    assert items.neighbours(101) == right_list(rows, "cosine", "items", 101)
 
 
 @pytest.mark.parametrize("details", ["{", "[]", "{}"])
