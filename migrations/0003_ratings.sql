@@ -7,8 +7,8 @@ CREATE TABLE ratings /* made by sqlsim */ (
     {% else %}
     rating {{ dialect.double }} CHECK (rating IS NULL),
     {% endif %}
-    rated_at TIMESTAMP,
-    PRIMARY KEY (user_id, item_id)
+    rated_at TIMESTAMP{{ "," if not key_later }}
+    {{ "PRIMARY KEY (user_id, item_id)" if not key_later }}
 ){{ dialect.clustered }};
 
 {% if dialect.name != "sqlite" %}

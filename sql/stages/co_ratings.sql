@@ -5,8 +5,10 @@
 {% set overlap = ref("overlap") %}
 {% set by_window = dialect.name == "sqlite" and overlap != ref("pairs") and not (seeds or half) %}
 {% set over = " OVER pair" if by_window else "" %}
+{# With one seed, grouping by the neighbour alone is a quarter quicker where it is allowed. #}
+{% set only_id = one_seed and {"sqlite": "id", "duckdb": "any_value(id) AS id"}.get(dialect.name) %}
 SELECT{{ " DISTINCT" if by_window }}
-    id,
+    {{ only_id or "id" }},
     neighbour_id,
     {% for name, term in formula.sums.items() %}
     {% set total = "sum(" ~ term | portable ~ ")" ~ over %}
@@ -21,5 +23,5 @@ FROM {{ overlap }}
 {% if by_window %}
 WINDOW pair AS (PARTITION BY id, neighbour_id)
 {% else %}
-GROUP BY id, neighbour_id
+GROUP BY {{ "id, " if not only_id }}neighbour_id
 {% endif %}

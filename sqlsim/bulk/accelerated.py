@@ -39,6 +39,7 @@ class Accelerated(Scorer):
         except Unsupported:
             self.matrix = self._matrix(self._stage("values"))
         self.search = Search(Recipe.of(self.formula), self.matrix, ratings)
+        self.matrix.forget_columns()
 
     def _ratings(self) -> Matrix:
         """Listing the copied rows by entity shows whether they need merging, at no extra cost."""

@@ -42,8 +42,9 @@ def build(
     snapshot = None if route == "database" else origin.copy()
     if snapshot:
         chosen = scorer(snapshot, definition, route)
-        lists, fingerprints = chosen.top(k), chosen.fingerprints()
         ran, checksum, liked = chosen.route, snapshot.checksum, snapshot.liked()
+        snapshot.forget_rows()
+        lists, fingerprints = chosen.top(k), chosen.fingerprints()
         snapshot.close()
         with db.transaction():
             if refreshing:

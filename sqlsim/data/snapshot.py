@@ -40,21 +40,18 @@ class Snapshot(Dataset):
         """One row for each pair. Merging is slow, so it waits until repeats are known to exist."""
 
         def make() -> Source:
-            source = replace(self._as_copied.source, unique=True)
-            if self._as_copied.source.unique or not (
-                self._may_repeat() if has_repeats is None else has_repeats
-            ):
+            source, pairs = (
+                replace(self._as_copied.source, unique=True),
+                "SELECT id, rater FROM copied",
+            )
+            if self._as_copied.source.unique or has_repeats is False:
+                return source
+            if not (has_repeats or self.db.may_repeat(pairs)):
                 return source
             self.create("merged", self._as_copied.stage("merged", "users"))
             return replace(source, relation="merged")
 
         return self.keep("source", None, make)
-
-    def _may_repeat(self) -> bool:
-        import numpy as np
-
-        pairs = np.sort(self.db.export("SELECT hash(id, rater) FROM copied")[0].to_numpy())
-        return bool((pairs[1:] == pairs[:-1]).any())
 
     def uncapped(self, of: str) -> list[Any] | None:
         """The columns id, rater and rating as they were copied, unless a cap leaves rows out."""
@@ -80,6 +77,12 @@ class Snapshot(Dataset):
             f"CREATE VIEW copied AS SELECT NULL::{user} AS id, NULL::{item} AS rater,"
             " NULL::DOUBLE AS rating, NULL::BIGINT AS rated_at LIMIT 0"
         )
+
+    def forget_rows(self) -> None:
+        """Free the ratings, once a scorer that has taken what it needs is all that is wanted."""
+        self.copied = self.copied.schema.empty_table()
+        self.db.rows("DROP VIEW copied")
+        self.db.rows("DROP TABLE IF EXISTS merged")
 
     def close(self) -> None:
         """What is kept refers back to the snapshot, and would otherwise wait for the collector."""

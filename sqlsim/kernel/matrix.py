@@ -78,6 +78,10 @@ class Matrix:
         found = {"count": count, "total": total, "mean": total / count, "noise": noise}
         return found[name.removeprefix("global_")]
 
+    def forget_columns(self) -> None:
+        """Let go of the Arrow columns. Only statistics of the ratings need them."""
+        del self.ratings, self.entities.codes, self.raters.codes
+
     def fingerprints(self, rater_hashes: Any) -> Any:
         """For each entity, a hash of its raters and values that ignores their order."""
         hashes = np.empty(len(self.entities), np.uint64)

@@ -19,6 +19,7 @@ class RatingsTable:
     user_type: str
     item_type: str
     has_ratings: bool
+    key_later: bool = False  # the loader adds the key once the rows are in
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from sqlsim.store.catalog import RATINGS, Entry
 from sqlsim.store.migrations import RatingsTable
 
 IF_EXISTS = ("error", "append", "replace")
+MANY_ROWS = 1_000_000  # from which a quicker search for repeats is worth importing Arrow
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,10 @@ class Incoming:
         staged = Origin(self.db, replace(spec, table="staged", duplicates=self.rule))
         self.user, self.item = staged.source.user, staged.source.item
         staged.source = replace(staged.source, clean=True, carries_time=True)
-        self.loaded: int = self.db.value(
-            "SELECT count(*) FROM (SELECT DISTINCT user_id, item_id FROM staged)"
-        )
+        self.loaded: int = self.staged.read - self.staged.left_out
+        pairs = "SELECT user_id, item_id FROM staged"
+        if self.loaded < MANY_ROWS or self.db.may_repeat(pairs):
+            self.loaded = self.db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
         if self.loaded == self.staged.read - self.staged.left_out:
             staged.source = replace(staged.source, unique=True)
         staged.refuse_repeats()
@@ -120,8 +122,11 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
             if existing:
                 db.drop(existing)
             user, item = (db.dialect.id_types[ids.kind] for ids in (incoming.user, incoming.item))
-            migrations.migrate(db, RatingsTable(user, item, has_ratings))
+            key_later = isinstance(db, DuckDB)  # which builds an index faster than it fills one
+            migrations.migrate(db, RatingsTable(user, item, has_ratings, key_later))
             incoming.copy_to(db, RATINGS)
+            if key_later:
+                db.rows(f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)")
             report = incoming.report()
         catalog.record(db, Entry(RATINGS, RATINGS, {"has_ratings": has_ratings}))
         if ready_views:
