@@ -40,14 +40,17 @@ def scorer(snapshot: Snapshot, definition: Definition, route: str | None = None)
 
 def repays_kernel(snapshot: Snapshot, sql_seconds: Callable[[], float]) -> bool:
     """Whether work that takes plain SQL so long is worth starting the kernel for."""
+    from sqlsim.data.columns import has_plain_ids
+
     size = len(snapshot.copied)
-    if size < FEW_RATINGS or not (costs.has_kernel() and snapshot.has_plain_ids):
+    if size < FEW_RATINGS or not (costs.has_kernel() and has_plain_ids(snapshot.copied)):
         return False
     started = "sqlsim.kernel.native" in sys.modules
     return started or size > MANY_RATINGS or sql_seconds() > costs.KERNEL_START_SECONDS
 
 
 def _kernel_serves(snapshot: Snapshot, definition: Definition) -> bool:
+    from sqlsim.data.columns import has_plain_ids
     from sqlsim.kernel.recipe import Recipe
     from sqlsim.kernel.syntax import Unsupported
 
@@ -55,4 +58,4 @@ def _kernel_serves(snapshot: Snapshot, definition: Definition) -> bool:
         Recipe.of(definition.formula)
     except Unsupported:
         return False
-    return snapshot.has_plain_ids
+    return has_plain_ids(snapshot.copied)

@@ -25,6 +25,7 @@ class Snapshot(Dataset):
         self.copied = original.db.export(original.stage("source", "users"))
         self.db = DuckDB.private(like=original.db)
         self.db.register("copied", self.copied)
+        self.threads: int = self.db.value("SELECT current_setting('threads')")
         self._kept: dict[str, tuple[Hashable, Any]] = {}
         self._as_copied = Dataset()
         self._as_copied.db, self._as_copied.source = self.db, _copied(original.source)
@@ -40,13 +41,10 @@ class Snapshot(Dataset):
         """One row for each pair. Merging is slow, so it waits until repeats are known to exist."""
 
         def make() -> Source:
-            source, pairs = (
-                replace(self._as_copied.source, unique=True),
-                "SELECT id, rater FROM copied",
-            )
+            source = replace(self._as_copied.source, unique=True)
             if self._as_copied.source.unique or has_repeats is False:
                 return source
-            if not (has_repeats or self.db.may_repeat(pairs)):
+            if not (has_repeats or self.db.may_repeat("SELECT id, rater FROM copied")):
                 return source
             self.create("merged", self._as_copied.stage("merged", "users"))
             return replace(source, relation="merged")
@@ -56,16 +54,13 @@ class Snapshot(Dataset):
     def uncapped(self, of: str) -> list[Any] | None:
         """The columns id, rater and rating as they were copied, unless a cap leaves rows out."""
         names = ["id", "rater", "rating"] if of == "users" else ["rater", "id", "rating"]
-        return None if self._as_copied.source.max_per_user else self.copied.select(names).columns
+        return None if self._as_copied.source.max_per_user else self._coded.select(names).columns
 
-    @property
-    def has_plain_ids(self) -> bool:
-        """Whether there are rows, and Arrow compares their ids as DuckDB does."""
-        from pyarrow import types
+    @cached_property
+    def _coded(self) -> Any:
+        from sqlsim.data import columns
 
-        plain = (types.is_integer, types.is_string, types.is_large_string, types.is_binary)
-        kinds = (self.copied[name].type for name in ("id", "rater"))
-        return bool(self.copied) and all(any(test(kind) for test in plain) for kind in kinds)
+        return columns.coded(self.copied, self.threads)
 
     def _give_types(self) -> None:
         """An empty export has none."""
@@ -81,6 +76,7 @@ class Snapshot(Dataset):
     def forget_rows(self) -> None:
         """Free the ratings, once a scorer that has taken what it needs is all that is wanted."""
         self.copied = self.copied.schema.empty_table()
+        vars(self).pop("_coded", None)
         self.db.rows("DROP VIEW copied")
         self.db.rows("DROP TABLE IF EXISTS merged")
 
@@ -103,12 +99,10 @@ class Snapshot(Dataset):
             return kept
 
     @cached_property
-    def threads(self) -> int:
-        return int(self.db.value("SELECT current_setting('threads')"))
-
-    @cached_property
     def checksum(self) -> str:
-        return self.db.checksum("FROM copied")
+        from sqlsim.data import columns
+
+        return columns.checksum(self._coded, self.db)
 
     def sql(
         self,
