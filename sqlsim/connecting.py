@@ -105,6 +105,7 @@ def connect(
         ratings = Ratings(database, spec)
         if spec and (duplicates or any(x is not None for x in (table, query, *columns.values()))):
             ratings._origin.refuse_repeats()  # which also finds any name that is wrong
+            ratings._origin.refuse_all_text()
     except BaseException:
         database.close()
         raise

@@ -7,7 +7,8 @@ SELECT
     {{ id }} AS id,
     {{ rater }} AS rater,
     {% if source.reads_time %}
-    source.{{ source.time | quote }} AS rated_at,
+    {# The plus keeps a sqlite3 connection's own converters off the column. #}
+    {{ "+" if dialect.loose_types }}source.{{ source.time | quote }} AS rated_at,
     {% endif %}
     {{ double(rating or 1) }} AS rating
 FROM {{ source.relation }} AS source

@@ -80,6 +80,21 @@ class Dataset:
         if table and table.ours and table.name.lower() == str(name).lower():
             raise Error(f"The {table.kind} {table.name!r} holds the ratings. Choose another name.")
 
+    def refuse_all_text(self) -> None:
+        """The wrong column would leave every row out, and every list empty."""
+        source = self.source
+        if source.rating_may_be_text and not self.db.rows(
+            f"{self.stage('source', 'users')} LIMIT 1"
+        ):
+            column = f"source.{self.db.dialect.quote(source.rating)}"
+            unread = f"{column} IS NOT NULL AND {source.rating_sql(self.db.dialect)} IS NULL"
+            rows = f"FROM {source.relation} AS source WHERE {unread} AND {column} <> ''"
+            for (text,) in self.db.rows(f"SELECT {column} {rows} LIMIT 1"):
+                raise Error(
+                    f"The column {source.rating!r} holds no numbers, but text such as {text!r}."
+                    " Name another as the rating, or set rating to False."
+                )
+
     def refuse_repeats(self) -> None:
         if self.source.duplicates == "error" and not self.source.unique:
             for user, item in self.rows("first_repeat", "users"):

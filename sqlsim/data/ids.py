@@ -2,12 +2,16 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
+from numbers import Number
+from types import NoneType
 from typing import Any
 from uuid import UUID
 
+from sqlsim.errors import Error
 from sqlsim.rendering.dialects import Dialect
 
 KINDS = {
@@ -17,6 +21,7 @@ KINDS = {
     "real": "REAL|FLOAT|DOUBLE",
     "decimal": "DECIMAL|NUMERIC",
 }
+ID_TYPES = (str, int, bytes, UUID, date, Number, NoneType)
 
 
 def _integer(value: Any) -> int:
@@ -54,6 +59,15 @@ def _is_stray(value: Any, kind: str) -> bool:
     if kind in ("integer", "real") and isinstance(value, str | float):
         return value.isprintable() if isinstance(value, str) else math.isfinite(value)
     return isinstance(value, bytes)
+
+
+def _an_id(value: Any) -> Any:
+    """In a list of ids, anything else would silently match nothing."""
+    if isinstance(value, ID_TYPES):
+        return value
+    if isinstance(value, Sequence) and len(value) == 1:  # a row from a driver
+        return _an_id(value[0])
+    raise Error(f"A {type(value).__name__} is not an id. Give a list of the ids themselves.")
 
 
 INWARD: dict[str, Callable[[Any], Any]] = {
@@ -95,8 +109,10 @@ class Ids:
 
     def all_inward(self, given: Any) -> list[Any]:
         """For several ids, or one alone."""
-        alone = isinstance(given, str | bytes) or not isinstance(given, Iterable)
-        return [self.inward(each) for each in ([given] if alone else given)]
+        given = given.to_pylist() if hasattr(given, "to_pylist") else given
+        is_table = len(getattr(given, "shape", ())) > 1  # it would give its columns' names
+        alone = is_table or isinstance(given, str | bytes) or not isinstance(given, Iterable)
+        return [self.inward(_an_id(each)) for each in ([given] if alone else given)]
 
     @property
     def converts(self) -> bool:

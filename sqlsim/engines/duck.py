@@ -127,10 +127,12 @@ class DuckDB(Database):
                 UNION ALL
                 SELECT database_name, schema_name, view_name, 'view', comment
                 FROM duckdb_views() WHERE NOT internal
-            ) WHERE {IN_SCHEMA}""",
+            ) WHERE {IN_SCHEMA} ORDER BY database_name = 'temp'""",
             {"schema": schema},
         )
-        return [Relation(schema, name, kind, comment == MARK) for name, kind, comment in found]
+        # A temporary object, listed later, hides another of its name.
+        by_name = {name.lower(): (name, kind, comment == MARK) for name, kind, comment in found}
+        return [Relation(schema, *each) for each in by_name.values()]
 
     def macro(self, name: str) -> Relation | None:
         """Macros have names of their own, and listing them is slow."""

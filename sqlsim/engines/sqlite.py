@@ -79,15 +79,18 @@ class SQLite(Database):
 
     def relations(self, schema: str | None = None) -> list[Relation]:
         schemas = [name for _, name, _ in self.rows("PRAGMA database_list")]
-        return [
-            Relation(schema, name, kind, bool(ours))
+        # A temporary object, listed later, hides another of its name.
+        by_name = {
+            name.lower(): Relation(schema, name, kind, bool(ours))
             for each in schemas
             if (each.lower() == schema.lower() if schema else each in ("main", "temp"))
             for name, kind, ours in self.rows(
                 f"SELECT name, type, instr(sql, '/* {MARK} */')"
                 f" FROM {self.dialect.quote(each)}.sqlite_master WHERE name NOT GLOB 'sqlite_*'"
             )
-        ]
+            if kind != "trigger"
+        }
+        return list(by_name.values())
 
     def columns(self, relation: str) -> dict[str, str]:
         sql = f"SELECT * FROM {relation} AS source LIMIT 0"

@@ -2,6 +2,8 @@
 
 import random
 
+import pandas
+import pyarrow
 import pytest
 
 import sqlsim
@@ -53,16 +55,23 @@ def test_ids_that_cannot_exist_do_not_disturb_a_filter(similarities):
         assert similarity.neighbours(101, among=[None, "gone", str(second[0])]) == [second]
 
 
-@pytest.mark.parametrize(
-    ("filters", "message"),
-    [
+def test_ids_may_be_a_drivers_rows_or_a_column(blank, similarities):
+    rows = blank.rows("SELECT sku FROM products WHERE sku < 104")
+    expected = [row for row in right_list(ROWS, "euclidean", "items", 101) if row[0] < 104]
+    assert expected
+    for among in (rows, {102, 103}, pandas.Series([102, 103]), pyarrow.array([102, 103])):
+        assert [each.neighbours(101, among=among) for each in similarities] == [expected] * 2
+
+
+def test_a_filter_that_would_be_misread_is_refused(similarities):
+    for filters, message in (
         ({"among": "SELECT id FROM products"}, r"\bid\b"),  # id is a column of ours only
         ({"among": "SELECT * FROM products"}, "one column of ids, not sku, stock"),
         ({"among": "102"}, "put them in a list"),
+        ({"among": pandas.DataFrame({"sku": [102]})}, "DataFrame is not an id"),
+        ({"exclude": similarities[0].neighbours(101)}, "Neighbour is not an id"),
         ({"exclude": "SELECT sku FROM products WHERE stock = 0"}, "exclude takes a list"),
-    ],
-)
-def test_a_filter_that_would_be_misread_is_refused(similarities, filters, message):
-    for similarity in similarities:
-        with pytest.raises(sqlsim.Error, match=message):
-            similarity.neighbours(101, **filters)
+    ):
+        for similarity in similarities:
+            with pytest.raises(sqlsim.Error, match=message):
+                similarity.neighbours(101, **filters)

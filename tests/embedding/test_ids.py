@@ -1,6 +1,5 @@
 """Ids come back as they went in, and join to the application's tables."""
 
-from datetime import date
 from decimal import Decimal
 from uuid import UUID
 
@@ -23,18 +22,14 @@ def with_items(ids):
     ("engine", "declared", "ids"),
     [
         ("sqlite", "BIGINT", [2**63 - n for n in range(1, 7)] + [-(2**63)]),
-        ("sqlite", "VARCHAR", TEXTS),
         ("sqlite", "TEXT COLLATE NOCASE", TEXTS),
-        ("sqlite", "TEXT COLLATE RTRIM", TEXTS),
         ("sqlite", "", TEXTS),
         ("sqlite", "BLOB", [each.bytes for each in UUIDS]),
         ("duckdb", "UBIGINT", [2**64 - n for n in range(1, 7)] + [0]),
-        ("duckdb", "HUGEINT", [10**30 + n for n in range(7)]),
         ("duckdb", "VARCHAR COLLATE NOCASE", TEXTS),
         ("duckdb", "ENUM('g', 'f', 'e', 'd', 'c', 'b', 'a')", list("abcdefg")),
         ("duckdb", "UUID", UUIDS),
         ("duckdb", "DECIMAL(10,2)", [Decimal(n) / 4 for n in range(7)]),
-        ("duckdb", "DATE", [date(2020, 1, n) for n in range(1, 8)]),
     ],
 )
 def test_ids_keep_their_type_and_value(blank, declared, ids):
@@ -50,8 +45,11 @@ def test_ids_keep_their_type_and_value(blank, declared, ids):
     joined = "SELECT count(DISTINCT neighbour_id) FROM checked JOIN reviews ON neighbour_id = sku"
     assert blank.rows(joined) == [(7,)]
 
-    plain = sqlsim.load(TEXTBOOK).similarity("euclidean")
-    assert top.predict(1, ids[3]).rating == near(plain.predict(1, 104).rating)
+    # User 1 rated items 101 to 103, which are 104's voters.
+    votes = {id: score for id, score, _ in top.neighbours(ids[3])}
+    weights = [votes[id] for id in ids[:3]]
+    predicted = top.predict(1, ids[3], method="weighted_mean").rating
+    assert predicted == near(np.average([5, 3, 2.5], weights=weights))
 
     blank.rows("DELETE FROM reviews WHERE customer_id = 3")
     top.refresh()

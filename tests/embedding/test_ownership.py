@@ -40,6 +40,17 @@ def test_a_table_put_in_place_of_ours_or_renamed_from_it_is_the_applications(sho
 
 
 @on_files
+def test_a_temporary_table_that_hides_ours_is_the_applications(shop):
+    ratings = shop.ratings()
+    ratings.similarity("cosine").build("top")
+    shop.rows("CREATE TEMPORARY TABLE TOP AS SELECT 42 AS answer")
+    with pytest.raises(sqlsim.Error, match="not made by sqlsim"):
+        ratings.similarity("cosine").build("top")
+    ratings.uninstall()
+    assert shop.rows("SELECT * FROM top") == [(42,)]
+
+
+@on_files
 def test_a_build_does_not_replace_what_it_reads(shop):
     shop.ratings().similarity("cosine").build("top", k=3)
     second = shop.ratings("top", user="id", item="neighbour_id", rating="score").similarity()

@@ -103,6 +103,8 @@ def test_ratings_kept_as_text(blank):
     blank.create("reviews (customer_id INT, sku INT, stars TEXT)", rows + junk)
     check(blank.ratings(), TEXTBOOK)
     assert blank.ratings().inspect().left_out == len(junk)
+    with pytest.raises(sqlsim.Error, match="no numbers, but text such as 'n/a'"):
+        blank.ratings(None, query="SELECT * FROM reviews WHERE stars = 'n/a'")
 
 
 @on_files

@@ -1,1 +1,1 @@
-from tests.embedding.conftest import blank, shop  # noqa: F401
+from tests.embedding.conftest import blank, loaded_files, ratings, shop  # noqa: F401

@@ -9,16 +9,12 @@ from click.testing import CliRunner
 
 import sqlsim
 from sqlsim.cli import main
+from sqlsim.engines.duck import NEW_FILE
 from tests import reference
-from tests.cases import TEXTBOOK, without_ratings
+from tests.cases import TEXTBOOK
 from tests.embedding.shops import Shop, near, on_files, right_list
 
 pytestmark = on_files
-
-
-@pytest.fixture
-def ratings(blank):
-    return sqlsim.load(TEXTBOOK, db=blank.connection)
 
 
 def loaded(shop):
@@ -41,13 +37,13 @@ def test_a_second_load_is_refused_unless_it_appends_or_replaces(blank, ratings):
     assert "user_pearson" not in blank.names()
 
 
-def test_appending_keeps_to_the_rule_for_repeats(blank):
+def test_appending_keeps_to_the_rule_for_repeats(blank, ratings):
     def after(rating, day, **options):
         row = (1, 1, rating, datetime(2020, 1, day))
         sqlsim.load([row], db=blank.connection, if_exists="append", **options)
         return loaded(blank)[0][2]
 
-    assert [after(3, 10), after(4, 9), after(5, 11), after(2, 12, duplicates="sum")] == [3, 3, 5, 7]
+    assert [after(3, 10), after(4, 9), after(2, 12, duplicates="sum")] == [3, 3, 5]
 
 
 def test_a_load_that_fails_changes_nothing(blank, ratings):
@@ -129,8 +125,7 @@ def test_the_first_rows_added_to_an_empty_load_decide_its_types(blank):
         assert each.similarity("pearson").neighbours(first) == expected
 
 
-def test_every_ready_view_works_in_the_engines_shell(blank):
-    sqlsim.load(TEXTBOOK, db=blank.path).close()
+def test_every_ready_view_works_in_the_engines_shell(blank, ratings):
     script, expected = [], {}
     for metric in reference.METRICS:
         for of, id in (("users", 1), ("items", 101)):
@@ -141,21 +136,20 @@ def test_every_ready_view_works_in_the_engines_shell(blank):
     assert {(view, int(b)): (float(s), int(n)) for view, _, b, s, n in found} == expected
 
 
-@pytest.mark.parametrize("rows", [TEXTBOOK, without_ratings(TEXTBOOK)], ids=["ratings", "pairs"])
-def test_the_printed_migrations_make_what_load_makes(blank, tmp_path, rows):
+def test_the_printed_migrations_make_what_load_makes(blank, loaded_files):
     def schema(shop):
         found = shop.rows("SELECT sql FROM sqlite_master WHERE type <> 'view' AND sql IS NOT NULL")
         ledger = shop.rows("SELECT version, name FROM sqlsim_migrations ORDER BY version")
         return sorted(re.sub(r"\s+", " ", sql) for (sql,) in found), ledger
 
-    command = ["migrations", "--dialect", blank.engine, *["--no-rating"] * (len(rows[0]) == 2)]
-    blank.shell(CliRunner().invoke(main, command).stdout)
-    applied = Shop(blank.engine, tmp_path, "applied")
-    sqlsim.load(rows, db=applied.connection)
+    if blank.engine == "duckdb":  # each storage format spells a constraint in its own way
+        blank.open(config=NEW_FILE).close()
+    blank.shell(CliRunner().invoke(main, ["migrations", "--dialect", blank.engine]).stdout)
+    applied = Shop(blank.engine, loaded_files[blank.engine].parent)
     assert schema(blank) == schema(applied)
     applied.close()
 
     ratings = sqlsim.connect(blank.connection)
-    ratings.add(rows)
+    ratings.add(TEXTBOOK)
     top = ratings.similarity("cosine").build("top")
-    assert top.neighbours(101) == right_list(rows, "cosine", "items", 101)
+    assert top.neighbours(101) == right_list(TEXTBOOK, "cosine", "items", 101)

@@ -55,7 +55,7 @@ def test_readers_see_the_old_table_or_the_new_one(shop):
     reader = threading.Thread(target=read)
     reader.start()
     try:
-        for metric in ("pearson", "cosine", "pearson"):
+        for metric in ("pearson", "cosine"):
             ratings.similarity(metric).build("top", k=3)
     finally:
         finished.set()

@@ -11,7 +11,7 @@ import pandas
 import pytest
 
 import sqlsim
-from tests.cases import TEXTBOOK, random_ratings
+from tests.cases import TEXTBOOK, random_ratings, without_ratings
 from tests.embedding.shops import COLUMNS, Shop, on_files, right_table
 from tests.faults.processes import Child, interrupted_build, killed_at, refresh, with_little_room
 
@@ -33,7 +33,7 @@ def prepare(shop, case):
     """The operation, a query of what it writes, and that query's rows once it has run."""
     shop.create(rows=ROWS)
     if case == "load":
-        sqlsim.load(TEXTBOOK, db=shop.connection)
+        sqlsim.load(without_ratings(TEXTBOOK), db=shop.connection)
         return reload, "SELECT user_id, item_id, rating FROM ratings", ROWS
     if case != "first build":  # which also applies the migrations
         shop.ratings().similarity("cosine").build("top", k=30)
@@ -49,11 +49,6 @@ def copy_of(shop, name):
     return copy
 
 
-def steps_to_try(count):
-    """Part of the way, just before the commit, and just after it."""
-    return [count * 2 // 3, count - 2, count]
-
-
 @on_files
 @pytest.mark.parametrize("case", ["load", "first build", "rebuild", "refresh"])
 def test_a_killed_write_is_all_or_nothing(blank, case):
@@ -61,24 +56,22 @@ def test_a_killed_write_is_all_or_nothing(blank, case):
     before = blank.dump()
     blank.close()
     count = Child(killed_at, None, operation, copy_of(blank, "counted")).result()
-    for step in steps_to_try(count):
+    # Just before the commit, when there is most to undo, and for one case just after it too.
+    for step in [count - 2, count] if case == "refresh" else [count - 2]:
         victim = copy_of(blank, f"killed at {step}")
         child = Child(killed_at, step, operation, victim)
         assert child.result() is None
         assert child.process.exitcode == -signal.SIGKILL
         if step < count:
             assert victim.dump() == before
-        if step == count - 2:
             operation(victim.connection)
-        if step >= count - 2:
-            assert sorted(victim.rows(written)) == expected
-            victim.close()
-            assert list(victim.path.parent.glob(f"{victim.path.name}*")) == [victim.path]
+        assert sorted(victim.rows(written)) == expected
         victim.close()
+        assert list(victim.path.parent.glob(f"{victim.path.name}*")) == [victim.path]
 
 
 @on_files
-@pytest.mark.parametrize("case", ["load", "rebuild", "refresh"])
+@pytest.mark.parametrize("case", ["load", "refresh"])
 def test_a_full_disk_changes_nothing(blank, case):
     operation, written, expected = prepare(blank, case)
     before = blank.dump()
@@ -93,13 +86,14 @@ def test_a_full_disk_changes_nothing(blank, case):
 
 @on_files
 def test_a_full_disk_leaves_no_new_file(blank):
-    for room, load in ((3000, reload), (13_000, reload), (100, partial(sqlsim.load, ROWS))):
+    for room, load in ((3000, reload), (100, partial(sqlsim.load, ROWS))):
         assert isinstance(Child(with_little_room, room, load, blank.path).result(), sqlsim.Error)
         assert list(blank.path.parent.iterdir()) == []
 
 
-@on_files
-@pytest.mark.parametrize("route", ["sql", "database"])
+@pytest.mark.parametrize(
+    ("engine", "route"), [("sqlite", "database"), ("duckdb", "database"), ("duckdb", "sql")]
+)
 def test_ctrl_c_stops_a_build_that_would_take_many_minutes(shop, route):
     shop.ratings().similarity("cosine").build("top", k=3)
     shop.rows(

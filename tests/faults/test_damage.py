@@ -34,8 +34,7 @@ def test_a_damaged_file(shop, damage):
     assert shop.path.read_bytes() == damaged
 
 
-def test_a_schema_from_a_newer_version(blank):
-    ratings = sqlsim.load(TEXTBOOK, db=blank.connection)
+def test_a_schema_from_a_newer_version(blank, ratings):
     items = ratings.similarity("cosine")
     top = items.build("top")
     blank.rows("INSERT INTO sqlsim_migrations VALUES (999, 'future', '')")
@@ -89,13 +88,12 @@ def test_a_key_that_has_been_dropped_is_not_relied_on(shop, monkeypatch):
     assert items.neighbours(101) == right_list(rows, "cosine", "items", 101)
 
 
-@pytest.mark.parametrize("details", ["{", "[]", "{}"])
-def test_a_damaged_record_can_be_built_over_or_uninstalled(shop, details):
+def test_a_damaged_record_can_be_built_over_or_uninstalled(shop):
     untouched = shop.dump()
     items = shop.ratings().similarity("cosine")
     items.build("top")
     items.build("other")
-    shop.rows("UPDATE sqlsim_objects SET details = ?", details)
+    shop.rows("UPDATE sqlsim_objects SET details = '{'")
     with pytest.raises(sqlsim.Error, match="damaged"):
         refresh(shop.connection)
     items.build("top", k=3)

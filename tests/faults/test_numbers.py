@@ -27,13 +27,12 @@ def test_unusable_ratings_are_left_out_and_counted_on_every_route(shop):
     ]
 
 
-def test_load_and_add_refuse_them(blank):
-    ratings = sqlsim.load(TEXTBOOK, db=blank.connection)
+def test_load_and_add_refuse_them(blank, ratings):
+    write = ratings.add if blank.engine == "sqlite" else sqlsim.load  # both read in one way
     for rating in (*UNUSABLE, "five"):
-        rows = [(9, 101, 1.0), (9, 102, rating)]
-        for write in (ratings.add, sqlsim.load):
-            with pytest.raises(sqlsim.Error, match="rating"):
-                write(rows)
+        with pytest.raises(sqlsim.Error, match="rating"):
+            write([(9, 101, 1.0), (9, 102, rating)])
+    assert ratings.add([(1, 101, 5.0), (9, 102, math.nan), (9, 103, None)]).left_out == 2
     for rating in (None, math.nan, *UNUSABLE, "five"):
         with pytest.raises(Exception, match=r"(?i)constraint|convert"):
             blank.insert("ratings", [(9, 101, rating, None)])
