@@ -23,7 +23,8 @@ from sqlsim.progress import progress
 if TYPE_CHECKING:
     import pyarrow as pa
 
-BLOCK_PAIRS = 500_000  # bounds the memory for sums
+BLOCK_PAIRS = 1_500_000  # bounds the memory for sums
+MOST_BLOCK_PAIRS = 8_000_000
 BLOCK_ROWS = 100_000_000  # bounds the time between signs of progress
 BLOCK_WINDOW_ROWS = 4_000_000  # a window holds every joined row in memory
 
@@ -54,7 +55,9 @@ class Sweep(Scorer):
         snapshot.create("valued", self._sql("stage", stage="values"))
         valued = {"values": "valued", "global_statistics": "totals"}
         self.entities = snapshot.create("profiles", self._sql("profiles", tables=valued))
-        snapshot.create("matrix", self._sql("matrix", tables=valued))
+        ratings = snapshot.create("matrix", self._sql("matrix", tables=valued))
+        # Every block scans the whole matrix, so a larger one needs larger blocks.
+        self.block_pairs = max(BLOCK_PAIRS, min(ratings // 3, MOST_BLOCK_PAIRS))
         self.db.rows("DROP TABLE valued")
         self.shift = self.formula.shift_invariant and bool(
             self.db.rows(self._sql("first_inexact", tables=TABLES))
@@ -76,7 +79,7 @@ class Sweep(Scorer):
         self.db.rows("CREATE OR REPLACE TABLE bars (id INTEGER, bar DOUBLE)")
         kept = added = 0
         for scores in self._scores(ids, mirrored=ids is None):
-            if added > max(kept, BLOCK_PAIRS):
+            if added > max(kept, self.block_pairs):
                 kept, added = self._cut(k), 0
             added += self.db.value(
                 f"INSERT INTO candidates SELECT id, neighbour_id, score, overlap FROM ({scores})"
@@ -141,7 +144,8 @@ class Sweep(Scorer):
 
     def _blocks(self, entities: str) -> list[Block]:
         most_rows = BLOCK_WINDOW_ROWS if self.shift or self.formula.pair_value else BLOCK_ROWS
-        share = f"greatest(least(joined, {self.entities}) / {BLOCK_PAIRS}, joined / {most_rows})"
+        pairs = f"least(joined, {self.entities})"
+        share = f"greatest({pairs} / {self.block_pairs}, joined / {most_rows})"
         rows = self.db.rows(
             f"""SELECT min(id), max(id), sum(joined)::DOUBLE
             FROM (SELECT *, floor(sum({share}) OVER (ORDER BY id)) AS block FROM {entities})
