@@ -1,4 +1,4 @@
-"""The project as it is shipped: its wheel, its git URL, its generated page and its stored format."""
+"""The project as it is shipped: its wheel, its git URL, a generated page and the stored format."""
 
 import gzip
 import json

@@ -1,5 +1,6 @@
 {# The self-join: one row for each rater that two entities share. #}
-SELECT
+{# With few tasks, each one sums many rows of a pair before the shuffle. #}
+SELECT{{ " /*+ COALESCE(" ~ tasks ~ ") */" if tasks }}
     own.id,
     other.id AS neighbour_id,
     {% if show_raters %}

@@ -18,7 +18,7 @@ def check_route(route: str | None) -> None:
     if route is not None and route not in ROUTES:
         raise unknown("route", route, ROUTES)
     if route == "kernel" and not costs.has_kernel():
-        raise Error("The kernel needs Numba. Run pip install 'sqlsim[fast]', or use route='sql'.")
+        raise Error("The kernel needs Numba. Install the fast extra, or use route='sql'.")
 
 
 def scorer(snapshot: Snapshot, definition: Definition, route: str | None = None) -> Scorer:

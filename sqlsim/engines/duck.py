@@ -24,6 +24,7 @@ IN_SCHEMA = """
     CASE WHEN $schema IS NULL
         THEN database_name = 'temp'
             OR (database_name = current_database() AND schema_name = current_schema())
+            OR (schema_name <> 'main' AND in_search_path(database_name, schema_name))
         ELSE lower($schema) IN (
             lower(database_name || '.' || schema_name),
             CASE WHEN database_name = current_database() THEN lower(schema_name) END,
@@ -153,6 +154,8 @@ class DuckDB(Database):
     def id_type(self, relation: str, column: str, declared: str) -> IdType:
         if declared.startswith("ENUM"):
             return IdType("VARCHAR", "::VARCHAR")
+        if declared == "FLOAT":  # Python has only 8-byte floats
+            return IdType("DOUBLE", "::DOUBLE")
         collates = declared.startswith("VARCHAR") and self.value(
             "SELECT current_setting('default_collation') <> ''"
             " OR EXISTS (FROM duckdb_tables() WHERE sql ILIKE '%collate%')"

@@ -138,7 +138,7 @@ class Spark(Database):
             spark.sql(str(sql)).write.parquet(path)
             return int(spark.read.parquet(path).count())
 
-    def _refuse(self, *_: object) -> NoReturn:
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise Error(
             "On Spark, sqlsim moves no rows through the driver. Build a table, and use Spark to"
             " read or write it."

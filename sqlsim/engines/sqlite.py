@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Relation, Row
 from sqlsim.engines.handles import Held
+from sqlsim.errors import Error
 from sqlsim.progress import progress
 from sqlsim.rendering.dialects import SQLITE
 
@@ -207,6 +208,8 @@ class _OwnSQLite(SQLite):
 def _cursor(
     connection: sqlite3.Connection, sql: str, values: Mapping[str, object] | None = None
 ) -> sqlite3.Cursor:
+    if connection.text_factory in (bytes, bytearray):
+        raise Error("This connection's text_factory gives bytes. Pass the database's path instead.")
     cursor = connection.cursor()
     cursor.row_factory = None  # whatever the connection's is
     try:

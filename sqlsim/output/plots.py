@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Labels = Mapping[str, str] | None
 
-EXTRA = "'sqlsim[plot]'"
+EXTRA = "'.[plot]' in a clone of sqlsim"
 PICTURES = ("png", "svg", "pdf")
 BLUE, GREY, BLANK = "#2166ac", "#999999", "#d9d9d9"
 LONGEST_LABEL = 32

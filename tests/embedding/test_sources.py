@@ -1,5 +1,7 @@
 """Any table, view or query can be the source."""
 
+import sqlite3
+
 import duckdb
 import pytest
 
@@ -142,3 +144,23 @@ def test_a_registered_data_frame(shop):
     with duckdb.connect() as connection:
         connection.register("frame", shop.connection.sql("FROM reviews").df())
         check(sqlsim.connect(connection, "frame", **COLUMNS), TEXTBOOK)
+
+
+def test_a_table_later_in_duckdbs_search_path_with_float_ids():
+    connection = duckdb.connect()
+    connection.execute("CREATE SCHEMA app; CREATE SCHEMA sales; SET search_path = 'app,sales'")
+    connection.execute("CREATE TABLE sales.r (user_id INTEGER, item_id FLOAT, rating INTEGER)")
+    connection.execute("INSERT INTO r VALUES (1, 0.1, 4), (1, 0.2, 4), (2, 0.1, 2)")
+    items = sqlsim.connect(connection, "r").similarity("jaccard")
+    [(first,), (second,)] = connection.execute(
+        "SELECT DISTINCT item_id FROM r ORDER BY 1"
+    ).fetchall()
+    assert items.neighbours(first) == [(second, 0.5, 1)]
+    assert items.predict(2, second, method="weighted_mean").rating == 2
+
+
+def test_a_connection_that_gives_text_as_bytes_is_refused():
+    connection = sqlite3.connect(":memory:")
+    connection.text_factory = bytes
+    with pytest.raises(sqlsim.Error, match="text_factory"):
+        sqlsim.connect(connection, "ratings")

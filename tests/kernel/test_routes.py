@@ -114,7 +114,7 @@ def test_without_the_extra(shop, monkeypatch):
     assert top.report.route == "kernel"
     monkeypatch.setattr(costs, "has_kernel", lambda: False)
     assert items.build("plain").report.route == "sql"
-    with pytest.raises(sqlsim.Error, match=r"sqlsim\[fast\]"):
+    with pytest.raises(sqlsim.Error, match="fast extra"):
         items.build("top", route="kernel")
 
 

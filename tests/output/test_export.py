@@ -97,5 +97,5 @@ def test_a_scatter_has_the_shared_ratings(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(sqlsim.Error, match=r"sqlsim\[plot\]"):
+    with pytest.raises(sqlsim.Error, match=r"\[plot\]"):
         plots.check("out.png")
