@@ -19,8 +19,9 @@ from sqlsim.kernel.join import (
     score_pairs,
     write_list,
 )
+from sqlsim.kernel.lists import AHEAD
 from sqlsim.kernel.matrix import Matrix
-from sqlsim.kernel.native import at, call, compiled
+from sqlsim.kernel.native import at, call, compiled, prefetch
 from sqlsim.kernel.program import Program
 from sqlsim.kernel.shortlists import append, floor_of, prune, tie_of
 from sqlsim.kernel.threads import PerThread, Progress, run, sliced
@@ -54,7 +55,9 @@ def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Rows) -> 
     rater_starts, rater_entries = join.by_rater
     sums, others, scores, lists, sorter = desk
     end = 0
-    for entity in entities:
+    for place, entity in enumerate(entities):
+        following = starts[entities[min(place + 1, len(entities) - 1)]]
+        prefetch(at(entries, following))
         count = 0
         for i in range(starts[entity], starts[entity + 1]):
             look_ahead(join.by_rater, entries, i)
@@ -66,6 +69,8 @@ def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Rows) -> 
             count += call(
                 join.routines.add_all, (listed, length, x, at(sums, 0), at(others, count))
             )
+        for i in range(following - AHEAD // 2, following):
+            look_ahead(join.by_rater, entries, i)
         sums[entity, 0] = 0  # no overlap, and so no score, with itself
         score_pairs(join, desk, entity, 0, count)
         floor = floor_of(scores[direction], count, sorter)
