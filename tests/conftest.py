@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,12 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(server)
                 if server not in config.getoption("servers"):
                     item.add_marker(pytest.mark.skip(f"{server} is tested with --with {server}"))
+
+
+def pytest_terminal_summary(terminalreporter):
+    reasons = Counter(each.longrepr[2] for each in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count} {reason}")
 
 
 @pytest.fixture(scope="session")
