@@ -72,7 +72,7 @@ def spark():
     settings = {"spark.ui.enabled": "true", "spark.driver.memory": "8g"}
     with tempfile.TemporaryDirectory() as folder, spark_session("local[*]", **settings) as session:
         # More users of the same catalogue, which is how a service grows.
-        for scale in (0.25, 1, 4):
+        for scale in (0.25, 1, 2):
             shape = replace(SHAPES["1M"], users=int(6_000 * scale), ratings=int(1e6 * scale))
             joined, before = use(shape), shuffled()
             ours = seconds(partial(build, session, "pearson"))
