@@ -17,6 +17,7 @@ import sqlsim
 from benchmarks.shapes import SHAPES, generate
 
 K = 50
+LONG_SECONDS = 15  # anything longer is timed once
 REAL = {
     "ml-latest-small": "SELECT userId, movieId, rating FROM '{}/ml-latest-small/ratings.csv'",
     "movietweetings": "SELECT #1::BIGINT, #2, #3::DOUBLE FROM read_csv("
@@ -113,10 +114,10 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def race(*works: Callable[[], object], rounds: int = 5, patience: float = 3) -> list[float]:
-    """The best time of each. They take turns, and each stops once it has had `patience` seconds."""
+    """The best time of each. They take turns, until each has had two and `patience` seconds."""
     times: list[list[float]] = [[] for _ in works]
     for _ in range(rounds):
         for work, taken in zip(works, times, strict=True):
-            if sum(taken) < patience:
+            if sum(taken) < (patience if len(taken) > 1 else LONG_SECONDS):
                 taken.append(seconds(work))
     return [min(taken) for taken in times]

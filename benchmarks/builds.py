@@ -1,5 +1,6 @@
 """Whole builds, against the libraries that do the same job."""
 
+import math
 from contextlib import closing
 from functools import partial
 
@@ -16,8 +17,17 @@ def _against_peers(bench, connection, where, metrics=WHOLE_NORM, target=None):
             partial(build, connection, metric, **WHOLE_NORM[metric]),
             *(partial(peers.build, connection, peer, metric, bench.threads) for peer in rivals),
         )
+        _check_agreement(connection)
         fastest = rivals[theirs.index(min(theirs))].__name__
         yield Result(f"Build `{metric}`; {where}", ours, fastest, min(theirs), target)
+
+
+def _check_agreement(connection):
+    """A race means nothing unless both sides did the same job."""
+    best = "SELECT sum(best) FROM (SELECT max(score) AS best FROM {} GROUP BY id)"
+    ours, theirs = (connection.execute(best.format(t)).fetchone()[0] for t in ("top", "peer_top"))
+    if not math.isclose(ours, theirs, rel_tol=1e-4):
+        raise AssertionError(f"The best scores total {ours} here and {theirs} in the peer's table.")
 
 
 def _warm_up(bench):
@@ -104,7 +114,7 @@ def evaluation(bench: Bench):
 
     _warm_up(bench)
     with bench.duckdb("1M") as connection:
-        ours = seconds(partial(connect(connection).evaluate, only="ratings"))
+        [ours] = race(partial(connect(connection).evaluate, only="ratings"))
         train, test = next(KFold(5, random_state=0).split(_surprise_data(connection)))
     options = {"name": "pearson_baseline", "user_based": False}
     theirs = 5 * seconds(

@@ -1,11 +1,13 @@
 """Compute every entity's top k, then write it in one short transaction."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from sqlsim.bulk.in_place import build_in_place
 from sqlsim.bulk.routes import check_route, scorer
 from sqlsim.data.origin import Origin
+from sqlsim.engines.duck import DuckDB
 from sqlsim.metrics.definition import Definition
 from sqlsim.store import catalog, tables
 from sqlsim.store.tables import StoredTable
@@ -35,25 +37,27 @@ def build(
     started = time.perf_counter()
     check_route(route)
     db = origin.db
+    scratch = None if route == "database" else DuckDB.private(like=db)  # it opens meanwhile
     catalog.replaceable(db, name, "neighbours")  # before the work, and again when writing
     origin = Origin(db, origin.spec)  # its keys and types may have changed since connecting
     ids = origin.source.ids(definition.of)
     columns = tables.neighbour_columns(ids, db)
-    snapshot = None if route == "database" else origin.copy()
+    snapshot = scratch and origin.copy(scratch)
     if snapshot:
         chosen = scorer(snapshot, definition, route)
         ran, checksum, liked = chosen.route, snapshot.checksum, snapshot.liked()
         snapshot.forget_rows()
-        lists, fingerprints = chosen.top(k), chosen.fingerprints()
-        snapshot.close()
-        with db.transaction():
+        lists = chosen.top(k)
+        with ThreadPoolExecutor(1) as meanwhile, db.transaction():
+            fingerprints = meanwhile.submit(chosen.fingerprints)
+            meanwhile.submit(snapshot.close)
             if refreshing:
                 refreshing.require_current(db)
             db.insert(tables.start_afresh(db, name, columns, "neighbours"), lists)
             stored = StoredTable(
                 name, origin.spec, definition, k, ids, route, ran, checksum, liked, len(lists)
             )
-            catalog.record(db, stored.entry(), fingerprints=fingerprints)
+            catalog.record(db, stored.entry(), fingerprints=fingerprints.result())
     else:
         stored = build_in_place(origin, definition, name, k, route, refreshing)
     seconds = time.perf_counter() - started

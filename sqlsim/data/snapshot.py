@@ -21,9 +21,9 @@ T = TypeVar("T")
 class Snapshot(Dataset):
     db: DuckDB
 
-    def __init__(self, original: Dataset) -> None:
+    def __init__(self, original: Dataset, db: DuckDB | None = None) -> None:
+        self.db = db or DuckDB.private(like=original.db)
         self.copied = original.db.export(original.stage("source", "users"))
-        self.db = DuckDB.private(like=original.db)
         self.db.register("copied", self.copied)
         self.threads: int = self.db.value("SELECT current_setting('threads')")
         self._kept: dict[str, tuple[Hashable, Any]] = {}

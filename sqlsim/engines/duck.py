@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
-from sqlsim.engines.handles import Held
+from sqlsim.engines.handles import Held, Opening
 from sqlsim.errors import Error
 from sqlsim.rendering.dialects import DUCKDB
 from sqlsim.scratch import scratch_path
@@ -68,9 +68,8 @@ class DuckDB(Database):
             [(config["threads"], config["memory_limit"])] = like.rows(
                 "SELECT current_setting('threads'), current_setting('memory_limit')"
             )
-        connection = duckdb.connect(config=config)
-        connection.execute("SET enable_progress_bar = false")
-        return cls(Held(connection, owned=True))
+        quiet = "SET enable_progress_bar = false"
+        return cls(Opening(lambda: duckdb.connect(config=config).execute(quiet)))
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         try:
@@ -128,12 +127,15 @@ class DuckDB(Database):
                 UNION ALL
                 SELECT database_name, schema_name, view_name, 'view', comment
                 FROM duckdb_views() WHERE NOT internal
-            ) WHERE {IN_SCHEMA} ORDER BY database_name = 'temp'""",
-            {"schema": schema},
+            ) WHERE {self._in_schema(schema)} ORDER BY database_name = 'temp'"""
         )
         # A temporary object, listed later, hides another of its name.
         by_name = {name.lower(): (name, kind, comment == MARK) for name, kind, comment in found}
         return [Relation(schema, *each) for each in by_name.values()]
+
+    def _in_schema(self, schema: str | None) -> str:
+        """With a literal, because a statement with parameters is planned twice."""
+        return IN_SCHEMA.replace("$schema", self.dialect.literal(schema))
 
     def macro(self, name: str) -> Relation | None:
         """Macros have names of their own, and listing them is slow."""
@@ -172,8 +174,8 @@ class DuckDB(Database):
                 SELECT database_name, schema_name, table_name,
                     TRY_CAST(expressions AS VARCHAR[]), is_unique
                 FROM duckdb_indexes()
-            ) WHERE table_name = $table AND {IN_SCHEMA}""",
-            {"schema": table.schema, "table": table.name},
+            ) WHERE table_name = {self.dialect.literal(table.name)}
+                AND {self._in_schema(table.schema)}"""
         )
         return [
             Index(tuple(column.strip('"') for column in columns), unique)

@@ -2,6 +2,9 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 from sqlsim.errors import Error
@@ -48,4 +51,23 @@ class Held(Handle):
         with self._lock:
             if self._owned and not self.closed:
                 self._connection.close()
+            super().close()
+
+
+class Opening(Held):
+    """A connection of our own, which opens on another thread while the caller goes on."""
+
+    def __init__(self, connect: Callable[[], Any]) -> None:
+        pool = ThreadPoolExecutor(1)
+        super().__init__(pool.submit(connect), owned=True)
+        pool.shutdown(wait=False)
+
+    def __enter__(self) -> Any:
+        with self._lock:
+            if isinstance(self._connection, Future):
+                self._connection = self._connection.result()
+        return super().__enter__()
+
+    def close(self) -> None:
+        with nullcontext() if self.closed else self:
             super().close()

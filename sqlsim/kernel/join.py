@@ -70,7 +70,9 @@ def collect(sorted_ids: Any, most: int, write: Callable[[Rows], int]) -> Any:
     rows = Rows(*(np.empty(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
     count = write(rows)
     ids = [sorted_ids.take(column[:count]) for column in rows[:2]]
-    return pa.record_batch([*ids, *(column[:count].copy() for column in rows[2:])], Rows._fields)
+    # A view of the filled part would keep the empty part in memory too.
+    rest = [each[:count] if 2 * count > most else each[:count].copy() for each in rows[2:]]
+    return pa.record_batch([*ids, *rest], Rows._fields)
 
 
 @helper

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from sqlsim.kernel.axis import Axis, batches
-from sqlsim.kernel.lists import Lists, grouped, transposed
-from sqlsim.kernel.native import compiled
+from sqlsim.kernel.lists import AHEAD, Lists, grouped, transposed
+from sqlsim.kernel.native import at, compiled, prefetch
 from sqlsim.kernel.threads import PerThread, run, sliced, together
 
 LARGEST_HALF = 128  # as in the macro `exact`
@@ -91,7 +91,8 @@ class Matrix:
     def _summary(self, axis: Axis) -> Any:
         """The total, lowest and highest rating. Sums go in row order, so that they repeat."""
         if axis not in self._summaries:
-            summary = np.tile([0, np.inf, -np.inf], (len(axis.numbers), 1))
+            summary = np.empty((len(axis.numbers), 3))
+            summary[:] = 0, np.inf, -np.inf
             for codes, ratings in batches(axis.codes, self.ratings):
                 _summarise(codes, ratings, summary)
             self._summaries[axis] = summary[axis.used_codes].T
@@ -150,6 +151,7 @@ def _hash(rater_hashes: Any, hashes: Any, lists: Lists, entities: Any) -> None:
 def _summarise(codes: Any, ratings: Any, summary: Any) -> None:
     for row, rating in enumerate(ratings):
         code = np.uint64(codes[row])
+        prefetch(at(summary, codes[min(row + AHEAD, len(codes) - 1)]))
         summary[code, 0] += rating
-        summary[code, 1] = min(summary[code, 1], rating)
-        summary[code, 2] = max(summary[code, 2], rating)
+        summary[code, 1] = np.fmin(summary[code, 1], rating)
+        summary[code, 2] = np.fmax(summary[code, 2], rating)

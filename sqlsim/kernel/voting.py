@@ -107,7 +107,7 @@ def _new_booth(items: int, n: int, routine: int) -> Booth:
 
 @compiled
 def _elect(ballots: Ballots, booth: Booth, users: Any, by_place: Any, out: Any, scores: Any) -> int:
-    """Fill `scores`, and the rows of `out` with user, item, rank and reasons. Gives their length."""
+    """Fill `scores`, and the rows of `out` with user, item, rank and reasons. Counts them."""
     best, because, end = booth.best, booth.because, 0
     for user in users:
         _choose(ballots, booth, _tally(ballots, booth, user))

@@ -102,7 +102,8 @@ def lists_by_block(
         return
     blocks = data.db.value(
         f"""CREATE OR REPLACE TABLE audience AS
-        SELECT id, floor(sum(count(*)) OVER (ORDER BY id) * {neighbourhood.k / BLOCK_VOTES}) AS block
+        SELECT id,
+            floor(sum(count(*)) OVER (ORDER BY id) * {neighbourhood.k / BLOCK_VOTES}) AS block
         FROM ({data.stage("source", "users")}) WHERE id {users or "IS NOT NULL"} GROUP BY id"""
     ) and data.db.rows("SELECT DISTINCT block FROM audience ORDER BY block")
     with progress("Recommending", len(blocks or ())) as advance:
