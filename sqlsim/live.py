@@ -1,67 +1,23 @@
-"""One entity's neighbours from today's rows, by a query that joins only its co-raters."""
+"""A similarity that has no table yet."""
 
-from typing import Any
-
-from sqlsim.data.dataset import Dataset
-from sqlsim.data.origin import Origin
-from sqlsim.engines.base import Row
-from sqlsim.metrics.definition import Definition
-from sqlsim.rendering.templates import Parameter, Statement
+from sqlsim.bulk.build import build
+from sqlsim.metrics.defaults import STORED_K
+from sqlsim.metrics.parameters import count
+from sqlsim.similarity import Similarity
+from sqlsim.stored import StoredSimilarity
 
 
-class LiveQuery:
-    def __init__(self, origin: Origin, definition: Definition) -> None:
-        self._origin, self._of, self._formula = origin, definition.of, definition.formula
-        # The quick, unshifted sums are tried until a rating turns up that they cannot hold.
-        self._probe = self._formula.shift_invariant
-        self._statements: dict[tuple[bool, ...], Statement] = {}
+class LiveSimilarity(Similarity):
+    """Answers from today's rows. `Ratings.similarity` makes one."""
 
-    def rows(
-        self,
-        seed: Any,
-        other: Any = None,
-        k: int | None = None,
-        exclude: Any = None,
-        among: Any = None,
-    ) -> list[Row]:
-        """(neighbour, score, overlap), best first. `other` asks for that neighbour alone."""
-        origin = self._origin
-        data = origin.place_for(self._formula)
-        ids = data.source.ids(self._of)
-        given = {"id": seed} if other is None else {"id": seed, "other": other}
-        values = {name: ids.inward(each) for name, each in given.items()}
-        values |= {"k": k} if k else {}
-        filters = origin.filters(ids, exclude, among, data)
-        probe = self._probe
-        rows = data.db.rows(self._statement(data, values, filters, probe), values)
-        if probe and rows and rows[0][3]:
-            self._probe = False
-            rows = data.db.rows(self._statement(data, values, filters, False), values)
-        if not rows:
-            data.require(self._of, given.values())
-            data.refuse_negatives(self._formula)
-        return [(ids.outward(row[0]), row[1], row[2]) for row in rows]
+    def __repr__(self) -> str:
+        return f"<LiveSimilarity {self._definition} of {self.of} in {self._origin.spec}>"
 
-    def _statement(
-        self, data: Dataset, values: dict[str, Any], filters: dict[str, Any], probe: bool
-    ) -> Statement:
-        reusable = data is self._origin and not filters
-        key = "other" in values, "k" in values, probe, data.source.unique
-        if reusable and key in self._statements:
-            return self._statements[key]
-        statement = data.sql(
-            "neighbours",
-            self._of,
-            self._formula,
-            seeds=Parameter("id", "="),
-            other="other" in values and Parameter("other", "="),
-            limit="k" in values and Parameter("k"),
-            probe=probe,
-            shift=not probe,
-            one_seed=True,
-            filter_neighbours=True,
-            **filters,
-        )
-        if reusable:
-            self._statements[key] = statement
-        return statement
+    def build(
+        self, name: str, k: int | None = None, *, route: str | None = None
+    ) -> StoredSimilarity:
+        """Store each entity's best k in a plain table. `route` is kernel, sql or database."""
+        k = STORED_K if k is None else count("k", k)
+        self._origin.refuse_as_target(name)
+        report = build(self._origin, self._definition, name, k, route)
+        return StoredSimilarity(self._origin.db, name, report)

@@ -14,11 +14,11 @@ from sqlsim.data.source import Spec
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error
+from sqlsim.live import LiveSimilarity
 from sqlsim.metrics.definition import check_axis, define
 from sqlsim.metrics.parameters import count
 from sqlsim.reading import Options
 from sqlsim.results import Rows
-from sqlsim.similarity import Similarity
 from sqlsim.store import catalog, migrations, ratings_table
 from sqlsim.store.ratings_table import Incoming, LoadReport
 from sqlsim.store.status import Status, status
@@ -53,11 +53,11 @@ class Ratings:
 
     def similarity(
         self, metric: MetricName = None, of: str = "items", **parameters: Any
-    ) -> Similarity:
+    ) -> LiveSimilarity:
         """A metric by name or by its file's path. With none, a default tuned for real data."""
         definition = define(metric, of, self.has_ratings, parameters)
         self._origin.refuse_negatives(definition.formula)
-        return Similarity(self._origin, definition)
+        return LiveSimilarity(self._origin, definition)
 
     def stored(self, name: str) -> StoredSimilarity:
         """A table that `build` made."""
@@ -96,7 +96,7 @@ class Ratings:
         definitions = {name: each._definition for name, each in similarities.items()}
         return evaluate(self._origin, definitions, Plan.of(options))
 
-    def _similarities(self, settings: Iterable[Setting], of: str) -> dict[str, Similarity]:
+    def _similarities(self, settings: Iterable[Setting], of: str) -> dict[str, LiveSimilarity]:
         similarities = {}
         for setting in [settings] if isinstance(settings, str) else settings:
             metric, parameters = setting if isinstance(setting, tuple) else (setting, {})

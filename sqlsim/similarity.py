@@ -6,43 +6,38 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from sqlsim.bulk.build import build
 from sqlsim.data.origin import Origin
 from sqlsim.data.printing import printed
-from sqlsim.errors import Error, unknown
+from sqlsim.errors import unknown
 from sqlsim.explaining import Explanation, explain
-from sqlsim.live import LiveQuery
 from sqlsim.metrics.defaults import STORED_K
 from sqlsim.metrics.definition import Definition
 from sqlsim.metrics.parameters import count
+from sqlsim.recommending.everyone import recommend_all
 from sqlsim.recommending.neighbourhood import Neighbourhood
 from sqlsim.recommending.predict import Method, predict, require_ratings
-from sqlsim.recommending.recommend import Request, recommend, recommend_all
+from sqlsim.recommending.recommend import Request, recommend, recommend_by_rating
 from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Recommendation, Rows
+from sqlsim.seeded import SeededQuery
 from sqlsim.store import views
 
 if TYPE_CHECKING:
     from sqlalchemy import FromClause
 
-    from sqlsim.stored import StoredSimilarity
-
 ORDERS = ("score", "rating")
 
 
 class Similarity:
-    """Answers from today's rows. `Ratings.similarity` makes one."""
+    """The questions that live and stored similarities share, answered from today's rows."""
 
     def __init__(self, origin: Origin, definition: Definition) -> None:
         self._origin, self._definition = origin, definition
-        self._live = LiveQuery(origin, definition)
+        self._live = SeededQuery(origin, definition)
         self.metric, self.of, self.parameters = (
             definition.metric,
             definition.of,
             definition.parameters,
         )
-
-    def __repr__(self) -> str:
-        return f"<Similarity {self._definition} of {self.of} in {self._origin.spec}>"
 
     def between(self, a: Any, b: Any) -> float | None:
         """The score of `b` as a neighbour of `a`, or None when it is undefined."""
@@ -65,26 +60,8 @@ class Similarity:
         """The best k of each of several ids, in one query."""
         given = [ids] if isinstance(ids, str) else list(ids)
         k = None if k is None else count("k", k)
-        formula = self._definition.formula
-        data = self._origin.place_for(formula)
-        data.require(self.of, given)
-        data.refuse_negatives(formula)
-        kind = data.source.ids(self.of)
-        held = kind.all_inward(given)
-        filters = self._origin.filters(kind, exclude, among, data)
-        rows = data.rows(
-            "top_k",
-            self.of,
-            formula,
-            seeds=data.one_of(held),
-            k=k,
-            filter_neighbours=True,
-            **filters,
-        )
-        place = {each: at for at, each in enumerate(dict.fromkeys(held))}
-        rows.sort(key=lambda row: (place.get(kind.inward(row[0]), 0), row[-1]))
-        ranked = (RankedNeighbour(kind.outward(a), kind.outward(b), *rest) for a, b, *rest in rows)
-        return Rows(RankedNeighbour._fields, ranked)
+        rows = self._live.lists(given, k, exclude, among)
+        return Rows(RankedNeighbour._fields, map(RankedNeighbour._make, rows))
 
     def matrix(self, ids: Iterable[Any]) -> Rows[tuple[Any, ...]]:
         """A row for each id: the id, then its score with each of them. Undefined is None."""
@@ -155,17 +132,6 @@ class Similarity:
         """A table macro: `name(id, k := 10, shrinkage := 0, ...)`."""
         views.create_macro(self._origin, self._definition, name)
 
-    def build(
-        self, name: str, k: int | None = None, *, route: str | None = None
-    ) -> StoredSimilarity:
-        """Store each entity's best k in a plain table. `route` is kernel, sql or database."""
-        from sqlsim.stored import StoredSimilarity
-
-        k = STORED_K if k is None else count("k", k)
-        self._origin.refuse_as_target(name)
-        report = build(self._origin, self._definition, name, k, route)
-        return StoredSimilarity(self._origin.db, name, report)
-
     def predict(
         self,
         user: Any,
@@ -204,20 +170,9 @@ class Similarity:
         """The best n items for a user or a basket. `order="rating"` ranks by predicted rating."""
         if order not in ORDERS:
             raise unknown("order", order, ORDERS)
-        n = None if n is None else count("n", n)
-        request = Request(n if order == "score" else None, exclude, among, repeats, liked)
-        found = recommend(self._neighbourhood(), user, basket, request)
-        if order == "rating":
-            if user is None:
-                raise Error("A basket has no ratings to predict from. Use order='score'.")
-            if found and found[0].basis != "popular":
-                predicted = self.predict_many((user, each.item) for each in found)
-                found[:] = (
-                    each._replace(score=p.rating) for each, p in zip(found, predicted, strict=True)
-                )
-                found.sort(key=lambda each: -round(each.score, 12))
-            del found[n or len(found) :]
-        return found
+        request = Request(n, exclude, among, repeats, liked)
+        ranked = recommend if order == "score" else recommend_by_rating
+        return ranked(self._neighbourhood(), user, basket, request)
 
     def recommend_all(
         self,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sqlsim.bulk.costs import JOINED_ROWS_A_SECOND
 from sqlsim.bulk.scorer import Scorer, warn_if_long
+from sqlsim.costs import JOINED_ROWS_A_SECOND
 from sqlsim.data.snapshot import Snapshot
 from sqlsim.kernel.matrix import Matrix, Repeats
 from sqlsim.kernel.recipe import Recipe, value_recipe

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from sqlsim.bulk import costs
+from sqlsim import costs
 from sqlsim.bulk.scorer import Scorer
 from sqlsim.bulk.sweep import Sweep
 from sqlsim.data.snapshot import Snapshot

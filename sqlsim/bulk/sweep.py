@@ -14,8 +14,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from sqlsim.bulk.costs import JOINED_ROWS_A_SECOND
 from sqlsim.bulk.scorer import Scorer, warn_if_long
+from sqlsim.costs import JOINED_ROWS_A_SECOND
 from sqlsim.data.snapshot import Snapshot
 from sqlsim.metrics.definition import Definition
 from sqlsim.progress import progress

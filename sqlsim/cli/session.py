@@ -12,6 +12,7 @@ from sqlsim.cli import options
 from sqlsim.connecting import connect, load
 from sqlsim.engines.opening import URL, engine_of
 from sqlsim.errors import Error
+from sqlsim.live import LiveSimilarity
 from sqlsim.output.formats import WRITERS
 from sqlsim.output.tables import shown
 from sqlsim.ratings import Ratings, Setting
@@ -73,10 +74,14 @@ class Session:
         return _named(self.given(options.METRIC).get("metric"))
 
     @cached_property
+    def live_similarity(self) -> LiveSimilarity:
+        return self.ratings.similarity(self.metric, self.of, **self.parameters())
+
+    @cached_property
     def similarity(self) -> Similarity:
         choice, parameters = self.given(options.METRIC), self.parameters()
         if "stored" not in choice:
-            return self.ratings.similarity(self.metric, self.of, **parameters)
+            return self.live_similarity
         if parameters or "metric" in choice:
             raise click.UsageError(
                 "A stored table has its own metric and parameters. Leave them out."

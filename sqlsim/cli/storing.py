@@ -66,7 +66,7 @@ def load(source: str, database: str | None, db: str | None, if_exists: str) -> N
 def build(source: str, name: str, k: int | None, route: str | None) -> None:
     """Store each item's or user's best neighbours in the table NAME."""
     session = Session(source, writes=True)
-    stored = session.similarity.build(name, k, route=route)
+    stored = session.live_similarity.build(name, k, route=route)
     report = stored.report
     assert report
     session.report(

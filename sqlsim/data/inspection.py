@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlsim.bulk.costs import seconds
+from sqlsim.costs import seconds
 from sqlsim.data.origin import Origin
 
 

@@ -13,9 +13,10 @@ from sqlsim.metrics.defaults import STORED_K
 from sqlsim.metrics.definition import Definition, define
 from sqlsim.metrics.parameters import count
 from sqlsim.progress import progress
+from sqlsim.recommending.everyone import lists_by_block
 from sqlsim.recommending.neighbourhood import Neighbourhood
 from sqlsim.recommending.predict import Method, predict_requests, require_ratings
-from sqlsim.recommending.recommend import Request, lists_by_block
+from sqlsim.recommending.recommend import Request
 from sqlsim.recommending.splits import Split, divide
 from sqlsim.results import Rows
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlsim.bulk.costs import VOTES_A_SECOND
 from sqlsim.bulk.routes import repays_kernel
+from sqlsim.costs import VOTES_A_SECOND
 from sqlsim.data.dataset import Dataset
 from sqlsim.data.snapshot import Snapshot
 from sqlsim.engines.base import Row

@@ -8,7 +8,8 @@ import duckdb
 import pytest
 
 import sqlsim
-from sqlsim.bulk import costs, routes
+from sqlsim import costs
+from sqlsim.bulk import routes
 from sqlsim.kernel import search  # noqa: F401 (a kernel that has started is always worth using)
 
 

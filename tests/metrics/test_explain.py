@@ -4,7 +4,7 @@ import pytest
 
 import sqlsim
 from tests import reference
-from tests.cases import TEXTBOOK
+from tests.cases import TEXTBOOK, random_ratings
 
 
 def test_a_student_can_follow_the_arithmetic(database):
@@ -60,6 +60,16 @@ def test_several_seeds_and_a_matrix(database):
     assert matrix == [(107, None, 1, None), (101, 0.2, None, 0.6), (102, None, 1, None)]
     with pytest.raises(sqlsim.UnknownId, match="999"):
         items.matrix([101, 999])
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
+def test_many_seeds(database):
+    rows, seeds = random_ratings(seed=3, users=30), list(range(29, 4, -1))
+    lists = reference.neighbours(rows, "pearson", "users", k=2)
+    found = database.ratings(rows).similarity("pearson", of="users").neighbours_many(seeds, k=2)
+    assert [row[:4] for row in found] == [
+        pytest.approx((seed, *each)) for seed in seeds for each in lists[seed]
+    ]
 
 
 def test_metrics_side_by_side():
