@@ -1,7 +1,6 @@
 """Compute every entity's top k, then write it in one short transaction."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from sqlsim.bulk.in_place import build_in_place
@@ -34,6 +33,8 @@ def build(
     route: str | None,
     refreshing: StoredTable | None = None,
 ) -> Report:
+    from concurrent.futures import ThreadPoolExecutor
+
     started = time.perf_counter()
     check_route(route)
     db = origin.db

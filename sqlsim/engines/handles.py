@@ -3,8 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import suppress
 from typing import Any
 
 from sqlsim.errors import Error
@@ -58,16 +57,16 @@ class Opening(Held):
     """A connection of our own, which opens on another thread while the caller goes on."""
 
     def __init__(self, connect: Callable[[], Any]) -> None:
-        pool = ThreadPoolExecutor(1)
-        super().__init__(pool.submit(connect), owned=True)
-        pool.shutdown(wait=False)
+        super().__init__(None, owned=False)
+        self._connect = connect
+        threading.Thread(target=self._open_early).start()
+
+    def _open_early(self) -> None:
+        with suppress(Exception), self:  # a failure happens again for whoever needs the connection
+            pass
 
     def __enter__(self) -> Any:
         with self._lock:
-            if isinstance(self._connection, Future):
-                self._connection = self._connection.result()
+            if not (self._owned or self.closed):
+                self._connection, self._owned = self._connect(), True
         return super().__enter__()
-
-    def close(self) -> None:
-        with nullcontext() if self.closed else self:
-            super().close()
