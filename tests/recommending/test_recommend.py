@@ -86,7 +86,7 @@ def test_everyone_includes_only_those_with_something_to_get(recommender, databas
 
 
 def reference_lists(rows, metric, of, k, n, power=1, shares=False, **params):
-    """Sums of scores over each top k, as METRICS.md describes, with 3 stars and up as liking."""
+    """Sums of scores over each top k, with 3 stars and up as liking."""
     liked, seen, totals = defaultdict(list), {row[:2] for row in rows}, defaultdict(float)
     for user, item, rating in rows:
         liked[user if of == "users" else item] += [item if of == "users" else user] * (rating >= 3)
