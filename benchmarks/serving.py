@@ -9,6 +9,8 @@ from benchmarks.bench import Bench, Result, build, connect, race, seconds
 
 CHANGES = 10
 
+REFRESHED = (("pearson", {}), ("cosine", {"norms": "whole"}))
+
 
 def _refresh_seconds(connection, top):
     """The mean over three batches of changes, because some ratings reach further than others."""
@@ -22,7 +24,7 @@ def _refresh_seconds(connection, top):
 
 def refresh(bench: Bench):
     with bench.duckdb("10M") as connection:
-        for metric, parameters in (("pearson", {}), ("cosine", {"norms": "whole"})):
+        for metric, parameters in REFRESHED:
             rebuild = partial(build, connection, metric, route="kernel", **parameters)
             _refresh_seconds(connection, rebuild())  # to warm up
             [whole] = race(rebuild)
@@ -32,9 +34,11 @@ def refresh(bench: Bench):
 
 def sql_refresh(bench: Bench):
     with bench.duckdb("10M") as connection:
-        top = build(connection, "pearson", route="sql")
-        whole, ours = top.report.seconds, _refresh_seconds(connection, top)
-        yield Result("Refresh `pearson` by plain SQL; 10M", ours, "our plain build", whole, 10)
+        for metric, parameters in REFRESHED:
+            top = build(connection, metric, route="sql", **parameters)
+            whole, ours = top.report.seconds, _refresh_seconds(connection, top)
+            work = f"Refresh `{metric}` by plain SQL; 10M"
+            yield Result(work, ours, "our plain build", whole, 10)
 
 
 def recommendations(bench: Bench):

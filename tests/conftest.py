@@ -41,7 +41,7 @@ def pytest_terminal_summary(terminalreporter):
 def shared_data(request):
     folder = request.config.getoption("--data")
     if not folder or not folder.is_dir():
-        pytest.skip("needs real data: pass --data FOLDER")
+        pytest.skip("needs real data: pass --data=FOLDER")
     return folder.absolute()
 
 
