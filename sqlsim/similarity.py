@@ -119,7 +119,7 @@ class Similarity:
         data, k = self._origin.workplace(), None if k is None else count("k", k)
         with data.db.handle:
             lists = Neighbourhood(self._origin, self._definition, k).lists(data, None) if k else {}
-            once = {} if lists else {"half": True, "mirrored": True, "tasks": data.tasks(self.of)}
+            once = {} if lists else data.each_pair_once(self.of)
             query = "top_k" if k else "similarity"
             sql = data.sql(query, self.of, self._definition.formula, lists, k=k, **once)
             return export(data.db, sql, path, format, mahout)

@@ -1,7 +1,5 @@
 """A build that stays in the user's database, as one query."""
 
-from typing import Any
-
 from sqlsim.data.origin import Origin
 from sqlsim.errors import Error
 from sqlsim.metrics.definition import Definition
@@ -26,8 +24,7 @@ def build_in_place(
     columns = tables.neighbour_columns(ids, db)
     checksum, liked = origin.checksum(), origin.liked()
     shift = formula.shift_invariant and bool(origin.rows("first_inexact", of, formula))
-    once: dict[str, Any] = {"half": True, "mirrored": True, "tasks": origin.tasks(of)}
-    lists = origin.sql("top_k", of, formula, k=k, shift=shift, **once)
+    lists = origin.sql("top_k", of, formula, k=k, shift=shift, **origin.each_pair_once(of))
     with tables.written_in_place(db, name, lists, columns, "neighbours") as rows:
         if refreshing and db.transactional:  # so that raising undoes the write
             refreshing.require_current(db)

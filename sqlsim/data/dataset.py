@@ -40,9 +40,10 @@ class Dataset:
         """The lowest rating that counts as liking."""
         return self.db.value(self.stage("liked", "users")) if self.source.rating else None
 
-    def tasks(self, of: str) -> int | None:
-        """How many tasks the whole self-join should be spread over, if the engine asks."""
-        return self.db.tasks_for(lambda: self.rows("join_size", of)[0][0])
+    def each_pair_once(self, of: str) -> dict[str, Any]:
+        """The context for a query over all pairs: half of the join, mirrored, and spread out."""
+        tasks = self.db.tasks_for(lambda: self.rows("join_size", of)[0][0])
+        return {"half": True, "mirrored": True, "tasks": tasks}
 
     def listed(self, ids: Iterable[Any]) -> str:
         """Ids as the database has them, ready for `IN (...)`. It may be empty."""

@@ -73,7 +73,7 @@ def recommend_all(neighbourhood: Neighbourhood, name: str, request: Request) -> 
             return record()
     context = request.context(neighbourhood, origin)
     if not neighbourhood.table:
-        context |= {"half": True, "mirrored": True, "tasks": origin.tasks(definition.of)}
+        context |= origin.each_pair_once(definition.of)
     sql = lists_sql(neighbourhood, origin, context)
     with tables.written_in_place(db, name, sql, columns, "recommendations"):
         return record()
