@@ -19,5 +19,5 @@ class LiveSimilarity(Similarity):
         """Store each entity's best k in a plain table. `route` is kernel, sql or database."""
         k = STORED_K if k is None else count("k", k)
         self._origin.refuse_as_target(name)
-        report = build(self._origin, self._definition, name, k, route)
-        return StoredSimilarity(self._origin.db, name, report)
+        stored, report = build(self._origin, self._definition, name, k, route)
+        return StoredSimilarity(self._origin.db, stored, report)

@@ -22,6 +22,7 @@ from sqlsim.results import Rows
 from sqlsim.store import catalog, migrations, ratings_table
 from sqlsim.store.ratings_table import Incoming, LoadReport
 from sqlsim.store.status import Status, status
+from sqlsim.store.tables import StoredTable
 from sqlsim.stored import StoredSimilarity
 
 MetricName = str | os.PathLike[str] | None
@@ -61,7 +62,7 @@ class Ratings:
 
     def stored(self, name: str) -> StoredSimilarity:
         """A table that `build` made."""
-        return StoredSimilarity(self._db, name)
+        return StoredSimilarity(self._db, StoredTable.read(self._db, name))
 
     def compare(
         self, id: Any, metrics: Iterable[Setting] | None = None, of: str = "items", k: int = 10

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 class StoredSimilarity(Similarity):
     """Answers from the table, and from today's rows where the table's k runs out."""
 
-    def __init__(self, db: Database, name: str, report: Report | None = None) -> None:
+    def __init__(self, db: Database, stored: StoredTable, report: Report | None = None) -> None:
         self._db, self.report = db, report
-        self._adopt(StoredTable.read(db, name))
+        self._adopt(stored)
 
     def _adopt(self, stored: StoredTable) -> None:
         super().__init__(Origin(self._db, stored.spec), stored.definition)
@@ -117,8 +117,9 @@ class StoredSimilarity(Similarity):
 
     def refresh(self) -> Report:
         """Make the table equal to a fresh build, rewriting only the rows that differ."""
-        self.report = refresh(self._db, self.name)
-        self._catch_up()
+        stored, self.report = refresh(self._db, self.name)
+        if stored.revision != self._stored.revision:
+            self._adopt(stored)
         return self.report
 
     def is_stale(self) -> bool:

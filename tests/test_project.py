@@ -76,6 +76,7 @@ def test_a_database_of_each_released_format_opens_whole(tmp_path, file):
             "user_shrunk",
         ]
         top = ratings.stored("similar_users")
+        assert not top.is_stale()
         check(TEXTBOOK)
         assert ratings.stored("similar_items").recommend(1)[0].item == 104
         ratings.add([(3, 102, 1.0)])

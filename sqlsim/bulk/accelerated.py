@@ -1,7 +1,7 @@
 """Score many entities in a snapshot with the kernel. Importing this imports Numba."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,14 @@ import pyarrow as pa
 
 from sqlsim.bulk.scorer import Scorer, warn_if_long
 from sqlsim.costs import JOINED_ROWS_A_SECOND
+from sqlsim.data.columns import hashes
 from sqlsim.data.snapshot import Snapshot
+from sqlsim.engines.duck import DuckDB
 from sqlsim.kernel.matrix import Matrix, Repeats
 from sqlsim.kernel.recipe import Recipe, value_recipe
 from sqlsim.kernel.search import Search
 from sqlsim.kernel.syntax import Unsupported
+from sqlsim.kernel.texts import encoded
 from sqlsim.kernel.values import revalue
 from sqlsim.metrics.definition import Definition
 from sqlsim.metrics.formula import Formula
@@ -22,7 +25,7 @@ from sqlsim.metrics.vocabulary import SIDES
 from sqlsim.progress import progress
 from sqlsim.rendering.dialects import DUCKDB
 from sqlsim.rendering.expressions import substitute
-from sqlsim.rendering.templates import environment
+from sqlsim.rendering.templates import environment, opposite, render
 
 BLOCK_PAIRS = 2_000_000
 
@@ -33,7 +36,12 @@ class Accelerated(Scorer):
     def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
         super().__init__(snapshot, definition)
         self.matrix = ratings = self._ratings()
-        snapshot.refuse_negatives(self.formula)
+        names = ("lowest", "highest", "mean")
+        self._scale = {
+            name: ratings.statistic(ratings.entities, f"global_{name}") for name in names
+        }
+        if self._scale["lowest"] < 0:
+            snapshot.refuse_negatives(self.formula)
         try:
             revalue(self.matrix, value_recipe(_in_full(self.formula)))
         except Unsupported:
@@ -43,7 +51,7 @@ class Accelerated(Scorer):
 
     def _ratings(self) -> Matrix:
         """Listing the copied rows by entity shows whether they need merging, at no extra cost."""
-        if copied := self.snapshot.uncapped(self.of):
+        if copied := self.snapshot.uncapped(self.of, encoded):
             with suppress(Repeats):
                 matrix = self._matrix(copied)
                 self.snapshot.settle(has_repeats=False)
@@ -53,24 +61,29 @@ class Accelerated(Scorer):
 
     def _matrix(self, columns: list[Any]) -> Matrix:
         ids, raters, *_, values = columns
-        return Matrix(ids, raters, values.cast(pa.float64()), self.snapshot.threads)
+        axes = self.of, opposite(self.of)
+        types = [pa.int64() if self.snapshot.is_narrowed(axis) else None for axis in axes]
+        return Matrix(ids, raters, values.cast(pa.float64()), self.snapshot.threads, types)
 
     def _stage(self, name: str) -> list[Any]:
         return list(self.db.export(self.snapshot.stage(name, self.of, self.formula)).columns)
+
+    def liked(self) -> float | None:
+        """The matrix has the scale already, which saves a pass over the ratings."""
+        scale = ", ".join(f"'{value}'::DOUBLE AS {name}" for name, value in self._scale.items())
+        sql = render("queries/stage", DUCKDB, {"scale": f"(SELECT {scale})"}, stage="liked")
+        with closing(DuckDB.calculator()) as db:
+            return db.value(sql) if self.snapshot.source.rating else None
 
     def profiles(self) -> pa.Table:
         return self._profiles
 
     @cached_property
     def _profiles(self) -> pa.Table:
-        matrix, traits = self.matrix, self.search.traits
-        self.db.register("raters", pa.table({"id": matrix.raters.ids}))
-        hashes = self.db.export("SELECT hash(id) AS hash FROM raters")["hash"].to_numpy()
-        parts = {f"trait_{at}": traits[:, at] for at in range(traits.shape[1])}
-        parts |= {"id": matrix.entities.ids, "contents": matrix.fingerprints(hashes.copy())}
-        self.db.register("parts", pa.table(parts))
-        found = self.db.export("SELECT id, hash(*COLUMNS(*)) AS fingerprint FROM parts")
-        return found.append_column("joined", [matrix.reach])
+        matrix, ids = self.matrix, self.matrix.entities.ids
+        contents = matrix.fingerprints(hashes(matrix.raters.ids).copy())
+        fingerprints = hashes(*self.search.traits.T, ids, contents)
+        return pa.table({"id": ids, "fingerprint": fingerprints, "joined": matrix.reach})
 
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         if ids is None:

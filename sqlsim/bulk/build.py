@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from sqlsim.bulk.in_place import build_in_place
-from sqlsim.bulk.routes import check_route, scorer
+from sqlsim.bulk.routes import check_route, kernel_has_started, scorer
 from sqlsim.data.origin import Origin
 from sqlsim.engines.duck import DuckDB
 from sqlsim.metrics.definition import Definition
@@ -32,34 +32,36 @@ def build(
     k: int,
     route: str | None,
     refreshing: StoredTable | None = None,
-) -> Report:
+) -> tuple[StoredTable, Report]:
     from concurrent.futures import ThreadPoolExecutor
 
     started = time.perf_counter()
     check_route(route)
     db = origin.db
-    scratch = None if route == "database" else DuckDB.private(like=db)  # it opens meanwhile
     catalog.replaceable(db, name, "neighbours")  # before the work, and again when writing
     origin = Origin(db, origin.spec)  # its keys and types may have changed since connecting
     ids = origin.source.ids(definition.of)
     columns = tables.neighbour_columns(ids, db)
-    snapshot = scratch and origin.copy(scratch)
+    # SQL needs the private database, which may as well open while the rows are copied.
+    early = route == "sql" or not (isinstance(db, DuckDB) and kernel_has_started())
+    snapshot = None if route == "database" else origin.copy(DuckDB.private(db, early))
     if snapshot:
         chosen = scorer(snapshot, definition, route)
-        ran, checksum, liked = chosen.route, snapshot.checksum, snapshot.liked()
+        ran, checksum, liked = chosen.route, snapshot.checksum, chosen.liked()
         snapshot.forget_rows()
-        lists = chosen.top(k)
-        with ThreadPoolExecutor(1) as meanwhile, db.transaction():
+        with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
             fingerprints = meanwhile.submit(chosen.fingerprints)
+            lists = chosen.top(k)
             meanwhile.submit(snapshot.close)
-            if refreshing:
-                refreshing.require_current(db)
-            db.insert(tables.start_afresh(db, name, columns, "neighbours"), lists)
             stored = StoredTable(
                 name, origin.spec, definition, k, ids, route, ran, checksum, liked, len(lists)
             )
-            catalog.record(db, stored.entry(), fingerprints=fingerprints.result())
+            with db.transaction():
+                if refreshing:
+                    refreshing.require_current(db)
+                db.insert(tables.start_afresh(db, name, columns, "neighbours"), lists)
+                catalog.record(db, stored.entry(), fingerprints=fingerprints.result())
     else:
         stored = build_in_place(origin, definition, name, k, route, refreshing)
     seconds = time.perf_counter() - started
-    return Report(name, stored.route, stored.rows, stored.rows, True, None, seconds)
+    return stored, Report(name, stored.route, stored.rows, stored.rows, True, None, seconds)

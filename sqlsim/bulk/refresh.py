@@ -22,14 +22,14 @@ from sqlsim.store.tables import Overtaken, StoredTable
 ATTEMPTS = 3
 
 
-def refresh(db: Database, name: str) -> Report:
+def refresh(db: Database, name: str) -> tuple[StoredTable, Report]:
     for _ in range(ATTEMPTS):
         with suppress(Overtaken):
             return _attempt(db, StoredTable.read(db, name))
     raise Error(f"Something else keeps rewriting {name!r}. Refresh it when that has finished.")
 
 
-def _attempt(db: Database, stored: StoredTable) -> Report:
+def _attempt(db: Database, stored: StoredTable) -> tuple[StoredTable, Report]:
     started = time.perf_counter()
     origin, name, table = Origin(db, stored.spec), stored.name, db.dialect.quote(stored.name)
     ids = origin.source.ids(stored.definition.of)
@@ -40,7 +40,8 @@ def _attempt(db: Database, stored: StoredTable) -> Report:
         and db.value(f"SELECT count(*) FROM {table}") == stored.rows
     )
     if intact and stored.checksum == (snapshot.checksum if snapshot else origin.checksum()):
-        return Report(name, stored.route, stored.rows, 0, False, 0, time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+        return stored, Report(name, stored.route, stored.rows, 0, False, 0, seconds)
     if not (intact and snapshot and stored.rows):
         return build(origin, stored.definition, name, stored.k, stored.asked_route, stored)
 
@@ -54,7 +55,7 @@ def _attempt(db: Database, stored: StoredTable) -> Report:
         stored,
         route=chosen.route,
         checksum=snapshot.checksum,
-        liked=snapshot.liked(),
+        liked=chosen.liked(),
         rows=stored.rows - len(removed) + len(added),
         built_at=migrations.now(),
         revision=uuid.uuid4().hex,
@@ -67,4 +68,6 @@ def _attempt(db: Database, stored: StoredTable) -> Report:
         db.insert(table, added)
         catalog.record(db, refreshed.entry(), fingerprints=fingerprints)
     seconds = time.perf_counter() - started
-    return Report(name, chosen.route, refreshed.rows, len(added), rebuilt, changed, seconds)
+    return refreshed, Report(
+        name, chosen.route, refreshed.rows, len(added), rebuilt, changed, seconds
+    )

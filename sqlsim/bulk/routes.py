@@ -45,8 +45,11 @@ def repays_kernel(snapshot: Snapshot, sql_seconds: Callable[[], float]) -> bool:
     size = len(snapshot.copied)
     if size < FEW_RATINGS or not (costs.has_kernel() and has_plain_ids(snapshot.copied)):
         return False
-    started = "sqlsim.kernel.native" in sys.modules
-    return started or size > MANY_RATINGS or sql_seconds() > costs.KERNEL_START_SECONDS
+    return kernel_has_started() or size > MANY_RATINGS or sql_seconds() > costs.KERNEL_START_SECONDS
+
+
+def kernel_has_started() -> bool:
+    return "sqlsim.kernel.native" in sys.modules
 
 
 def _kernel_serves(snapshot: Snapshot, definition: Definition) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
 from sqlsim.data.snapshot import Snapshot
+from sqlsim.engines.duck import DuckDB
 from sqlsim.metrics.definition import Definition
 
 if TYPE_CHECKING:
@@ -22,8 +23,12 @@ class Scorer(ABC):
     route: ClassVar[str]
 
     def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
-        self.snapshot, self.db = snapshot, snapshot.db
+        self.snapshot = snapshot
         self.of, self.formula = definition.of, definition.formula
+
+    @property
+    def db(self) -> DuckDB:
+        return self.snapshot.db
 
     @abstractmethod
     def profiles(self) -> pa.Table:
@@ -43,6 +48,9 @@ class Scorer(ABC):
     @abstractmethod
     def towards(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
         """Every row whose neighbour is one of the given entities, in blocks and unranked."""
+
+    def liked(self) -> float | None:
+        return self.snapshot.liked()
 
     def fingerprints(self) -> bytes:
         return bytes(self.profiles()["fingerprint"].to_numpy().astype("<u8").tobytes())

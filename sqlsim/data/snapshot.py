@@ -6,6 +6,7 @@ Nothing done here can touch the user's settings, locks or transaction.
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from sqlsim.data.dataset import Dataset
@@ -19,19 +20,34 @@ T = TypeVar("T")
 
 
 class Snapshot(Dataset):
-    db: DuckDB
+    def __init__(self, original: Dataset, scratch: DuckDB | None = None) -> None:
+        from sqlsim.data import columns
 
-    def __init__(self, original: Dataset, db: DuckDB | None = None) -> None:
-        self.db = db or DuckDB.private(like=original.db)
-        self.copied = original.db.export(original.stage("source", "users"))
-        self.db.register("copied", self.copied)
-        self.threads: int = self.db.value("SELECT current_setting('threads')")
+        self._scratch = scratch or DuckDB.private(like=original.db)
+        self.copied, self._narrowed = columns.exported(original)
+        limits = original.db if isinstance(original.db, DuckDB) else self._scratch
+        self.threads: int = limits.value("SELECT current_setting('threads')")
         self._kept: dict[str, tuple[Hashable, Any]] = {}
-        self._as_copied = Dataset()
-        self._as_copied.db, self._as_copied.source = self.db, _copied(original.source)
-        if not self.copied.num_rows:
-            self._give_types()
-        self._as_copied.refuse_repeats()
+        self._unmerged = _copied(original.source)
+        if self._unmerged.duplicates == "error":
+            self._as_copied().refuse_repeats()
+
+    @cached_property
+    def db(self) -> DuckDB:  # type: ignore[override]
+        """A build by the kernel may never need it."""
+        from sqlsim.data import columns
+
+        rows = f"SELECT {columns.cast(self._narrowed, 'BIGINT')} FROM exported"
+        self._scratch.register("exported", self.copied)
+        self._scratch.rows(
+            f"CREATE OR REPLACE TEMP VIEW copied AS {rows if self.copied else self._no_rows()}"
+        )
+        return self._scratch
+
+    def _as_copied(self) -> Dataset:
+        unmerged = Dataset()
+        unmerged.db, unmerged.source = self.db, self._unmerged
+        return unmerged
 
     @property
     def source(self) -> Source:  # type: ignore[override]
@@ -41,49 +57,53 @@ class Snapshot(Dataset):
         """One row for each pair. Merging is slow, so it waits until repeats are known to exist."""
 
         def make() -> Source:
-            source = replace(self._as_copied.source, unique=True)
-            if self._as_copied.source.unique or has_repeats is False:
+            source = replace(self._unmerged, unique=True)
+            if self._unmerged.unique or has_repeats is False:
                 return source
             if not (has_repeats or self.db.may_repeat("SELECT id, rater FROM copied")):
                 return source
-            self.create("merged", self._as_copied.stage("merged", "users"))
+            self.create("merged", self._as_copied().stage("merged", "users"))
             return replace(source, relation="merged")
 
         return self.keep("source", None, make)
 
-    def uncapped(self, of: str) -> list[Any] | None:
+    def uncapped(self, of: str, encode: Callable[[Any], Any]) -> list[Any] | None:
         """The columns id, rater and rating as they were copied, unless a cap leaves rows out."""
         names = ["id", "rater", "rating"] if of == "users" else ["rater", "id", "rating"]
-        return None if self._as_copied.source.max_per_user else self._coded.select(names).columns
+        capped = self._unmerged.max_per_user
+        return None if capped else self._coded(encode).select(names).columns
 
-    @cached_property
-    def _coded(self) -> Any:
+    def is_narrowed(self, of: str) -> bool:
+        """Whether these ids are BIGINTs that were copied in 4 bytes."""
+        return ("id" if of == "users" else "rater") in self._narrowed
+
+    def _coded(self, encode: Callable[[Any], Any] = methodcaller("dictionary_encode")) -> Any:
         from sqlsim.data import columns
 
-        return columns.coded(self.copied, self.threads)
+        return self.keep("coded", None, lambda: columns.coded(self.copied, self.threads, encode))
 
-    def _give_types(self) -> None:
-        """An empty export has none."""
+    def _no_rows(self) -> str:
+        """An empty export has no types."""
         types = {"integer": "BIGINT", "real": "DOUBLE", "decimal": "DOUBLE"}
-        source = self._as_copied.source
+        source = self._unmerged
         user, item = (types.get(ids.kind, "VARCHAR") for ids in (source.user, source.item))
-        self.db.rows("DROP VIEW copied")
-        self.db.rows(
-            f"CREATE VIEW copied AS SELECT NULL::{user} AS id, NULL::{item} AS rater,"
+        return (
+            f"SELECT NULL::{user} AS id, NULL::{item} AS rater,"
             " NULL::DOUBLE AS rating, NULL::BIGINT AS rated_at LIMIT 0"
         )
 
     def forget_rows(self) -> None:
         """Free the ratings, once a scorer that has taken what it needs is all that is wanted."""
         self.copied = self.copied.schema.empty_table()
-        vars(self).pop("_coded", None)
-        self.db.rows("DROP VIEW copied")
-        self.db.rows("DROP TABLE IF EXISTS merged")
+        self._kept.pop("coded", None)
+        if "db" in vars(self):
+            self.db.rows("DROP VIEW exported")
+            self.db.rows("DROP TABLE IF EXISTS merged")
 
     def close(self) -> None:
         """What is kept refers back to the snapshot, and would otherwise wait for the collector."""
         self._kept.clear()
-        self.db.close()
+        self._scratch.close()
 
     def create(self, table: str, sql: str) -> int:
         """Keep a query's rows as a table, and count them."""
@@ -91,7 +111,7 @@ class Snapshot(Dataset):
 
     def keep(self, slot: str, key: Hashable, make: Callable[[], T]) -> T:
         """Reuse the last thing made for a slot, while its key is the same."""
-        with self.db.handle:
+        with self._scratch.handle.lock:
             if slot not in self._kept or self._kept[slot][0] != key:
                 self._kept.pop(slot, None)
                 self._kept[slot] = key, make()
@@ -102,7 +122,7 @@ class Snapshot(Dataset):
     def checksum(self) -> str:
         from sqlsim.data import columns
 
-        return columns.checksum(self._coded, self.db)
+        return columns.checksum(self._coded(), self._narrowed, self.threads)
 
     def sql(
         self,

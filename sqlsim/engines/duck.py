@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,21 +22,25 @@ if TYPE_CHECKING:
 
 # A file in the newest format would not open in a 1.x client.
 NEW_FILE: dict[str, Any] = {"storage_compatibility_version": "v1.2.0"}
-IN_SCHEMA = """
-    CASE WHEN $schema IS NULL
-        THEN database_name = 'temp'
-            OR (database_name = current_database() AND schema_name = current_schema())
-            OR (schema_name <> 'main' AND in_search_path(database_name, schema_name))
-        ELSE lower($schema) IN (
-            lower(database_name || '.' || schema_name),
-            CASE WHEN database_name = current_database() THEN lower(schema_name) END,
-            CASE WHEN schema_name = 'main' THEN lower(database_name) END)
-    END"""
+VISIBLE = """(database_name = 'temp'
+    OR (database_name = current_database() AND schema_name = current_schema())
+    OR (schema_name <> 'main' AND in_search_path(database_name, schema_name)))"""
+IN_SCHEMA = """lower({}) IN (
+    lower(database_name || '.' || schema_name),
+    CASE WHEN database_name = current_database() THEN lower(schema_name) END,
+    CASE WHEN schema_name = 'main' THEN lower(database_name) END)"""
+ROW_GROUP = 122_880
+LONGEST_KEPT = 20_000  # characters of SQL: longer statements are full of data, and run once
 
 
 class DuckDB(Database):
     dialect = DUCKDB
     driver_errors = (duckdb.Error,)
+    handle: Held
+
+    def __init__(self, handle: Held) -> None:
+        super().__init__(handle)
+        self._parse_once = lru_cache(32)(_single)  # parsing is a tenth of a quick query
 
     @classmethod
     def open(cls, path: Path, mode: str = "rw") -> DuckDB:
@@ -58,7 +64,7 @@ class DuckDB(Database):
         return db
 
     @classmethod
-    def private(cls, like: Database | None = None) -> DuckDB:
+    def private(cls, like: Database | None = None, early: bool = True) -> DuckDB:
         """An in-memory database of our own, within the limits that the user gave theirs."""
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -69,13 +75,20 @@ class DuckDB(Database):
                 "SELECT current_setting('threads'), current_setting('memory_limit')"
             )
         quiet = "SET enable_progress_bar = false"
-        return cls(Opening(lambda: duckdb.connect(config=config).execute(quiet)))
+        return cls(Opening(lambda: duckdb.connect(config=config).execute(quiet), early))
+
+    @classmethod
+    def calculator(cls) -> DuckDB:
+        """For a small query of rows in hand, without the 20 ms of opening and closing a database.
+
+        Each runs on its caller's thread, and what it registers is its own.
+        """
+        return cls(Held(_shared(os.getpid()).cursor(), owned=True))
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         try:
-            rows: list[Row] = connection.execute(
-                _single(connection, sql), values or None
-            ).fetchall()
+            parse = _single if len(sql) > LONGEST_KEPT else self._parse_once
+            rows: list[Row] = connection.execute(parse(connection, sql), values or None).fetchall()
         except RuntimeError as error:
             _stop_if_interrupted(connection, error)
             raise
@@ -120,22 +133,29 @@ class DuckDB(Database):
                 raise
 
     def relations(self, schema: str | None = None) -> list[Relation]:
+        # Filtering and sorting here is quicker than planning a query that does.
         found = self.rows(
-            f"""SELECT name, kind, comment FROM (
-                SELECT database_name, schema_name, table_name AS name, 'table' AS kind, comment
+            f"""SELECT {self._in_schema(schema)} AND NOT internal, temporary, name, kind, comment
+            FROM (
+                SELECT database_name, schema_name, internal, temporary, table_name AS name,
+                    'table' AS kind, comment
                 FROM duckdb_tables()
                 UNION ALL
-                SELECT database_name, schema_name, view_name, 'view', comment
-                FROM duckdb_views() WHERE NOT internal
-            ) WHERE {self._in_schema(schema)} ORDER BY database_name = 'temp'"""
+                SELECT database_name, schema_name, internal, temporary, view_name, 'view', comment
+                FROM duckdb_views()
+            )"""
         )
         # A temporary object, listed later, hides another of its name.
-        by_name = {name.lower(): (name, kind, comment == MARK) for name, kind, comment in found}
-        return [Relation(schema, *each) for each in by_name.values()]
+        by_name = {
+            name.lower(): Relation(schema, name, kind, comment == MARK)
+            for wanted, _, name, kind, comment in sorted(found, key=lambda row: row[1])
+            if wanted
+        }
+        return list(by_name.values())
 
     def _in_schema(self, schema: str | None) -> str:
         """With a literal, because a statement with parameters is planned twice."""
-        return IN_SCHEMA.replace("$schema", self.dialect.literal(schema))
+        return VISIBLE if schema is None else IN_SCHEMA.format(self.dialect.literal(schema))
 
     def macro(self, name: str) -> Relation | None:
         """Macros have names of their own, and listing them is slow."""
@@ -160,7 +180,7 @@ class DuckDB(Database):
             return IdType("DOUBLE", "::DOUBLE")
         collates = declared.startswith("VARCHAR") and self.value(
             "SELECT current_setting('default_collation') <> ''"
-            " OR EXISTS (FROM duckdb_tables() WHERE sql ILIKE '%collate%')"
+            " OR bool_or(sql ILIKE '%collate%') FROM duckdb_tables()"
         )
         return IdType("VARCHAR", ' COLLATE "binary"') if collates else IdType(declared)
 
@@ -193,7 +213,15 @@ class DuckDB(Database):
             connection.register(name, rows)
 
     def insert(self, table: str, rows: pa.Table) -> None:
-        self._with_rows(f"INSERT INTO {table} BY NAME SELECT * FROM sqlsim_rows", rows)
+        import pyarrow as pa
+
+        # DuckDB writes a whole row group once, and a part of one twice.
+        groups = (
+            rows.slice(at, ROW_GROUP).combine_chunks() for at in range(0, len(rows), ROW_GROUP)
+        )
+        batches = (batch for group in groups for batch in group.to_batches())
+        stream = pa.RecordBatchReader.from_batches(rows.schema, batches)
+        self._with_rows(f"INSERT INTO {table} BY NAME SELECT * FROM sqlsim_rows", stream)
 
     def delete(self, table: str, keys: pa.Table) -> None:
         matches = " AND ".join(f"target.{name} = sqlsim_rows.{name}" for name in keys.column_names)
@@ -221,6 +249,12 @@ class DuckDB(Database):
 
     def version(self, sql: str) -> Hashable | None:
         return self.checksum(sql)
+
+
+@cache
+def _shared(process: int) -> duckdb.DuckDBPyConnection:
+    """With no threads of its own, it is safe to keep while the process forks."""
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
 
 
 def _stop_if_interrupted(connection: duckdb.DuckDBPyConnection, error: RuntimeError) -> None:

@@ -35,38 +35,39 @@ class Held(Handle):
 
     def __init__(self, connection: Any, owned: bool) -> None:
         self._connection, self._owned = connection, owned
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
 
     def __enter__(self) -> Any:
         if self.closed:
             raise closed_error()
-        self._lock.acquire()
+        self.lock.acquire()
         return self._connection
 
     def __exit__(self, *exception: object) -> None:
-        self._lock.release()
+        self.lock.release()
 
     def close(self) -> None:
-        with self._lock:
+        with self.lock:
             if self._owned and not self.closed:
                 self._connection.close()
             super().close()
 
 
 class Opening(Held):
-    """A connection of our own, which opens on another thread while the caller goes on."""
+    """A connection of our own. It opens when first used or, if `early`, on another thread now."""
 
-    def __init__(self, connect: Callable[[], Any]) -> None:
+    def __init__(self, connect: Callable[[], Any], early: bool) -> None:
         super().__init__(None, owned=False)
         self._connect = connect
-        threading.Thread(target=self._open_early).start()
+        if early:
+            threading.Thread(target=self._open_early).start()
 
     def _open_early(self) -> None:
         with suppress(Exception), self:  # a failure happens again for whoever needs the connection
             pass
 
     def __enter__(self) -> Any:
-        with self._lock:
+        with self.lock:
             if not (self._owned or self.closed):
                 self._connection, self._owned = self._connect(), True
         return super().__enter__()

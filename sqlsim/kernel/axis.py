@@ -10,12 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlsim.kernel.native import compiled
+from sqlsim.kernel.texts import encoded
 
 
 class Axis:
     """Ids numbered from the most frequent. `numbers[codes[row]]` is the number of a row's id."""
 
-    def __init__(self, column: Any) -> None:
+    def __init__(self, column: Any, id_type: Any = None) -> None:
+        """`id_type` is for ids that the column holds in fewer bytes."""
         low, high = (0, 0)
         if is_integer := pa.types.is_integer(column.type) and len(column):
             low, high = pc.min_max(column).as_py().values()
@@ -23,20 +25,31 @@ class Axis:
             self.codes = column if column.type == pa.int32() else column.cast(pa.int64())
             distinct, size = None, high + 1
         else:
-            encoded = column.dictionary_encode()
-            self.codes = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
-            distinct = encoded.chunks[-1].dictionary if len(column) else column.combine_chunks()
+            chunks = encoded(column).chunks
+            self.codes = pa.chunked_array([chunk.indices for chunk in chunks], pa.int32())
+            distinct = chunks[-1].dictionary if len(column) else column.combine_chunks()
             size = len(distinct)
         self.numbers = np.zeros(size, np.uint32)  # by code
         counts = self.count_codes(slice(None))
         used = np.flatnonzero(counts)
-        used = used[np.argsort(-counts[used], kind="stable")]
-        self.ids = pa.array(used).cast(column.type) if distinct is None else distinct.take(used)
+        # Two-byte keys sort by radix. The order is only for speed, so the very top may tie.
+        used = used[np.argsort(~counts[used].clip(max=2**16 - 1).astype(np.uint16), kind="stable")]
         self.used_codes, self.counts = used, counts[used]
+        self._type, self._distinct = (
+            id_type or getattr(column.type, "value_type", column.type),
+            distinct,
+        )
         self.numbers[used] = np.arange(len(used))
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    @cached_property
+    def ids(self) -> Any:
+        """By number."""
+        if self._distinct is None:
+            return pa.array(self.used_codes).cast(self._type)
+        return self._distinct.take(self.used_codes).cast(self._type)
 
     def count_codes(self, rows: slice) -> Any:
         counts = np.zeros(len(self.numbers), np.int64)

@@ -12,6 +12,7 @@ import numpy as np
 
 from sqlsim.kernel.join import (
     FORWARD,
+    MEMORY,
     OVERLAP,
     REVERSE,
     ROW_COST,
@@ -24,17 +25,16 @@ from sqlsim.kernel.join import (
     score_pairs,
     write_list,
 )
-from sqlsim.kernel.lists import Lists, transposed
+from sqlsim.kernel.lists import transposed
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled, helper
 from sqlsim.kernel.program import Program
 from sqlsim.kernel.shortlists import Shortlists, Sorter, append, new_sorter, prune, size_of, tie_of
-from sqlsim.kernel.summing import ABSENT, TILE_BYTES
+from sqlsim.kernel.summing import TILE_BYTES
 from sqlsim.kernel.threads import PerThread, Progress, Task, run, sliced
+from sqlsim.kernel.tiles import TILE_COST, lay_out, new_tile
 
-MEMORY = 2**29  # bytes for all threads' shortlists, and as much for their tiles
 CROWDED = 1.5  # joined rows for each possible pair, from which all pairs are worth a visit
-TILE_COST = 2.5  # of streaming one rating against a tile, in joined rows
 
 
 def suits(matrix: Matrix, k: int) -> bool:
@@ -53,13 +53,12 @@ def top(
     join = Join(program.routines, by_entity, by_rater, traits, places)
     floors = np.full(len(axis), -np.inf)  # written without a lock: any thread's floor holds for all
     desks = PerThread(partial(new_desk, program, len(axis), len(axis), k))
-    tiles = PerThread(partial(_new_tile, len(matrix.raters), lanes))
+    tiles = PerThread(partial(new_tile, len(matrix.raters), lanes))
 
     def pair_with_tile(first: int) -> None:
-        tile, desk, stop = tiles.mine(), desks.mine(), min(first + lanes, head)
-        tile.fill(ABSENT)
-        _lay_out(by_entity, first, stop, tile)
-        _pair_with_tile(join, desk, floors, tile.ctypes.data, first, stop)
+        desk, stop = desks.mine(), min(first + lanes, head)
+        tile = lay_out(by_entity, np.arange(first, stop), tiles.mine())
+        _pair_with_tile(join, desk, floors, tile, first, stop)
         desk.sums[first:stop] = 0
 
     def pair_with_earlier(part: Any) -> None:
@@ -78,7 +77,9 @@ def top(
         Task(partial(pair_with_tile, first), TILE_COST * (matrix.size - starts[first]))
         for first in range(0, head, lanes)
     ]
-    run(matrix.threads, [*tasks, *sliced(pair_with_earlier, tail, costs)], progress)
+    tasks += sliced(pair_with_earlier, tail, costs)
+    # Floors rise late if the best neighbours come last, as they can in order of popularity.
+    run(matrix.threads, [task for start in range(4) for task in tasks[start::4]], progress)
     endings = sliced(finish, axis.in_id_order, np.full(len(axis), k * ROW_COST))
     return run(matrix.threads, list(endings))
 
@@ -89,21 +90,6 @@ def _head(matrix: Matrix, lanes: int) -> int:
         return 0
     rows_replaced = matrix.entities.counts[lanes // 2 :: lanes] * lanes * matrix.affinity
     return min(len(matrix.entities), lanes * int(np.count_nonzero(rows_replaced > TILE_COST)))
-
-
-def _new_tile(raters: int, lanes: int) -> Any:
-    """A row of lanes for each rater, starting on a cache line."""
-    room = np.empty((raters + 1) * TILE_BYTES, np.uint8)
-    aligned = room[-room.ctypes.data % TILE_BYTES :][: raters * TILE_BYTES]
-    return aligned.view(f"f{TILE_BYTES // lanes}").reshape(raters, lanes)
-
-
-@compiled
-def _lay_out(by_entity: Lists, first: int, stop: int, tile: Any) -> None:
-    starts, entries = by_entity
-    for entity in range(first, stop):
-        for i in range(starts[entity], starts[entity + 1]):
-            tile[entries[i].number, entity - first] = entries[i].value + 0.0  # never ABSENT
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""What both ways of joining share: their inputs, each thread's desk, and the finished rows."""
+"""What all ways of joining share: their inputs, each thread's desk, and the finished rows."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,21 +7,26 @@ import numpy as np
 import pyarrow as pa
 
 from sqlsim.kernel.library import CACHE_LINE
-from sqlsim.kernel.lists import AHEAD, Lists
-from sqlsim.kernel.native import at, call, helper, prefetch
+from sqlsim.kernel.lists import Lists
+from sqlsim.kernel.native import AHEAD, at, call, helper, prefetch
 from sqlsim.kernel.program import Program, Routines
 from sqlsim.kernel.scoring import WIDTH
 from sqlsim.kernel.shortlists import (
     Shortlists,
     Sorter,
+    append,
     clear,
     new_shortlists,
     new_sorter,
+    pick,
     place_of,
+    prune,
     sort,
+    tie_of,
 )
 
 FORWARD, REVERSE, OVERLAP = range(3)  # the rows of a desk's scores
+MEMORY = 2**29  # bytes for all threads' shortlists, and as much for tiles
 ROW_COST = 100  # of sorting and writing one finished row, in joined rows
 
 
@@ -40,6 +45,7 @@ class Desk(NamedTuple):
 
     sums: Any  # with each other entity; all zero between entities
     others: Any  # the numbers of the entities to score
+    picked: Any  # places among the scores
     scores: Any
     lists: Shortlists
     sorter: Sorter
@@ -59,6 +65,7 @@ def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
     return Desk(
         np.zeros((entities + program.summing.lanes, program.summing.slots)),
         np.arange(entities + 1, dtype=np.uint32),
+        np.empty(entities + 1, np.uint32),
         np.empty((3, entities + WIDTH)),
         new_shortlists(lists, k),
         new_sorter(k, program.routines.sort_keys),
@@ -67,7 +74,7 @@ def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
 
 def collect(sorted_ids: Any, most: int, write: Callable[[Rows], int]) -> Any:
     """A record batch of the rows that `write` fills in and counts."""
-    rows = Rows(*(np.empty(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
+    rows = Rows(*(_column(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
     count = write(rows)
     ids = [sorted_ids.take(column[:count]) for column in rows[:2]]
     # A view of the filled part would keep the empty part in memory too.
@@ -75,14 +82,21 @@ def collect(sorted_ids: Any, most: int, write: Callable[[Rows], int]) -> Any:
     return pa.record_batch([*ids, *rest], Rows._fields)
 
 
+def _column(size: int, kind: str) -> Any:
+    """In Arrow's memory, which costs far fewer page faults than NumPy's does at this size."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(kind).itemsize), kind)
+
+
 @helper
 def look_ahead(by_rater: Lists, entries: Any, i: int) -> None:
     """Ask for the lists of the raters that come soon after entry i."""
     last = len(entries) - 1
     prefetch(at(by_rater.starts, entries[min(i + AHEAD, last)].number))
-    listed = at(by_rater.entries, by_rater.starts[entries[min(i + AHEAD // 2, last)].number])
-    for line in range(3):
-        prefetch(listed + line * CACHE_LINE)
+    rater = entries[min(i + AHEAD // 2, last)].number
+    start = at(by_rater.entries, by_rater.starts[rater])
+    end = at(by_rater.entries, by_rater.starts[np.uint64(rater + 1)]) - 1
+    for line in range(8):
+        prefetch(min(start + line * CACHE_LINE, end))
 
 
 @helper
@@ -95,6 +109,26 @@ def score_pairs(join: Join, desk: Desk, entity: int, first: int, count: int) -> 
         at(desk.scores, OVERLAP),
     )
     call(join.routines.scores, (entity, others, count, sums, traits, forward, reverse, n))
+
+
+@helper
+def write_best(
+    join: Join,
+    desk: Desk,
+    entity: int,
+    scores: Any,
+    direction: int,
+    count: int,
+    rows: Rows,
+    end: int,
+) -> int:
+    """Write an entity's list from all of its scores, which are with the desk's others."""
+    lists, sorter = desk.lists, desk.sorter
+    for i in desk.picked[: pick(scores[direction], count, sorter, desk.picked)]:
+        tie = tie_of(scores[OVERLAP, i], join.places[desk.others[i]])
+        if append(lists, 0, scores[direction, i], tie):
+            prune(lists, 0, sorter)
+    return write_list(lists, 0, sorter, join.places[entity], rows, end)
 
 
 @helper

@@ -10,12 +10,11 @@ from llvmlite import ir
 
 from sqlsim.kernel.axis import Axis, batches
 from sqlsim.kernel.library import DOUBLE, INTEGER, NUMBER
-from sqlsim.kernel.native import at, compiled, prefetch
+from sqlsim.kernel.native import AHEAD, at, compiled, prefetch
 from sqlsim.kernel.threads import together
 
 ENTRY = np.dtype([("number", "u4"), ("value", "f8")])
 ENTRIES = ir.LiteralStructType([NUMBER, DOUBLE], packed=True).as_pointer()  # the same, to LLVM
-AHEAD = 16  # entries between asking for memory and using it
 MOST_SORTERS = 4  # threads in a counting sort: each has a counter for every list
 
 
@@ -61,6 +60,13 @@ def transposed(lists: Lists, first: int, others: int, threads: int) -> Lists:
     return result
 
 
+def taken(lists: Lists, numbers: Any) -> Lists:
+    """Some of the lists, one after another."""
+    result, _ = _room([lists.starts[numbers + 1] - lists.starts[numbers]])
+    _take(lists, numbers, result)
+    return result
+
+
 def _room(counts: Sequence[Any] | Any) -> tuple[Lists, Any]:
     """Empty lists, and where each part of a counting sort starts writing in each of them."""
     starts = np.concatenate([[0], np.sum(counts, axis=0).cumsum()])
@@ -77,6 +83,15 @@ def _scatter(keys: Any, others: Any, numbers: Any, values: Any, cursors: Any, en
         entries[place].number = numbers[np.uint64(others[row])]
         entries[place].value = values[row]
         cursors[key] += 1
+
+
+@compiled
+def _take(lists: Lists, numbers: Any, result: Lists) -> None:
+    for place, number in enumerate(numbers):
+        source = lists.entries[lists.starts[number] : lists.starts[number + 1]]
+        target = result.entries[result.starts[place] :]
+        for i in range(len(source)):
+            target[i] = source[i]
 
 
 @compiled

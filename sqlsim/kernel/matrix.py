@@ -1,14 +1,15 @@
 """Ratings with their ids numbered, listed by entity, and what a formula may ask about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from sqlsim.kernel.axis import Axis, batches
-from sqlsim.kernel.lists import AHEAD, Lists, grouped, transposed
-from sqlsim.kernel.native import at, compiled, prefetch
+from sqlsim.kernel.lists import Lists, grouped, transposed
+from sqlsim.kernel.native import AHEAD, at, compiled, prefetch
+from sqlsim.kernel.texts import mix
 from sqlsim.kernel.threads import PerThread, run, sliced, together
 
 LARGEST_HALF = 128  # as in the macro `exact`
@@ -24,20 +25,33 @@ class Matrix:
     Entries start as the ratings, and may be turned into values before anything else reads them.
     """
 
-    def __init__(self, ids: Any, raters: Any, ratings: Any, threads: int) -> None:
+    def __init__(
+        self,
+        ids: Any,
+        raters: Any,
+        ratings: Any,
+        threads: int,
+        id_types: Sequence[Any] = (None, None),
+    ) -> None:
         self.entities: Axis
         self.raters: Axis
-        self.entities, self.raters = together(threads, partial(Axis, ids), partial(Axis, raters))
+        axes = partial(Axis, ids, id_types[0]), partial(Axis, raters, id_types[1])
+        self.entities, self.raters = together(threads, *axes)
         self.ratings, self.size, self.threads = ratings, len(ids), threads
         self.by_entity = grouped(self.entities, self.raters, ratings, threads)
-        self._summaries: dict[Axis, Any] = {}
         seen = PerThread(partial(np.full, len(self.raters), -1, np.int32))
-        if any(self._each(lambda lists, some: _has_repeats(lists, some, seen.mine()))):
+        summary = np.empty((3, len(self.entities)))
+        if any(self._each(lambda lists, some: _survey(lists, some, seen.mine(), summary))):
             raise Repeats
+        self._entity_summary = summary
 
     @cached_property
     def by_rater(self) -> Lists:
         return transposed(self.by_entity, 0, len(self.raters), self.threads)
+
+    @property
+    def is_listed_by_rater(self) -> bool:
+        return "by_rater" in vars(self)
 
     @cached_property
     def joined_rows(self) -> float:
@@ -54,11 +68,16 @@ class Matrix:
         """Each entity's rows in the self-join, roughly."""
         return self.entities.counts * (self.size * self.affinity)
 
-    @cached_property
+    @property
     def largest_half(self) -> float:
         """The largest magnitude when all values are small halves, which sum exactly; else inf."""
-        largest: float = max(self._each(_largest_half))
+        largest = self._measures[1]
         return largest if largest <= LARGEST_HALF else np.inf
+
+    @cached_property
+    def _measures(self) -> tuple[Any, float]:
+        squares = np.empty(len(self.entities))
+        return squares, max(self._each(partial(_measure, squares)))
 
     def statistic(self, axis: Axis, name: str) -> Any:
         """What the statistics and norms stages give for each id of an axis, or for all of them."""
@@ -67,16 +86,13 @@ class Matrix:
         if name == "count":
             return axis.counts
         if name == "squares":
-            squares = np.empty(len(self.entities))
-            self._each(partial(_squares, squares))
-            return squares
-        count, (total, lowest, highest) = axis.counts, self._summary(axis)
+            return self._measures[0]
         if name.startswith("global_"):
-            count, total, lowest, highest = self.size, total.sum(), lowest.min(), highest.max()
-        total = np.where(lowest == highest, lowest * count, total)
-        noise = 1e-14 * count * np.maximum(highest, -lowest)
-        found = {"count": count, "total": total, "mean": total / count, "noise": noise}
-        return found[name.removeprefix("global_")]
+            totals, lows, highs = self._entity_summary
+            extremes = lows.min(initial=np.inf), highs.max(initial=-np.inf)
+            return _summarised(name.removeprefix("global_"), self.size, totals.sum(), *extremes)
+        summary = self._entity_summary if axis is self.entities else self._rater_summary
+        return _summarised(name, axis.counts, *summary)
 
     def forget_columns(self) -> None:
         """Let go of the Arrow columns. Only statistics of the ratings need them."""
@@ -88,15 +104,13 @@ class Matrix:
         self._each(partial(_hash, rater_hashes, hashes))
         return hashes
 
-    def _summary(self, axis: Axis) -> Any:
+    @cached_property
+    def _rater_summary(self) -> Any:
         """The total, lowest and highest rating. Sums go in row order, so that they repeat."""
-        if axis not in self._summaries:
-            summary = np.empty((len(axis.numbers), 3))
-            summary[:] = 0, np.inf, -np.inf
-            for codes, ratings in batches(axis.codes, self.ratings):
-                _summarise(codes, ratings, summary)
-            self._summaries[axis] = summary[axis.used_codes].T
-        return self._summaries[axis]
+        summary = np.tile([0, np.inf, -np.inf], (len(self.raters.numbers), 1))
+        for codes, ratings in batches(self.raters.codes, self.ratings):
+            _summarise(codes, ratings, summary)
+        return summary.take(self.raters.used_codes, axis=0).T
 
     def _each(self, work: Callable[[Lists, Any], Any]) -> list[Any]:
         """The results of `work` on the lists, for one run of entities after another."""
@@ -104,35 +118,43 @@ class Matrix:
         return run(self.threads, list(sliced(partial(work, self.by_entity), numbers, counts)))
 
 
+def _summarised(name: str, count: Any, total: Any, lowest: Any, highest: Any) -> Any:
+    if name in ("count", "lowest", "highest"):
+        return {"count": count, "lowest": lowest, "highest": highest}[name]
+    if name == "noise":
+        return 1e-14 * count * np.maximum(highest, -lowest)
+    total = np.where(lowest == highest, lowest * count, total)
+    return total if name == "total" else total / count
+
+
 @compiled
-def _has_repeats(lists: Lists, entities: Any, last_seen_in: Any) -> bool:
+def _survey(lists: Lists, entities: Any, last_seen_in: Any, summary: Any) -> bool:
+    """Note each entity's total, lowest and highest rating, and say whether a rater repeats."""
+    repeats = False
     for entity in entities:
+        total, lowest, highest = 0.0, np.inf, -np.inf
         for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
-            if last_seen_in[entry.number] == entity:
-                return True
+            repeats |= last_seen_in[entry.number] == entity
             last_seen_in[entry.number] = entity
-    return False
+            total += entry.value
+            lowest = entry.value if entry.value < lowest else lowest
+            highest = entry.value if entry.value > highest else highest
+        summary[0, entity], summary[1, entity], summary[2, entity] = total, lowest, highest
+    return repeats
 
 
 @compiled
-def _largest_half(lists: Lists, entities: Any) -> float:
-    largest = 0.0
-    for entity in entities:
-        for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
-            if 2 * entry.value != np.floor(2 * entry.value):
-                return np.inf
-            if abs(entry.value) > largest:
-                largest = abs(entry.value)
-    return largest
-
-
-@compiled
-def _squares(squares: Any, lists: Lists, entities: Any) -> None:
+def _measure(squares: Any, lists: Lists, entities: Any) -> float:
+    """Note each entity's sum of squares. Gives the largest value, or inf if one is not a half."""
+    largest, halves = 0.0, True
     for entity in entities:
         total = 0.0
         for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
             total += entry.value * entry.value
+            halves &= 2 * entry.value == np.floor(2 * entry.value)
+            largest = abs(entry.value) if abs(entry.value) > largest else largest
         squares[entity] = total
+    return largest if halves else np.inf
 
 
 @compiled
@@ -141,8 +163,7 @@ def _hash(rater_hashes: Any, hashes: Any, lists: Lists, entities: Any) -> None:
         total = np.uint64(0)
         for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
             mixed = rater_hashes[entry.number] ^ np.float64(entry.value).view(np.uint64)
-            for _ in range(2):
-                mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+            mixed = mix(mix(mixed))
             total += mixed ^ mixed >> np.uint64(32)
         hashes[entity] = total
 
@@ -153,5 +174,5 @@ def _summarise(codes: Any, ratings: Any, summary: Any) -> None:
         code = np.uint64(codes[row])
         prefetch(at(summary, codes[min(row + AHEAD, len(codes) - 1)]))
         summary[code, 0] += rating
-        summary[code, 1] = np.fmin(summary[code, 1], rating)
-        summary[code, 2] = np.fmax(summary[code, 2], rating)
+        summary[code, 1] = rating if rating < summary[code, 1] else summary[code, 1]
+        summary[code, 2] = rating if rating > summary[code, 2] else summary[code, 2]

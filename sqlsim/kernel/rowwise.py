@@ -1,4 +1,4 @@
-"""The join for sparse data and for a few entities: each is finished on its own.
+"""The join for sparse data and for entities with few ratings: each is finished on its own.
 
 Every pair is summed twice, but pairs that share nothing cost nothing, and a thread needs only
 one shortlist.
@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 from sqlsim.kernel.join import (
-    OVERLAP,
     ROW_COST,
     Desk,
     Join,
@@ -17,13 +16,12 @@ from sqlsim.kernel.join import (
     look_ahead,
     new_desk,
     score_pairs,
-    write_list,
+    write_best,
 )
-from sqlsim.kernel.lists import AHEAD
+from sqlsim.kernel.lists import taken
 from sqlsim.kernel.matrix import Matrix
-from sqlsim.kernel.native import at, call, compiled, prefetch
+from sqlsim.kernel.native import at, call, compiled
 from sqlsim.kernel.program import Program
-from sqlsim.kernel.shortlists import append, floor_of, prune, tie_of
 from sqlsim.kernel.threads import PerThread, Progress, run, sliced
 
 
@@ -42,7 +40,8 @@ def top(
     desks = PerThread(partial(new_desk, program, len(axis), 1, k))
 
     def rank(part: Any) -> Any:
-        write = partial(_rank, join, desks.mine(), part, direction)
+        own = join._replace(by_entity=taken(matrix.by_entity, part))  # one run to look ahead in
+        write = partial(_rank, own, desks.mine(), part, direction)
         return collect(axis.sorted_ids, len(part) * k, write)
 
     costs = matrix.reach[entities] + k * ROW_COST
@@ -53,13 +52,11 @@ def top(
 def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Rows) -> int:
     starts, entries = join.by_entity
     rater_starts, rater_entries = join.by_rater
-    sums, others, scores, lists, sorter = desk
+    sums, others = desk.sums, desk.others
     end = 0
     for place, entity in enumerate(entities):
-        following = starts[entities[min(place + 1, len(entities) - 1)]]
-        prefetch(at(entries, following))
         count = 0
-        for i in range(starts[entity], starts[entity + 1]):
+        for i in range(starts[place], starts[place + 1]):
             look_ahead(join.by_rater, entries, i)
             rater, x = entries[i].number, entries[i].value
             listed, length = (
@@ -69,16 +66,7 @@ def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Rows) -> 
             count += call(
                 join.routines.add_all, (listed, length, x, at(sums, 0), at(others, count))
             )
-        for i in range(following - AHEAD // 2, following):
-            look_ahead(join.by_rater, entries, i)
         sums[entity, 0] = 0  # no overlap, and so no score, with itself
         score_pairs(join, desk, entity, 0, count)
-        floor = floor_of(scores[direction], count, sorter)
-        for i in range(count):
-            score = scores[direction, i]
-            if score >= floor and append(
-                lists, 0, score, tie_of(scores[OVERLAP, i], join.places[others[i]])
-            ):
-                prune(lists, 0, sorter)
-        end = write_list(lists, 0, sorter, join.places[entity], rows, end)
+        end = write_best(join, desk, entity, desk.scores, direction, count, rows, end)
     return end

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlsim.kernel import halved, rowwise
+from sqlsim.kernel import few, halved, rowwise
 from sqlsim.kernel.join import FORWARD, REVERSE
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.program import compile_program
@@ -40,19 +40,20 @@ class Search:
             return pa.Table.from_batches(
                 halved.top(self.program, self.matrix, self.traits, k, progress)
             )
-        return self._rowwise(k, of, FORWARD, progress)
+        return self._one_sided(k, of, FORWARD, progress)
 
     def towards(self, neighbours: Any) -> Any:
         """Every row whose neighbour_id is one of `neighbours`, unranked and in any order."""
-        found = self._rowwise(self._at_most(None), neighbours, REVERSE, None)
+        found = self._one_sided(self._at_most(None), neighbours, REVERSE, None)
         return found.select([1, 0, 2, 3]).rename_columns(found.column_names[:4])
 
-    def _rowwise(self, k: int, of: Any, direction: int, progress: Progress | None) -> Any:
+    def _one_sided(self, k: int, of: Any, direction: int, progress: Progress | None) -> Any:
         axis = self.matrix.entities
         entities = axis.in_id_order if of is None else axis.find(of)
-        return pa.Table.from_batches(
-            rowwise.top(self.program, self.matrix, self.traits, k, entities, direction, progress)
-        )
+        job = self.program, self.matrix, self.traits, k, entities, direction
+        if of is not None and few.suits(self.matrix, self.program.summing.lanes, entities):
+            return pa.Table.from_batches(few.top(*job))
+        return pa.Table.from_batches(rowwise.top(*job, progress))
 
     def _at_most(self, k: int | None) -> int:
         everyone = max(1, len(self.matrix.entities) - 1)

@@ -26,7 +26,8 @@ from sqlsim.kernel.library import (
     unpack,
     variable,
 )
-from sqlsim.kernel.lists import AHEAD, ENTRIES, load_entry
+from sqlsim.kernel.lists import ENTRIES, load_entry
+from sqlsim.kernel.native import AHEAD
 from sqlsim.kernel.syntax import Call, Tree
 
 TILE_BYTES = 128  # for each rater: few enough lanes for their sums to stay in registers

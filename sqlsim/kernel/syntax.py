@@ -5,10 +5,10 @@ Formulas are also read back from databases, so only the nodes listed here get an
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any, NamedTuple, TypeAlias
 
-import duckdb
-
+from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error
 
 
@@ -52,11 +52,11 @@ OPERANDS = ("left", "right", "input", "lower", "upper")
 
 def parse(expressions: Iterable[str]) -> list[Tree]:
     """The tree of each expression. Nothing is bound or run."""
-    with duckdb.connect(config={"threads": 1, "enable_external_access": False}) as parser:
-        [(parses,)] = parser.execute(
-            "SELECT [json_serialize_sql('SELECT ' || sql) FOR sql IN ?::VARCHAR[]]",
-            [list(expressions)],
-        ).fetchall()
+    with closing(DuckDB.calculator()) as parser:
+        parses = parser.value(
+            "SELECT [json_serialize_sql('SELECT ' || sql) FOR sql IN $sql::VARCHAR[]]",
+            {"sql": list(expressions)},
+        )
     return [_tree(_only_expression(json.loads(parsed))) for parsed in parses]
 
 

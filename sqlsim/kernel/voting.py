@@ -18,9 +18,9 @@ from sqlsim.kernel.shortlists import (
     Sorter,
     append,
     clear,
-    floor_of,
     new_shortlists,
     new_sorter,
+    pick,
     place_of,
     prune,
     sort,
@@ -44,6 +44,7 @@ class Booth(NamedTuple):
 
     totals: Any  # by item; all zero between users
     met: Any
+    picked: Any
     scores: Any
     best: Shortlists
     sorter: Sorter
@@ -95,6 +96,7 @@ def _new_booth(items: int, n: int, routine: int) -> Booth:
     return Booth(
         totals=np.zeros(items),
         met=np.empty(items + 1, np.uint32),
+        picked=np.empty(items + 1, np.uint32),
         scores=np.empty(items + 1),
         best=new_shortlists(1, n),
         sorter=new_sorter(n, routine),
@@ -162,11 +164,8 @@ def _take(booth: Booth, item: int, count: int) -> int:
 
 @helper
 def _choose(ballots: Ballots, booth: Booth, count: int) -> None:
-    floor = floor_of(booth.scores, count, booth.sorter)
-    for i in range(count):
-        if booth.scores[i] >= floor and append(
-            booth.best, 0, booth.scores[i], tie_of(0.0, ballots.item_places[booth.met[i]])
-        ):
+    for i in booth.picked[: pick(booth.scores, count, booth.sorter, booth.picked)]:
+        if append(booth.best, 0, booth.scores[i], tie_of(0.0, ballots.item_places[booth.met[i]])):
             prune(booth.best, 0, booth.sorter)
     sort(booth.best, 0, booth.sorter)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from textwrap import dedent
 
 import duckdb
@@ -100,7 +100,12 @@ def _statements(
     text: str, context: Mapping[str, object], custom: bool = False
 ) -> dict[str, list[Step]]:
     """The named expressions of each `SELECT ... FROM <stage>`, by stage."""
-    sql = expressions.COMMENT.sub("", _template(text).render(context)).lower()
+    return _split(_template(text).render(context), custom)
+
+
+@lru_cache(maxsize=256)
+def _split(rendered: str, custom: bool) -> dict[str, list[Step]]:
+    sql = expressions.COMMENT.sub("", rendered).lower()
     sql = substitute(sql, {keyword.lower(): keyword for keyword in KEYWORDS})
     if custom:
         sql = WHOLE_NUMBER.sub(r"\g<0>.0", sql)  # some engines would divide these as integers

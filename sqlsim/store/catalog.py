@@ -71,11 +71,13 @@ def record(db: Database, *new: Entry, fingerprints: bytes | None = None) -> None
         return
     literal = db.dialect.literal
     forget(db, *(entry.name for entry in new))
+    values = {"blob": fingerprints} if fingerprints else None  # slow to parse as a literal
+    blob = db.dialect.placeholder.format(name="blob", position=1) if values else "NULL"
     rows = (
-        ", ".join(map(literal, (entry.name, entry.kind, json.dumps(entry.details), fingerprints)))
+        ", ".join([*map(literal, (entry.name, entry.kind, json.dumps(entry.details))), blob])
         for entry in new
     )
-    db.rows(f"INSERT INTO {OBJECTS} VALUES ({'), ('.join(rows)})")
+    db.rows(f"INSERT INTO {OBJECTS} VALUES ({'), ('.join(rows)})", values)
 
 
 def forget(db: Database, *names: str) -> None:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
@@ -43,10 +44,11 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def known(with_ratings: bool = True) -> list[Migration]:
+@cache
+def known(with_ratings: bool = True) -> tuple[Migration, ...]:
     names = sorted(path.stem.partition("_") for path in (ROOT / "migrations").glob("*.sql"))
     migrations = [Migration(int(version), name) for version, _, name in names]
-    return [each for each in migrations if with_ratings or not each.of_ratings]
+    return tuple(each for each in migrations if with_ratings or not each.of_ratings)
 
 
 def applied(db: Database) -> set[int]:

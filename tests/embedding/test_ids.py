@@ -25,6 +25,8 @@ def with_items(ids):
         ("sqlite", "TEXT COLLATE NOCASE", TEXTS),
         ("sqlite", "", TEXTS),
         ("sqlite", "BLOB", [each.bytes for each in UUIDS]),
+        ("duckdb", "BIGINT", [2**31 - n for n in range(1, 7)] + [-(2**31)]),
+        ("duckdb", "BIGINT", [2**31 - n for n in range(6)] + [2**32 + 2**31 - 1]),
         ("duckdb", "UBIGINT", [2**64 - n for n in range(1, 7)] + [0]),
         ("duckdb", "VARCHAR COLLATE NOCASE", TEXTS),
         ("duckdb", "ENUM('g', 'f', 'e', 'd', 'c', 'b', 'a')", list("abcdefg")),

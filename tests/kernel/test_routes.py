@@ -102,6 +102,25 @@ def test_a_metric_of_ones_own(shop, tmp_path, value):
     assert shop.rows("by_kernel") == [pytest.approx(row) for row in shop.rows("by_sql")]
 
 
+@pytest.mark.parametrize("first", [0, -70, 2**31 - 50])
+def test_big_integer_ids_stay_so_and_a_refresh_sees_one_that_outgrows_four_bytes(first):
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE ratings (user_id BIGINT, item_id BIGINT, rating DOUBLE)")
+        rows = [(first + user, first + item // 2, stars) for user, item, stars in star_rows(900)]
+        connection.execute(f"INSERT INTO ratings VALUES {str(rows)[1:-1]}")
+        items = sqlsim.connect(connection).similarity("cosine")
+        top = items.build("top", k=5, route="kernel")
+        connection.execute(f"INSERT INTO ratings VALUES ({first}, {2**40}, 3)")
+        assert top.is_stale()
+        assert top.refresh().changed == 1
+        items.build("plain", k=5, route="database")
+        ours, plain = (
+            connection.sql(f"FROM {name} ORDER BY id, rank") for name in ("top", "plain")
+        )
+        assert ours.types == plain.types
+        assert ours.fetchall() == [pytest.approx(row, rel=0, abs=1e-9) for row in plain.fetchall()]
+
+
 def test_the_report_says_when_the_kernel_could_not_serve(shop):
     assert (
         shop(star_rows(100)).similarity("spearman").build("top", route="kernel").report.route

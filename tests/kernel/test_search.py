@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from sqlsim.kernel import halved
+from sqlsim.kernel import few, halved
 from sqlsim.kernel.matrix import Repeats
 from sqlsim.kernel.threads import Task, run
 from sqlsim.metrics.definition import define
@@ -97,12 +97,15 @@ def test_sums_too_large_for_four_bytes_stay_exact(each_way):
         assert_same(search(formula("bm25"), data).top(5), wanted)
 
 
-def test_some_entities_in_both_directions():
-    data, chosen = ratings(900, 12, 6000, STARS), formula("rp3beta")
-    some = pa.array([*data["id"].to_pylist()[:5], 10**6])
+@pytest.mark.parametrize("in_tiles", [False, True])
+@pytest.mark.parametrize(("metric", "values"), [("rp3beta", "stars"), ("pearson", "tenths")])
+def test_some_entities_in_both_directions(metric, values, in_tiles, monkeypatch):
+    monkeypatch.setattr(few, "suits", lambda *_: in_tiles)
+    data, chosen = ratings(500, 12, 6000, VALUES[values]), formula(metric)
+    some = pa.array([*data["id"].to_pylist()[:40], 10**6])  # more than one tile
     everything, found = expected(chosen, data), search(chosen, data)
     theirs = everything.filter(pc.field("id").isin(some))
-    assert pc.max(theirs["rank"]).as_py() > 700
+    assert pc.max(theirs["rank"]).as_py() > 300
     assert_same(found.top(None, of=some), theirs)
     assert_same(found.top(4, of=some), theirs.filter(pc.field("rank") <= 4))
     incoming = everything.filter(pc.field("neighbour_id").isin(some))

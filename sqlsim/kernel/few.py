@@ -1,0 +1,103 @@
+"""The join for a few entities that reach most of the data, as in a refresh.
+
+They are laid out in tiles, and every entity's ratings stream past. So the ratings are never listed
+by rater, which alone would take as long as several tiles.
+"""
+
+from functools import partial
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from sqlsim.kernel.join import (
+    FORWARD,
+    MEMORY,
+    OVERLAP,
+    REVERSE,
+    ROW_COST,
+    Desk,
+    Join,
+    Rows,
+    collect,
+    new_desk,
+    score_pairs,
+    write_best,
+)
+from sqlsim.kernel.matrix import Matrix
+from sqlsim.kernel.native import at, call, compiled
+from sqlsim.kernel.program import Program
+from sqlsim.kernel.scoring import WIDTH
+from sqlsim.kernel.summing import TILE_BYTES
+from sqlsim.kernel.threads import PerThread, run, sliced
+from sqlsim.kernel.tiles import TILE_COST, lay_out, new_tile
+
+# In joined rows:
+LISTING_COST = 10  # of listing one rating by its rater
+PAIR_COST = 5  # of scoring a pair, or of clearing a rater's row of a tile
+
+
+def suits(matrix: Matrix, lanes: int, entities: Any) -> bool:
+    pairs, raters = lanes * len(matrix.entities), len(matrix.raters)
+    tiles = ceil(len(entities) / lanes) * (TILE_COST * matrix.size + PAIR_COST * (pairs + raters))
+    listing = 0 if matrix.is_listed_by_rater else LISTING_COST * matrix.size
+    fits = 3 * 8 * pairs + TILE_BYTES * raters <= MEMORY
+    return bool(fits and 0 < tiles < listing + matrix.reach[entities].sum())
+
+
+def top(
+    program: Program, matrix: Matrix, traits: Any, k: int, entities: Any, direction: int
+) -> list[Any]:
+    """Batches of the best k rows of each of `entities`, by its FORWARD or REVERSE scores."""
+    axis, lanes, size = matrix.entities, program.summing.lanes, len(matrix.entities)
+    # A tile's entities are scored under spare numbers, past the last, where their sums land.
+    traits = np.concatenate([traits, np.empty((lanes, traits.shape[1]))])
+    join = Join(program.routines, matrix.by_entity, matrix.by_entity, traits, axis.places)
+    desks = PerThread(partial(new_desk, program, size + lanes, 1, k))
+    tile, scores = new_tile(len(matrix.raters), lanes), np.empty((lanes, 3, size + WIDTH))
+
+    def stream(address: int, width: int, part: Any) -> None:
+        _stream(join, desks.mine(), address, part, scores[:width])
+
+    def rank(group: Any, some: Any) -> Any:
+        write = partial(_rank, join, desks.mine(), scores, group, some, direction)
+        return collect(axis.sorted_ids, len(some) * k, write)
+
+    batches = []
+    for group in np.split(entities, range(lanes, len(entities), lanes)):
+        traits[size : size + len(group)] = traits[group]
+        streaming = partial(stream, lay_out(matrix.by_entity, group, tile), len(group))
+        costs = TILE_COST * axis.counts + PAIR_COST * lanes
+        run(matrix.threads, list(sliced(streaming, np.arange(size), costs)))
+        costs = np.full(len(group), size + k * ROW_COST)
+        batches += run(
+            matrix.threads, list(sliced(partial(rank, group), np.arange(len(group)), costs))
+        )
+    return batches
+
+
+@compiled
+def _stream(join: Join, desk: Desk, tile: int, others: Any, scores: Any) -> None:
+    """Fill in each lane's scores with `others`."""
+    starts, entries = join.by_entity
+    spare = len(starts) - 1
+    for other in others:
+        start, count = starts[other], starts[other + 1] - starts[other]
+        call(join.routines.add_tile, (at(entries, start), count, tile, at(desk.sums, spare)))
+        score_pairs(join, desk, other, spare, len(scores))
+        for lane in range(len(scores)):
+            scores[lane, FORWARD, other] = desk.scores[REVERSE, lane]
+            scores[lane, REVERSE, other] = desk.scores[FORWARD, lane]
+            scores[lane, OVERLAP, other] = desk.scores[OVERLAP, lane]
+
+
+@compiled
+def _rank(
+    join: Join, desk: Desk, scores: Any, entities: Any, lanes: Any, direction: int, rows: Rows
+) -> int:
+    end = 0
+    for lane in lanes:
+        entity, own = entities[lane], scores[lane]
+        own[direction, entity] = np.nan
+        end = write_best(join, desk, entity, own, direction, len(join.places), rows, end)
+    return end
