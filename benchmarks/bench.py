@@ -57,7 +57,7 @@ class Bench:
 
     def duckdb(self, data: str, text_ids: bool = False, on_disk: bool = False, **config):
         """A plain table `ratings`, with no key or index."""
-        path = self._new(f"{data}.duckdb") if on_disk else ":memory:"
+        path = self.new_file(f"{data}.duckdb") if on_disk else ":memory:"
         connection = duckdb.connect(path, config={"threads": self.threads, **config})
         connection.execute("SET enable_progress_bar = false")
         ids = (
@@ -69,7 +69,7 @@ class Bench:
         return connection.execute(f"CREATE TABLE ratings AS {rows}", [str(self.file(data))])
 
     def sqlite(self, data: str, indexed: bool = False) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._new(f"{data}.db"), isolation_level=None)
+        connection = sqlite3.connect(self.new_file(f"{data}.db"), isolation_level=None)
         columns = parquet.read_table(self.file(data)).to_pydict().values()
         with connection:
             connection.execute("BEGIN")
@@ -83,7 +83,7 @@ class Bench:
                 connection.execute(f"CREATE INDEX by_{key[:4]} ON ratings ({key}, rating)")
         return connection
 
-    def _new(self, name: str) -> Path:
+    def new_file(self, name: str) -> Path:
         (self.folder / name).unlink(missing_ok=True)
         return self.folder / name
 

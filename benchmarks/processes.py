@@ -40,12 +40,22 @@ def loading(bench: Bench):
     csv = str(bench.folder / "10M.csv")
     duckdb.read_parquet(str(bench.file("10M"))).to_csv(csv)
 
-    def plain():
-        with duckdb.connect() as connection:
+    def plain(on_disk=False, keyed=False):
+        with duckdb.connect(bench.new_file("load.duckdb") if on_disk else ":memory:") as connection:
+            connection.execute("SET enable_progress_bar = false")
             connection.execute("CREATE TABLE ratings AS FROM read_csv(?)", [csv])
+            if keyed:
+                connection.execute("ALTER TABLE ratings ADD PRIMARY KEY (user_id, item_id)")
 
     ours, theirs = race(lambda: sqlsim.load(csv).close(), plain)
-    yield Result("Load a CSV; 10M", ours, "`CREATE TABLE AS`", theirs, 1 / 3)
+    yield Result("Load a CSV into memory; 10M", ours, "`CREATE TABLE AS`", theirs, 1 / 3)
+    ours, theirs, keyed = race(
+        lambda: sqlsim.load(csv, db=bench.new_file("load.duckdb")).close(),
+        partial(plain, on_disk=True),
+        partial(plain, on_disk=True, keyed=True),
+    )
+    yield Result("Load a CSV into a file; 10M", ours, "`CREATE TABLE AS`", theirs, 1 / 3)
+    yield Result("The same", ours, "that, and its primary key", keyed)
 
 
 def memory(bench: Bench):

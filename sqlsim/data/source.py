@@ -12,6 +12,7 @@ from sqlsim.rendering.dialects import Dialect
 from sqlsim.rendering.expressions import balanced, words
 
 DUPLICATES = ("latest", "mean", "sum", "max", "error")
+LOADED = "table", "ratings", "user_id", "item_id"  # what `load` makes
 QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 
 
@@ -162,6 +163,7 @@ def resolve(spec: Spec, db: Database) -> Source:
     if user == item:
         raise Error(f"The user and the item are both the column {user!r}. Name two columns.")
     rating = spec.rating and column(spec.rating)
+    loaded = bool(table and table.ours and (table.kind, table.name, user, item) == LOADED)
     return replace(
         describe(spec, db.dialect),
         relation=relation,
@@ -170,8 +172,8 @@ def resolve(spec: Spec, db: Database) -> Source:
         rating=rating,
         time=spec.time and column(spec.time),
         rating_may_be_text=bool(rating and _may_be_text(columns[rating])),
-        unique=bool(table and has_key(db, table, user, item)),
-        clean=bool(table and table.ours and _is_ratings_table(table, user, item, rating, db)),
+        unique=bool(table and ((loaded and db.is_private) or has_key(db, table, user, item))),
+        clean=loaded and _is_clean(rating, relation, db),
         table=table,
     )
 
@@ -186,13 +188,9 @@ def _may_be_text(declared: str) -> bool:
     return kind_of(declared) == "text" or declared.startswith("ENUM") or not declared
 
 
-def _is_ratings_table(
-    table: Relation, user: str, item: str, rating: str | None, db: Database
-) -> bool:
+def _is_clean(rating: str | None, loaded: str, db: Database) -> bool:
     """Its constraints keep out what other sources have to filter. Ratings are all or none."""
-    if (table.name, user, item) != ("ratings", "user_id", "item_id"):
-        return False
-    first = db.rows(f"SELECT rating FROM {db.qualified(table)} LIMIT 1")
+    first = db.rows(f"SELECT rating FROM {loaded} LIMIT 1")
     return not rating or (rating == "rating" and bool(first) and first[0][0] is not None)
 
 

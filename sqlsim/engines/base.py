@@ -70,6 +70,7 @@ class Database(ABC):
 
     def __init__(self, handle: Handle) -> None:
         self.handle = handle
+        self.is_private = False  # nothing but sqlsim can reach it
         self.cannot_write = ""  # the reason, when it is known before trying
 
     def require_writable(self) -> None:

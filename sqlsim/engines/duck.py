@@ -75,7 +75,9 @@ class DuckDB(Database):
                 "SELECT current_setting('threads'), current_setting('memory_limit')"
             )
         quiet = "SET enable_progress_bar = false"
-        return cls(Opening(lambda: duckdb.connect(config=config).execute(quiet), early))
+        db = cls(Opening(lambda: duckdb.connect(config=config).execute(quiet), early))
+        db.is_private = True
+        return db
 
     @classmethod
     def calculator(cls) -> DuckDB:

@@ -79,7 +79,7 @@ def _assign_folds(data: Snapshot, split: Split) -> None:
         data.create("held_out", "FROM folds LIMIT 0")
         data.db.rows(
             "INSERT INTO held_out (id, rater, rating)"
-            f" SELECT user_id, item_id, rating FROM ({held_out.sql})"
+            f" SELECT user_id, item_id, rating FROM ({held_out.sql()})"
         )
         data.create(
             "folds",

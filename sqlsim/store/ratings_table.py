@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlsim.data.ids import Ids, kind_of
 from sqlsim.data.origin import Origin
-from sqlsim.data.source import Spec, duplicates_rule
+from sqlsim.data.source import Spec, duplicates_rule, has_key
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, unknown
@@ -16,6 +16,7 @@ from sqlsim.store.catalog import RATINGS, Entry
 from sqlsim.store.migrations import RatingsTable
 
 IF_EXISTS = ("error", "append", "replace")
+ADD_KEY = f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)"
 MANY_ROWS = 1_000_000  # from which a quicker search for repeats is worth importing Arrow
 
 
@@ -55,7 +56,10 @@ class Incoming:
         if self.loaded == self.staged.read - self.staged.left_out:
             staged.source = replace(staged.source, unique=True)
         staged.refuse_repeats()
-        self.sql = staged.sql("incoming", "users")
+        self._staged = staged
+
+    def sql(self, keyed: bool = False) -> str:
+        return self._staged.sql("incoming", "users", keyed=keyed)
 
     def discard(self) -> None:
         with self.db.driver() as connection:
@@ -70,11 +74,12 @@ class Incoming:
 
     def copy_to(self, db: Database, table: str) -> None:
         if db is self.db:
-            db.rows(f"INSERT INTO {table} {self.sql}")
+            db.rows(f"INSERT INTO {table} {self.sql()}")
             return
         as_text = "strftime(rated_at, '%Y-%m-%d %H:%M:%S.%f')" if db.dialect.loose_types else None
         time = f"regexp_replace({as_text}, '\\.0+$', '')" if as_text else "rated_at"
-        db.insert(table, self.db.export(f"SELECT * REPLACE ({time} AS rated_at) FROM ({self.sql})"))
+        rows = f"SELECT * REPLACE ({time} AS rated_at) FROM ({self.sql(keyed=True)})"
+        db.insert(table, self.db.export(rows))
 
 
 def loaded_spec(db: Database) -> Spec | None:
@@ -125,8 +130,9 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
             key_later = isinstance(db, DuckDB)  # which builds an index faster than it fills one
             migrations.migrate(db, RatingsTable(user, item, has_ratings, key_later))
             incoming.copy_to(db, RATINGS)
-            if key_later:
-                db.rows(f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)")
+            # A key takes longer than the rest of a load. Where only we can write, it can wait.
+            if key_later and not db.is_private:
+                db.rows(ADD_KEY)
             report = incoming.report()
         catalog.record(db, Entry(RATINGS, RATINGS, {"has_ratings": has_ratings}))
         if ready_views:
@@ -139,6 +145,8 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
     with db.transaction():
         types = db.columns(db.dialect.quote(RATINGS))
         _check_fit(db, incoming, types)
+        if db.is_private and not has_key(db, db.table(RATINGS), "user_id", "item_id"):
+            db.rows(ADD_KEY)
         columns = ", ".join(f"{name} {declared}" for name, declared in types.items())
         db.rows(f"CREATE TEMPORARY TABLE sqlsim_incoming ({columns})")
         incoming.copy_to(db, "sqlsim_incoming")
