@@ -76,7 +76,7 @@ def lookups(bench: Bench):
 
 
 def live(bench: Bench):
-    """A query written by hand knows that no pair repeats. Only a unique key tells sqlsim so."""
+    """Without a unique key, a query by hand has to merge repeats too, to give the same answers."""
     ids = range(1, 3700, 400)
     for engine, opened in (
         ("DuckDB", bench.duckdb),
@@ -86,16 +86,15 @@ def live(bench: Bench):
             for key in ("no key", "unique key"):
                 if key == "unique key":
                     connection.execute("CREATE UNIQUE INDEX pair ON ratings (user_id, item_id)")
-                for metric, sql in by_hand.NEIGHBOURS.items():
-                    items, hand = (
-                        connect(connection).similarity(metric),
-                        partial(_rows, connection, sql),
-                    )
-                    by_hand.check(items.neighbours(1), hand(1))
-                    times = race(_each(items.neighbours, ids), _each(hand, ids), patience=1)
-                    ours, theirs = (each / len(ids) for each in times)
+                for metric, ways in by_hand.neighbours(merging=key == "no key").items():
+                    items = connect(connection).similarity(metric)
+                    hands = [partial(_rows, connection, sql) for sql in ways]
+                    for hand in hands:
+                        by_hand.check(items.neighbours(1), hand(1))
+                    works = (_each(work, ids) for work in (items.neighbours, *hands))
+                    ours, *theirs = (each / len(ids) for each in race(*works, patience=1))
                     work = f"Live `{metric}` neighbours; {engine}, {key}"
-                    yield Result(work, ours, "a query by hand", theirs, 1 / 1.3)
+                    yield Result(work, ours, "a query by hand", min(theirs), 1 / 1.3)
 
 
 def live_defaults(bench: Bench):

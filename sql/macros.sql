@@ -6,12 +6,18 @@ CAST({{ expression }} AS {{ dialect.double }})
 
 {# False for NULL, NaN, infinity and text, and for sizes whose squares would not fit a float. #}
 {% macro usable(rating) -%}
+{% if dialect.loose_types %}
+{# There, abs would make a number of text. #}
 ({{ rating }} BETWEEN 1e-100 AND 1e100 OR {{ rating }} = 0 OR {{ rating }} BETWEEN -1e100 AND -1e-100)
+{%- else %}
+(abs({{ rating }}) BETWEEN 1e-100 AND 1e100 OR {{ rating }} = 0)
+{%- endif %}
 {%- endmacro %}
 
-{# Small whole and half numbers, whose sums and squares a float holds exactly. #}
+{# Small whole and half numbers, whose sums and squares a float holds exactly. Floats near
+   3e15 are half apart, so adding that rounds to a half, and costs far less than round(). #}
 {% macro exact(value) -%}
-abs({{ value }}) <= 128 AND {{ value }} * 2 = round({{ value }} * 2)
+{{ value }} BETWEEN -128 AND 128 AND {{ value }} + 3e15 - 3e15 = {{ value }}
 {%- endmacro %}
 
 {# Multiplying by the count keeps whole ratings exact. A rating at the mean gives exactly 0. #}
@@ -20,6 +26,11 @@ CASE
     WHEN abs(rating * {{ side }}_count - {{ side }}_total) <= {{ side }}_noise THEN 0
     ELSE (rating * {{ side }}_count - {{ side }}_total) / {{ side }}_count
 END
+{%- endmacro %}
+
+{# Ends a stage that is worth computing only once. It would stop a view's filter, too. #}
+{% macro fence() -%}
+{{ dialect.fence if seeds }}
 {%- endmacro %}
 
 {# The column that holds the users or the items, whichever of the two is being compared. #}

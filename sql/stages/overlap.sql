@@ -3,6 +3,7 @@
 {% set value = formula.pair_value
     or ("value - min(value) OVER (PARTITION BY id, neighbour_id)" if shift and formula.shift_invariant) %}
 {% if value %}
+{% set value = value | replace("BY id, neighbour_id", "BY neighbour_id") if one_seed else value %}
 SELECT
     id,
     neighbour_id,

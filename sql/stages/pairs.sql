@@ -12,6 +12,10 @@ SELECT{{ " /*+ COALESCE(" ~ tasks ~ ") */" if tasks }}
 FROM {{ ref("salted", side="own") }} AS own
 INNER JOIN {{ ref("salted", side="other") }} AS other
     ON own.rater = other.rater AND own.salt = other.salt
+{% elif dialect.name == "sqlite" and scopes.other == "shared" %}
+{# This fixes the order, so that the many merged rows stream past and are never stored. #}
+FROM {{ ref("values", scope=scopes.other) }} AS other
+CROSS JOIN {{ ref("values", scope=scopes.own) }} AS own ON own.rater = other.rater
 {% else %}
 FROM {{ ref("values", scope=scopes.own) }} AS own
 INNER JOIN {{ ref("values", scope=scopes.other) }} AS other ON own.rater = other.rater
@@ -23,3 +27,4 @@ WHERE own.id {{ "<" if half else "<>" }} other.id{{ allowed("other.id") if filte
     {% if other and scopes.other != "other" %}
     AND other.id {{ other }}
     {% endif %}
+{{ fence() if formula.value != "rating" }}

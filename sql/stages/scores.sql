@@ -8,4 +8,4 @@ SELECT
     {% endif %}
     CAST(n AS INTEGER) AS overlap
 FROM {{ ref("step", layer=formula.layers | length) }}
-WHERE abs(score) < 1e300{{ " OR inexact = 1" if probe }}
+WHERE abs(score) < 1e300{{ " OR inexact > 0" if probe }}

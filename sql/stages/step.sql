@@ -5,3 +5,4 @@ SELECT
     {{ expression | portable | indent }} AS {{ name }}{{ "," if not loop.last }}
     {% endfor %}
 FROM {{ ref("step", layer=layer - 1) if layer > 1 else ref("sides") }}
+{{ fence() }}

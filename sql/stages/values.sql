@@ -34,3 +34,4 @@ WHERE abs(value) < 1e150
 {% else %}
 {{ select }}
 {% endif %}
+{{ fence() if scope == "seed" }}

@@ -42,8 +42,10 @@ def _scopes(
         other = "other"
     elif formula.value_is_window:
         other = profiles
+    elif not source.unique or ("rater" in formula.value_sides and not dialect.indexed):
+        other = "shared"
     else:
-        other = None if source.unique else "shared"  # with nothing to merge, the join narrows
+        other = None  # with nothing to merge or to total first, the join narrows
     return {
         "own": "seed",
         "other": other,

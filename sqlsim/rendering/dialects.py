@@ -27,6 +27,7 @@ class Dialect:
     text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
     byte_order: str = ""  # makes text sort by its bytes
     inline: str = "NOT MATERIALIZED "  # lets a filter reach into a CTE that is used twice
+    fence: str = ""  # ends a CTE whose columns would otherwise be computed again at each use
     shares_ctes: bool = True  # computes a CTE once, however often it is used
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
     macro: str = ""  # the query that creates a table macro, if the engine has such things
@@ -70,6 +71,7 @@ SQLITE = Dialect(
     functions={"least": "min", "greatest": "max"},
     # Comparing with a number converts text that is wholly a number, and no other.
     text_as_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
+    fence="LIMIT -1 OFFSET 0",
     clustered=" WITHOUT ROWID",
     indexed=True,
     loose_types=True,
