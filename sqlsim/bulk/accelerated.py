@@ -94,8 +94,9 @@ class Accelerated(Scorer):
     def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
         return (self.search.top(None, block) for block in self._blocks(ids))
 
-    def towards(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
-        return map(self.search.towards, self._blocks(ids))
+    def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
+        for block in self._blocks(ids):
+            yield from self.search.around(k, block)
 
     def _blocks(self, ids: pa.ChunkedArray) -> Iterator[pa.Array]:
         axis = self.matrix.entities

@@ -35,7 +35,6 @@ def patch(scorer: Scorer, old: pa.Table, fingerprints: bytes, k: int) -> Patch:
         db.rows("CREATE VIEW former AS FROM old")
     else:
         db.register("unchanged", pa.table({"id": profiles["id"].filter(same)}))
-        db.register("changed", pa.table({"id": changed}))
         _mend_lists(scorer, changed, k)
     removed = db.export(_unmatched("id, rank", "former", "new"))
     return Patch(removed, db.export(_unmatched("*", "new", "former")), len(changed), rebuilt)
@@ -54,7 +53,9 @@ def _mend_lists(scorer: Scorer, changed: pa.ChunkedArray, k: int) -> None:
     create("lasts", f"FROM unchanged LEFT JOIN ({lasts} WHERE rank = {k}) USING (id)")
     reaches_bar = f"({key}, overlap, last) >= (bar, last_overlap, neighbour_id)"
     arrivals = create("arrivals", f"SELECT {PAIR} FROM old LIMIT 0")
-    for block in scorer.towards(changed):
+    afresh = []
+    for lists, block in scorer.around(k, changed):
+        afresh.append(lists)
         db.register("block", block)
         arrivals += db.value(
             f"INSERT INTO arrivals SELECT {PAIR} FROM block INNER JOIN lasts USING (id)"
@@ -69,14 +70,15 @@ def _mend_lists(scorer: Scorer, changed: pa.ChunkedArray, k: int) -> None:
     create("new", best(f"SELECT {PAIR} FROM former WHERE {still} UNION ALL FROM arrivals"))
 
     # A full list that is now short may be missing one of those neighbours.
-    create(
+    if create(
         "short",
         "SELECT id FROM lasts SEMI JOIN former USING (id)"
         f" WHERE bar IS NOT NULL AND id NOT IN (SELECT id FROM new WHERE rank = {k})",
-    )
-    db.register("afresh", scorer.top(k, db.export("FROM short UNION ALL FROM changed")["id"]))
-    db.rows("DELETE FROM new WHERE id IN (FROM short)")
-    db.rows("INSERT INTO new FROM afresh")
+    ):
+        db.rows("DELETE FROM new WHERE id IN (FROM short)")
+        afresh.append(scorer.top(k, db.export("FROM short")["id"]))
+    for lists in afresh:
+        db.insert("new", lists)
 
 
 def _unmatched(columns: str, table: str, other: str) -> str:

@@ -46,8 +46,8 @@ class Scorer(ABC):
         """All the neighbours of the given entities, a block of entities at a time."""
 
     @abstractmethod
-    def towards(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
-        """Every row whose neighbour is one of the given entities, in blocks and unranked."""
+    def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """In blocks: the given entities' best k, and their rows in the others' lists, unranked."""
 
     def liked(self) -> float | None:
         return self.snapshot.liked()

@@ -92,12 +92,13 @@ class Sweep(Scorer):
         for scores in self._scores(ids, mirrored=False):
             yield self._with_ids(self._sql("top_k", tables={"scores": f"({scores})"}))
 
-    def towards(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
+    def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
         for scores in self._scores(ids, mirrored=True):
-            inward = (
-                f"SELECT *, 0 AS rank FROM ({scores}) SEMI JOIN chosen ON neighbour_id = chosen.id"
-            )
-            yield self._with_ids(inward).drop_columns("rank")
+            self.snapshot.create("both_ways", scores)
+            own = "(FROM both_ways SEMI JOIN chosen USING (id))"
+            best = self._with_ids(self._sql("top_k", tables={"scores": own}, k=k))
+            others = "SELECT *, 0 AS rank FROM both_ways ANTI JOIN chosen USING (id)"
+            yield best, self._with_ids(others).drop_columns("rank")
 
     def _cut(self, k: int) -> int:
         create = self.snapshot.create

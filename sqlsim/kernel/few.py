@@ -4,11 +4,13 @@ They are laid out in tiles, and every entity's ratings stream past. So the ratin
 by rater, which alone would take as long as several tiles.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from math import ceil
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from sqlsim.kernel.join import (
     FORWARD,
@@ -27,7 +29,6 @@ from sqlsim.kernel.join import (
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled
 from sqlsim.kernel.program import Program
-from sqlsim.kernel.scoring import WIDTH
 from sqlsim.kernel.summing import TILE_BYTES
 from sqlsim.kernel.threads import PerThread, run, sliced
 from sqlsim.kernel.tiles import TILE_COST, lay_out, new_tile
@@ -45,35 +46,46 @@ def suits(matrix: Matrix, lanes: int, entities: Any) -> bool:
     return bool(fits and 0 < tiles < listing + matrix.reach[entities].sum())
 
 
-def top(
-    program: Program, matrix: Matrix, traits: Any, k: int, entities: Any, direction: int
-) -> list[Any]:
-    """Batches of the best k rows of each of `entities`, by its FORWARD or REVERSE scores."""
+def ranked(
+    program: Program, matrix: Matrix, traits: Any, k: int, entities: Any
+) -> Iterator[tuple[list[Any], Any, Any]]:
+    """For each tile: batches of its entities' best k rows, those entities, and all their scores."""
     axis, lanes, size = matrix.entities, program.summing.lanes, len(matrix.entities)
     # A tile's entities are scored under spare numbers, past the last, where their sums land.
     traits = np.concatenate([traits, np.empty((lanes, traits.shape[1]))])
     join = Join(program.routines, matrix.by_entity, matrix.by_entity, traits, axis.places)
     desks = PerThread(partial(new_desk, program, size + lanes, 1, k))
-    tile, scores = new_tile(len(matrix.raters), lanes), np.empty((lanes, 3, size + WIDTH))
+    tile, scores = new_tile(len(matrix.raters), lanes), np.empty((lanes, 3, size))
 
     def stream(address: int, width: int, part: Any) -> None:
         _stream(join, desks.mine(), address, part, scores[:width])
 
     def rank(group: Any, some: Any) -> Any:
-        write = partial(_rank, join, desks.mine(), scores, group, some, direction)
+        write = partial(_rank, join, desks.mine(), scores, group, some)
         return collect(axis.sorted_ids, len(some) * k, write)
 
-    batches = []
     for group in np.split(entities, range(lanes, len(entities), lanes)):
-        traits[size : size + len(group)] = traits[group]
+        used = np.arange(len(group))
+        traits[size + used] = traits[group]
         streaming = partial(stream, lay_out(matrix.by_entity, group, tile), len(group))
         costs = TILE_COST * axis.counts + PAIR_COST * lanes
         run(matrix.threads, list(sliced(streaming, np.arange(size), costs)))
-        costs = np.full(len(group), size + k * ROW_COST)
-        batches += run(
-            matrix.threads, list(sliced(partial(rank, group), np.arange(len(group)), costs))
-        )
-    return batches
+        scores[used, :, group] = np.nan  # each with itself
+        ranking = sliced(partial(rank, group), used, np.full(len(group), size + k * ROW_COST))
+        yield run(matrix.threads, list(ranking)), group, scores[: len(group)]
+
+
+def incoming(ids: Any, group: Any, scores: Any) -> Any:
+    """From a tile's scores, every row whose neighbour is one of its entities."""
+    lanes, others = np.nonzero(~np.isnan(scores[:, REVERSE]))
+    return pa.record_batch(
+        {
+            "id": ids.take(others),
+            "neighbour_id": ids.take(group[lanes]),
+            "score": scores[lanes, REVERSE, others],
+            "overlap": scores[lanes, OVERLAP, others].astype(np.int32),
+        }
+    )
 
 
 @compiled
@@ -92,12 +104,10 @@ def _stream(join: Join, desk: Desk, tile: int, others: Any, scores: Any) -> None
 
 
 @compiled
-def _rank(
-    join: Join, desk: Desk, scores: Any, entities: Any, lanes: Any, direction: int, rows: Rows
-) -> int:
+def _rank(join: Join, desk: Desk, scores: Any, group: Any, lanes: Any, rows: Rows) -> int:
     end = 0
     for lane in lanes:
-        entity, own = entities[lane], scores[lane]
-        own[direction, entity] = np.nan
-        end = write_best(join, desk, entity, own, direction, len(join.places), rows, end)
+        end = write_best(
+            join, desk, group[lane], scores[lane], FORWARD, len(join.places), rows, end
+        )
     return end

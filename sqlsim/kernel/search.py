@@ -1,5 +1,6 @@
 """The kernel's front door: the neighbours of a matrix's entities under one formula."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ import pyarrow.compute as pc
 from sqlsim.kernel import few, halved, rowwise
 from sqlsim.kernel.join import FORWARD, REVERSE
 from sqlsim.kernel.matrix import Matrix
-from sqlsim.kernel.program import compile_program
+from sqlsim.kernel.program import Program, compile_program
 from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.threads import Progress
 from sqlsim.kernel.traits import tabulate
+
+_table = pa.Table.from_batches
 
 
 class Search:
@@ -37,23 +40,30 @@ class Search:
         """The best k neighbours of the ids in `of`. None is every neighbour, or every id."""
         k = self._at_most(k)
         if of is None and halved.suits(self.matrix, k):
-            return pa.Table.from_batches(
-                halved.top(self.program, self.matrix, self.traits, k, progress)
-            )
-        return self._one_sided(k, of, FORWARD, progress)
-
-    def towards(self, neighbours: Any) -> Any:
-        """Every row whose neighbour_id is one of `neighbours`, unranked and in any order."""
-        found = self._one_sided(self._at_most(None), neighbours, REVERSE, None)
-        return found.select([1, 0, 2, 3]).rename_columns(found.column_names[:4])
-
-    def _one_sided(self, k: int, of: Any, direction: int, progress: Progress | None) -> Any:
+            return _table(halved.top(*self._job, k, progress))
         axis = self.matrix.entities
         entities = axis.in_id_order if of is None else axis.find(of)
-        job = self.program, self.matrix, self.traits, k, entities, direction
-        if of is not None and few.suits(self.matrix, self.program.summing.lanes, entities):
-            return pa.Table.from_batches(few.top(*job))
-        return pa.Table.from_batches(rowwise.top(*job, progress))
+        if of is not None and self._are_few(entities):
+            return _table([b for best, *_ in few.ranked(*self._job, k, entities) for b in best])
+        return _table(rowwise.top(*self._job, k, entities, FORWARD, progress))
+
+    def around(self, k: int, of: Any) -> Iterator[tuple[Any, Any]]:
+        """The best k of the ids in `of`, and every row whose neighbour is one of them, unranked."""
+        axis, k = self.matrix.entities, self._at_most(k)
+        if self._are_few(entities := axis.find(of)):
+            for best, group, scores in few.ranked(*self._job, k, entities):
+                yield _table(best), _table([few.incoming(axis.ids, group, scores)])
+            return
+        reverse = _table(rowwise.top(*self._job, self._at_most(None), entities, REVERSE, None))
+        incoming = reverse.select([1, 0, 2, 3]).rename_columns(reverse.column_names[:4])
+        yield self.top(k, of), incoming
+
+    @property
+    def _job(self) -> tuple[Program, Matrix, Any]:
+        return self.program, self.matrix, self.traits
+
+    def _are_few(self, entities: Any) -> bool:
+        return few.suits(self.matrix, self.program.summing.lanes, entities)
 
     def _at_most(self, k: int | None) -> int:
         everyone = max(1, len(self.matrix.entities) - 1)
