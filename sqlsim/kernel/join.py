@@ -10,7 +10,7 @@ from sqlsim.kernel.library import CACHE_LINE
 from sqlsim.kernel.lists import Lists
 from sqlsim.kernel.native import AHEAD, at, call, helper, prefetch
 from sqlsim.kernel.program import Program, Routines
-from sqlsim.kernel.scoring import WIDTH
+from sqlsim.kernel.scoring import LEAD, WIDTH
 from sqlsim.kernel.shortlists import (
     Shortlists,
     Sorter,
@@ -64,7 +64,7 @@ class Rows(NamedTuple):
 def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
     return Desk(
         np.zeros((entities + program.summing.lanes, program.summing.slots)),
-        np.arange(entities + 1, dtype=np.uint32),
+        np.arange(entities + LEAD + WIDTH, dtype=np.uint32),
         np.empty(entities + 1, np.uint32),
         np.empty((3, entities + WIDTH)),
         new_shortlists(lists, k),
@@ -95,7 +95,7 @@ def look_ahead(by_rater: Lists, entries: Any, i: int) -> None:
     rater = entries[min(i + AHEAD // 2, last)].number
     start = at(by_rater.entries, by_rater.starts[rater])
     end = at(by_rater.entries, by_rater.starts[np.uint64(rater + 1)]) - 1
-    for line in range(8):
+    for line in range(8):  # the processor follows a longer list by itself
         prefetch(min(start + line * CACHE_LINE, end))
 
 

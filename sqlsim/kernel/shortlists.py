@@ -12,6 +12,7 @@ import numpy as np
 from sqlsim.kernel.native import at, call, helper
 
 LAST_PLACE = 2**32 - 1
+LARGEST = 2**63 - 1
 MARGIN = 1e-10  # relative: how far below the kth score a floor is tried
 FEW = 250  # candidates, up to which counting is the quickest way to sort
 
@@ -55,9 +56,9 @@ def new_shortlists(lists: int, k: int) -> Shortlists:
 
 
 def new_sorter(k: int, sort_keys: int) -> Sorter:
-    kinds = ("f8", "f8", "i8", "u8", "u8")
+    kinds = ("f8", "f8", "i8", "u8", "i8")
     rooms = [np.empty(_capacity(k), kind) for kind in kinds]
-    rooms.append(np.empty((3 * k + 31) // 32 * 32))  # the tops, in whole vectors
+    rooms.append(np.empty((5 * k + 31) // 32 * 32))  # the tops, in whole vectors
     return Sorter(k, sort_keys, *rooms)
 
 
@@ -154,7 +155,7 @@ def sort(lists: Shortlists, row: int, sorter: Sorter) -> None:
         sorter.scores[i], sorter.ties[i] = lists.scores[row, i], lists.ties[row, i]
     call(sorter.sort_keys, (at(sorter.scores, 0), at(sorter.keys, 0), size))
     if size <= FEW:
-        _order_by_counting(sorter.keys, sorter.ties, size, sorter.order)
+        _order_by_counting(sorter.keys, sorter.ties, size, sorter.order, sorter.spare)
     else:
         _order_by_merging(sorter.keys, sorter.ties, size, sorter.order, sorter.spare)
     lists.sizes[row] = min(size, sorter.k)
@@ -164,14 +165,17 @@ def sort(lists: Shortlists, row: int, sorter: Sorter) -> None:
 
 
 @helper
-def _order_by_counting(keys: Any, ties: Any, size: int, order: Any) -> None:
+def _order_by_counting(keys: Any, ties: Any, size: int, order: Any, levels: Any) -> None:
     padded = min((size + 15) // 16 * 16, len(keys))  # whole vectors
+    for i in range(size):  # as integers, in the same order, a better tie can simply add 1
+        bits = np.float64(keys[i] + 0.0).view(np.int64)
+        levels[i] = bits if bits >= 0 else bits ^ LARGEST
     for i in range(size, padded):
-        keys[i], ties[i] = -np.inf, -1
+        levels[i] = -LARGEST
     for i in range(size):
         ahead = 0
         for j in range(padded):
-            ahead += _precedes(keys[j], ties[j], keys[i], ties[i])
+            ahead += levels[j] + (ties[j] > ties[i]) > levels[i]
         order[ahead] = i
 
 
