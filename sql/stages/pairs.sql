@@ -21,7 +21,7 @@ FROM {{ ref("values", scope=scopes.own) }} AS own
 INNER JOIN {{ ref("values", scope=scopes.other) }} AS other ON own.rater = other.rater
 {% endif %}
 WHERE own.id {{ "<" if half else "<>" }} other.id{{ allowed("other.id") if filter_neighbours }}
-    {% if seeds and not scopes.own %}
+    {% if seeds and scopes.own != "seed" %}
     AND own.id {{ seeds }}
     {% endif %}
     {% if other and scopes.other != "other" %}

@@ -1,5 +1,5 @@
 {# Each rating as the metric sees it: centred, weighted or ranked. #}
-{% set inline = true %}
+{% set inline = scope != "shared" or scopes.own != "shared" %}
 {% set value = formula.value | substitute({
     "rating_minus_entity_mean": rating_minus_mean("entity"),
     "rating_minus_rater_mean": rating_minus_mean("rater"),
@@ -10,10 +10,19 @@ SELECT
     id,
     rater,
     {{ (double(value) if "OVER" in value or formula.custom else value) | indent }} AS value
+{% if dialect.name == "sqlite" and "rater" in formula.value_sides and scopes.rater and not scope %}
+{# This fixes the order, so that a rater's statistics are not looked up for each rating. #}
+FROM {{ ref("statistics", side="rater") }}
+CROSS JOIN {{ ref("ratings") }} USING (rater)
+{% else %}
 FROM {{ ref("ratings", scope=scope) }}
-{% for side, column in (("entity", "id"), ("rater", "rater")) if side in formula.value_sides %}
-INNER JOIN {{ ref("statistics", side=side) }} USING ({{ column }})
-{% endfor %}
+{% if "rater" in formula.value_sides %}
+INNER JOIN {{ ref("statistics", side="rater") }} USING (rater)
+{% endif %}
+{% endif %}
+{% if "entity" in formula.value_sides %}
+INNER JOIN {{ ref("statistics", side="entity") }} USING (id)
+{% endif %}
 {% for side in ("item", "user") if side ~ "_bias" in formula.names %}
 INNER JOIN {{ ref("biases", side=side, round=BIAS_ROUNDS) }} USING ({{ key(side ~ "s") }})
 {% endfor %}

@@ -37,17 +37,18 @@ def _scopes(
     """Which rows each part of a seeded query reads (stages/rows.sql). None is all of them."""
     # To a column store, totalling every profile is quicker than picking some out.
     profiles = "profile" if one_pair or dialect.indexed or not source.unique else None
+    own = "seed"
     other: str | None
     if one_pair:
         other = "other"
     elif formula.value_is_window:
         other = profiles
-    elif not source.unique or ("rater" in formula.value_sides and not dialect.indexed):
-        other = "shared"
+    elif "rater" in formula.value_sides and dialect.shares_ctes and not dialect.indexed:
+        own = other = "shared"  # the raters' rows are read anyway, and hold the seed's
     else:
-        other = None  # with nothing to merge or to total first, the join narrows
+        other = None if source.unique else "shared"  # with nothing to merge, the join narrows
     return {
-        "own": "seed",
+        "own": own,
         "other": other,
         "entity": profiles,
         "rater": None if formula.needs_every_rater else "shared",

@@ -6,7 +6,7 @@ by rater, which alone would take as long as several tiles.
 
 from collections.abc import Iterator
 from functools import partial
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 import numpy as np
@@ -33,17 +33,16 @@ from sqlsim.kernel.summing import TILE_BYTES
 from sqlsim.kernel.threads import PerThread, run, sliced
 from sqlsim.kernel.tiles import TILE_COST, lay_out, new_tile
 
-# In joined rows:
-LISTING_COST = 10  # of listing one rating by its rater
-PAIR_COST = 5  # of scoring a pair, or of clearing a rater's row of a tile
+PAIR_COST = 5  # of scoring a pair, or of clearing a rater's row of a tile, in joined rows
 
 
-def suits(matrix: Matrix, lanes: int, entities: Any) -> bool:
+def extra_cost(matrix: Matrix, lanes: int, entities: Any) -> float:
+    """Beyond that of joining row by row, once the ratings are listed by rater. May be negative."""
     pairs, raters = lanes * len(matrix.entities), len(matrix.raters)
+    if not len(entities) or 3 * 8 * pairs + TILE_BYTES * raters > MEMORY:
+        return inf
     tiles = ceil(len(entities) / lanes) * (TILE_COST * matrix.size + PAIR_COST * (pairs + raters))
-    listing = 0 if matrix.is_listed_by_rater else LISTING_COST * matrix.size
-    fits = 3 * 8 * pairs + TILE_BYTES * raters <= MEMORY
-    return bool(fits and 0 < tiles < listing + matrix.reach[entities].sum())
+    return float(tiles - matrix.reach[entities].sum())
 
 
 def ranked(

@@ -49,10 +49,6 @@ class Matrix:
     def by_rater(self) -> Lists:
         return transposed(self.by_entity, 0, len(self.raters), self.threads)
 
-    @property
-    def is_listed_by_rater(self) -> bool:
-        return "by_rater" in vars(self)
-
     @cached_property
     def joined_rows(self) -> float:
         """The size of the self-join."""

@@ -15,6 +15,7 @@ from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.threads import Progress
 from sqlsim.kernel.traits import tabulate
 
+LISTING_COST = 10  # of listing one rating by its rater, in joined rows
 _table = pa.Table.from_batches
 
 
@@ -35,6 +36,7 @@ class Search:
             return found[pc.index_in(entities.ids, rated.entities.ids).to_numpy()]
 
         self.traits = tabulate(recipe.traits, len(entities), statistic)
+        self._listing_cost: float = LISTING_COST * matrix.size
 
     def top(self, k: int | None, of: Any = None, progress: Progress | None = None) -> Any:
         """The best k neighbours of the ids in `of`. None is every neighbour, or every id."""
@@ -63,7 +65,11 @@ class Search:
         return self.program, self.matrix, self.traits
 
     def _are_few(self, entities: Any) -> bool:
-        return few.suits(self.matrix, self.program.summing.lanes, entities)
+        """Tiles put off listing by rater, until they have cost as much as that would."""
+        extra = few.extra_cost(self.matrix, self.program.summing.lanes, entities)
+        are_few = extra < self._listing_cost
+        self._listing_cost = self._listing_cost - max(extra, 0) if are_few else 0
+        return are_few
 
     def _at_most(self, k: int | None) -> int:
         everyone = max(1, len(self.matrix.entities) - 1)

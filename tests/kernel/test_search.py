@@ -100,7 +100,7 @@ def test_sums_too_large_for_four_bytes_stay_exact(each_way):
 @pytest.mark.parametrize("in_tiles", [False, True])
 @pytest.mark.parametrize(("metric", "values"), [("rp3beta", "stars"), ("pearson", "tenths")])
 def test_some_entities_in_both_directions(metric, values, in_tiles, monkeypatch):
-    monkeypatch.setattr(few, "suits", lambda *_: in_tiles)
+    monkeypatch.setattr(few, "extra_cost", lambda *_: -1 if in_tiles else np.inf)
     data, chosen = ratings(500, 12, 6000, VALUES[values]), formula(metric)
     some = pa.array([*data["id"].to_pylist()[:40], 10**6])  # more than one tile
     everything, found = expected(chosen, data), search(chosen, data)
