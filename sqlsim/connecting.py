@@ -19,6 +19,7 @@ from sqlsim.ratings import Ratings
 from sqlsim.reading import Options
 from sqlsim.store import catalog, ratings_table
 from sqlsim.store.ratings_table import Incoming, loaded_spec
+from sqlsim.store.records import OBJECTS
 from sqlsim.store.tables import StoredTable
 
 USUAL_TABLES = ("ratings", "taste_preferences")
@@ -153,7 +154,7 @@ def _default_spec(db: Database) -> Spec | None:
     for name in USUAL_TABLES:
         if db.find(name):
             return Spec(name)
-    if db.find(catalog.OBJECTS):
+    if db.find(OBJECTS):
         return None  # there is still something to refresh, list or drop
     tables = [each.name for each in db.relations() if each.kind in ("table", "view")]
     choices = suggest("ratings", tables) or "This database has no tables."

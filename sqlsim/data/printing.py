@@ -13,6 +13,7 @@ from sqlsim.rendering.dialects import Dialect
 from sqlsim.rendering.templates import Parameter
 
 FORMS = ("pairs", "top", "neighbours", "between", "predict", "recommend", "dbt", "macro")
+OF_A_TABLE = {"neighbours": "stored_neighbours", "between": "stored_between"}
 OWNED_ITEMS = "IN (SELECT item_id FROM _owned)"  # stages/votes.sql makes that stage first
 DBT_SOURCE = "\0source\0"
 
@@ -35,34 +36,28 @@ def printed(
         return macro_sql(dialect, source, definition, f"similar_{of}")
     if form == "dbt":
         return _dbt_model(dialect, source, definition, k)
-    seed = Parameter("id", "=")
-    query: str
-    if form == "pairs":
-        query = "similarity"
-    elif form == "top":
-        query, context = "top_k", {"k": k or STORED_K}
-    elif form == "neighbours":
-        query = "stored_neighbours" if table else "neighbours"
-        context = {"seeds": seed, "limit": k or Parameter("k")}
-    elif form == "between":
-        query, context = "similarity", {"seeds": seed, "other": Parameter("neighbour_id", "=")}
-    elif form == "predict":
-        query = "predict"
-        context |= {"user": Parameter("user"), "item": Parameter("item")}
-        context["seeds"] = Parameter(of[:-1], "=")
-    else:
-        query = "recommend"
-        context |= {"users": Parameter("user", "="), "n": Parameter("n"), "k": k or STORED_K}
-        context |= {"tuning": definition.tuning}
-        context["seeds"] = Parameter("user", "=") if of == "users" else OWNED_ITEMS
-    tables = None
-    if table:
-        tables = {"neighbours": table, "scores": table}
-        if form == "top" and k:
-            tables["neighbours"] = f"(SELECT * FROM {table} WHERE rank <= {k}) AS best"
-        if form == "between":
-            query = "stored_between"
-    return str(compose(query, dialect, source, of, formula, tables, **context))
+    query, asked = _questions(definition, k)[form]
+    tables = {"neighbours": table, "scores": table} if table else {}
+    if table and form == "top" and k:
+        tables["neighbours"] = f"(SELECT * FROM {table} WHERE rank <= {k}) AS best"
+    query = OF_A_TABLE.get(form, query) if table else query
+    return str(compose(query, dialect, source, of, formula, tables, **context | asked))
+
+
+def _questions(definition: Definition, k: int | None) -> dict[str, tuple[str, dict[str, Any]]]:
+    """Each form's file in sql/queries/, and what it is asked."""
+    of, seed = definition.of, Parameter("id", "=")
+    pair = {"user": Parameter("user"), "item": Parameter("item"), "seeds": Parameter(of[:-1], "=")}
+    user = Parameter("user", "=")
+    lists = {"users": user, "seeds": user if of == "users" else OWNED_ITEMS, "n": Parameter("n")}
+    return {
+        "pairs": ("similarity", {}),
+        "top": ("top_k", {"k": k or STORED_K}),
+        "neighbours": ("neighbours", {"seeds": seed, "limit": k or Parameter("k")}),
+        "between": ("similarity", {"seeds": seed, "other": Parameter("neighbour_id", "=")}),
+        "predict": ("predict", pair),
+        "recommend": ("recommend", {**lists, "k": k or STORED_K, "tuning": definition.tuning}),
+    }
 
 
 def macro_sql(dialect: Dialect, source: Source, definition: Definition, name: str) -> str:

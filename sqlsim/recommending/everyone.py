@@ -10,7 +10,7 @@ from sqlsim.progress import progress
 from sqlsim.recommending.neighbourhood import Neighbourhood
 from sqlsim.recommending.recommend import Request, lists_sql
 from sqlsim.store import catalog, migrations, tables
-from sqlsim.store.catalog import Entry
+from sqlsim.store.records import Entry
 
 BLOCK_VOTES = 10_000_000
 

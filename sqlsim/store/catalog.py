@@ -1,51 +1,18 @@
 """The record of what sqlsim has made. Nothing else is ever replaced or dropped."""
 
-import json
-from dataclasses import dataclass
-from typing import Any
-
 from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, unknown
-from sqlsim.store import migrations
+from sqlsim.store.records import OBJECTS, Entry, records_of
 
-OBJECTS = "sqlsim_objects"
 RATINGS = "ratings"
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    kind: str  # neighbours, recommendations, view, ready view, macro or ratings
-    details: dict[str, Any]
-
-    def note(self) -> str:
-        """The entry as one text, for an engine where an object carries its own record."""
-        return json.dumps(
-            [migrations.known(with_ratings=False)[-1].version, self.kind, self.details]
-        )
 
 
 def entries(db: Database, only: str | None = None) -> list[Entry]:
     """`only` names the one that is wanted, which may save reading the others."""
     try:
-        if not db.transactional:
-            notes = {name: json.loads(note) for name, note in sorted(db.notes(only).items())}
-            migrations.refuse_newer({version for version, *_ in notes.values()})
-            return [Entry(name, kind, details) for name, (_, kind, details) in notes.items()]
-        if not migrations.applied(db):
-            return []
-        rows = db.rows(f"SELECT name, kind, details FROM {OBJECTS} ORDER BY name")
-        return [Entry(name, kind, _details(details)) for name, kind, details in rows]
+        return records_of(db).read(only)
     except ValueError as error:
         raise Error(f"{OBJECTS} is damaged ({error}). Uninstall, and build again.") from None
-
-
-def _details(text: str) -> dict[str, Any]:
-    """A damaged record reads as empty, so that its object can still be dropped or built again."""
-    try:
-        return dict(json.loads(text))
-    except (TypeError, ValueError):
-        return {}
 
 
 def lookup(db: Database, name: str) -> Entry | None:
@@ -65,24 +32,7 @@ def fingerprints(db: Database, entry: Entry) -> bytes:
 
 
 def record(db: Database, *new: Entry, fingerprints: bytes | None = None) -> None:
-    if not db.transactional:
-        for entry in new:
-            db.annotate(entry.name, entry.note())
-        return
-    literal = db.dialect.literal
-    forget(db, *(entry.name for entry in new))
-    values = {"blob": fingerprints} if fingerprints else None  # slow to parse as a literal
-    blob = db.dialect.placeholder.format(name="blob", position=1) if values else "NULL"
-    rows = (
-        ", ".join([*map(literal, (entry.name, entry.kind, json.dumps(entry.details))), blob])
-        for entry in new
-    )
-    db.rows(f"INSERT INTO {OBJECTS} VALUES ({'), ('.join(rows)})", values)
-
-
-def forget(db: Database, *names: str) -> None:
-    lowered = ", ".join(f"lower({db.dialect.literal(name)})" for name in names)
-    db.rows(f"DELETE FROM {OBJECTS} WHERE lower(name) IN ({lowered})")
+    records_of(db).write(new, fingerprints)
 
 
 def object_of(db: Database, name: str, kind: str) -> Relation | None:
@@ -119,8 +69,8 @@ def drop(db: Database, name: str) -> None:
 def uninstall(db: Database) -> list[str]:
     """Remove all that sqlsim made except ratings, and name what went."""
     db.require_writable()
-    bookkeeping = [OBJECTS, migrations.LEDGER] if migrations.applied(db) else []
-    if db.transactional and not bookkeeping:
+    bookkeeping = records_of(db).tables()
+    if not (bookkeeping or entries(db)):
         return []
     with db.transaction():
         made = [entry for entry in entries(db) if entry.kind != RATINGS]
@@ -135,5 +85,4 @@ def _drop(db: Database, entry: Entry) -> None:
     found = object_of(db, entry.name, entry.kind)
     if found and found.ours:  # the user may since have put something of their own there
         db.drop(found)
-    if db.transactional:
-        forget(db, entry.name)
+    records_of(db).forget(entry.name)

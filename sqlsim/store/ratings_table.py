@@ -12,8 +12,9 @@ from sqlsim.errors import Error, unknown
 from sqlsim.reading import Options, Staged, discard, read
 from sqlsim.rendering.templates import render
 from sqlsim.store import catalog, migrations, views
-from sqlsim.store.catalog import RATINGS, Entry
+from sqlsim.store.catalog import RATINGS
 from sqlsim.store.migrations import RatingsTable
+from sqlsim.store.records import Entry
 
 IF_EXISTS = ("error", "append", "replace")
 ADD_KEY = f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)"

@@ -8,7 +8,7 @@ from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.results import Rows
 from sqlsim.store import catalog
-from sqlsim.store.catalog import Entry
+from sqlsim.store.records import Entry
 from sqlsim.store.tables import StoredTable
 
 

@@ -14,7 +14,7 @@ from sqlsim.engines.base import MARK, Database
 from sqlsim.errors import Error
 from sqlsim.metrics.definition import Definition
 from sqlsim.store import catalog, migrations
-from sqlsim.store.catalog import Entry
+from sqlsim.store.records import Entry
 
 
 class Overtaken(Error):

@@ -10,7 +10,7 @@ from sqlsim.errors import Error
 from sqlsim.metrics import files
 from sqlsim.metrics.definition import AXES, Definition, define
 from sqlsim.store import catalog, migrations
-from sqlsim.store.catalog import Entry
+from sqlsim.store.records import OBJECTS, Entry
 
 
 def create_view(data: Dataset, definition: Definition, name: str) -> None:
@@ -37,8 +37,7 @@ def _replacing(db: Database, entry: Entry) -> Iterator[None]:
         if earlier:
             db.drop(earlier)
         yield
-        if db.transactional:  # otherwise a view is created with its note
-            catalog.record(db, entry)
+        catalog.record(db, entry)
 
 
 def drop_ready_views(data: Dataset) -> None:
@@ -52,7 +51,7 @@ def create_ready_views(data: Dataset) -> None:
     """One view for each metric and axis, such as user_pearson, unless its name is in use."""
     db, has_ratings = data.db, bool(data.source.rating)
     taken = {relation.name.lower() for relation in db.relations()}
-    db.rows(f"DELETE FROM {catalog.OBJECTS} WHERE kind = 'ready view'")
+    db.rows(f"DELETE FROM {OBJECTS} WHERE kind = 'ready view'")
     made = []
     for metric in files.catalogue():
         for of in AXES:
