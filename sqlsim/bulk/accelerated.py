@@ -28,6 +28,7 @@ from sqlsim.rendering.expressions import substitute
 from sqlsim.rendering.templates import environment, opposite, render
 
 BLOCK_PAIRS = 2_000_000
+SCALE = ("lowest", "highest", "mean")  # the columns of the scale stage
 
 
 class Accelerated(Scorer):
@@ -36,10 +37,7 @@ class Accelerated(Scorer):
     def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
         super().__init__(snapshot, definition)
         self.matrix = ratings = self._ratings()
-        names = ("lowest", "highest", "mean")
-        self._scale = {
-            name: ratings.statistic(ratings.entities, f"global_{name}") for name in names
-        }
+        self._scale = {n: ratings.statistic(ratings.entities, f"global_{n}") for n in SCALE}
         if self._scale["lowest"] < 0:
             snapshot.refuse_negatives(self.formula)
         try:

@@ -18,11 +18,8 @@ Encoder = Callable[[Any], Any]
 def exported(original: Dataset) -> tuple[pa.Table, list[str]]:
     """The rows, and which of their BIGINT ids fitted in 4 bytes, which halves the copy's time."""
     db, source, rows = original.db, original.source, original.stage("source", "users")
-    narrowed = [
-        n
-        for n, ids in zip(IDS, (source.user, source.item), strict=True)
-        if ids.declared == "BIGINT"
-    ]
+    declared = {"id": source.user.declared, "rater": source.item.declared}
+    narrowed = [name for name in IDS if declared[name] == "BIGINT"]
     is_quick_to_repeat = isinstance(db, DuckDB) and source.table and source.table.kind == "table"
     while is_quick_to_repeat and narrowed:
         found = db.export(f"SELECT {cast(narrowed, 'INTEGER')} FROM ({rows})")

@@ -218,12 +218,11 @@ class DuckDB(Database):
         import pyarrow as pa
 
         # DuckDB writes a whole row group once, and a part of one twice.
-        groups = (
-            rows.slice(at, ROW_GROUP).combine_chunks() for at in range(0, len(rows), ROW_GROUP)
-        )
-        batches = (batch for group in groups for batch in group.to_batches())
-        stream = pa.RecordBatchReader.from_batches(rows.schema, batches)
-        self._with_rows(f"INSERT INTO {table} BY NAME SELECT * FROM sqlsim_rows", stream)
+        if 0 < len(rows) < ROW_GROUP * (len(rows.to_batches()) - 1):
+            starts = range(0, len(rows), ROW_GROUP)
+            groups = [rows.slice(start, ROW_GROUP).combine_chunks() for start in starts]
+            rows = pa.concat_tables(groups)
+        self._with_rows(f"INSERT INTO {table} BY NAME SELECT * FROM sqlsim_rows", rows)
 
     def delete(self, table: str, keys: pa.Table) -> None:
         matches = " AND ".join(f"target.{name} = sqlsim_rows.{name}" for name in keys.column_names)
@@ -256,7 +255,8 @@ class DuckDB(Database):
 @cache
 def _shared(process: int) -> duckdb.DuckDBPyConnection:
     """With no threads of its own, it is safe to keep while the process forks."""
-    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+    alone = {"threads": 1, "async_threads": 0}
+    return duckdb.connect(config={**alone, "enable_external_access": False})
 
 
 def _stop_if_interrupted(connection: duckdb.DuckDBPyConnection, error: RuntimeError) -> None:

@@ -35,10 +35,8 @@ class Axis:
         # Two-byte keys sort by radix. The order is only for speed, so the very top may tie.
         used = used[np.argsort(~counts[used].clip(max=2**16 - 1).astype(np.uint16), kind="stable")]
         self.used_codes, self.counts = used, counts[used]
-        self._type, self._distinct = (
-            id_type or getattr(column.type, "value_type", column.type),
-            distinct,
-        )
+        self._distinct = distinct
+        self._type = id_type or (column if distinct is None else distinct).type
         self.numbers[used] = np.arange(len(used))
 
     def __len__(self) -> int:

@@ -115,6 +115,11 @@ def test_adding_and_removing_show_at_once(blank, ratings):
         ratings.remove()
 
 
+def test_a_loaded_file_refuses_a_repeat_from_any_client(blank, ratings):
+    with pytest.raises(Exception, match=r"(?i)unique|duplicate key"):
+        blank.rows("INSERT INTO ratings VALUES (1, 101, 2, NULL)")
+
+
 def test_the_first_rows_added_to_an_empty_load_decide_its_types(blank):
     rows = [(f"user {user}", UUID(int=item), rating) for user, item, rating in TEXTBOOK]
     ratings = sqlsim.load([], db=blank.connection)

@@ -1,6 +1,9 @@
 """Other readers and writers, during a build or a refresh."""
 
+import os
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -176,3 +179,19 @@ def test_a_duckdb_file_that_another_process_holds(shop):
             Child(refresh, shop.path).result()
         )
     assert Child(refresh, shop.path).result() == 21
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_server_may_fork_after_a_build():
+    script = f"""
+import os, sys, sqlsim
+
+def build():
+    with sqlsim.load({TEXTBOOK}) as ratings:
+        ratings.similarity().build("top")
+
+build()
+child = os.fork()
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) if child else build())
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60, check=False).returncode == 0
