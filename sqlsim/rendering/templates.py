@@ -117,6 +117,7 @@ def environment(dialect: Dialect) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # it takes longer to fold constants than to render them
         finalize=_finalize,
     )
     jinja.globals.update(dialect=dialect, opposite=opposite, BIAS_ROUNDS=BIAS_ROUNDS)
