@@ -98,14 +98,16 @@ def test_sums_too_large_for_four_bytes_stay_exact(each_way):
 
 
 @pytest.mark.parametrize("in_tiles", [False, True])
-@pytest.mark.parametrize(("metric", "values"), [("rp3beta", "stars"), ("pearson", "tenths")])
-def test_some_entities_in_both_directions(metric, values, in_tiles, monkeypatch):
+@pytest.mark.parametrize(
+    ("metric", "values", "size"), [("rp3beta", "stars", 6000), ("pearson", "tenths", 9000)]
+)
+def test_some_entities_in_both_directions(metric, values, size, in_tiles, monkeypatch):
     monkeypatch.setattr(few, "extra_cost", lambda *_: -1 if in_tiles else np.inf)
-    data, chosen = ratings(500, 12, 6000, VALUES[values]), formula(metric)
+    data, chosen = ratings(900, 12, size, VALUES[values]), formula(metric)
     some = pa.array([*data["id"].to_pylist()[:40], 10**6])  # more than one tile
     everything, found = expected(chosen, data), search(chosen, data)
     theirs = everything.filter(pc.field("id").isin(some))
-    assert pc.max(theirs["rank"]).as_py() > 300
+    assert pc.max(theirs["rank"]).as_py() > 700
     assert_same(found.top(None, of=some), theirs)
     assert_same(found.top(4, of=some), theirs.filter(pc.field("rank") <= 4))
     incoming = everything.filter(pc.field("neighbour_id").isin(some))
