@@ -34,9 +34,9 @@ class StoredSimilarity(Similarity):
         self.name, self.k = stored.name, stored.k
         self._lookup = self._select(limit=Parameter("k"))
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, latest: StoredTable) -> None:
         """Another process may have rebuilt the table with another k or metric."""
-        if (latest := StoredTable.read(self._db, self.name)).revision != self._stored.revision:
+        if latest.revision != self._stored.revision:
             self._adopt(latest)
 
     def _select(self, **context: Any) -> Statement:
@@ -89,7 +89,7 @@ class StoredSimilarity(Similarity):
 
     def _is_whole(self, listed: list[Row]) -> bool:
         """Whether the list stops short of k. An id with no list may be new since the build."""
-        self._catch_up()
+        self._catch_up(StoredTable.read(self._db, self.name))
         return 0 < len(listed) < self.k
 
     def neighbours_many(
@@ -118,8 +118,7 @@ class StoredSimilarity(Similarity):
     def refresh(self) -> Report:
         """Make the table equal to a fresh build, rewriting only the rows that differ."""
         stored, self.report = refresh(self._db, self.name)
-        if stored.revision != self._stored.revision:
-            self._adopt(stored)
+        self._catch_up(stored)
         return self.report
 
     def is_stale(self) -> bool:

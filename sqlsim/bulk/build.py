@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from sqlsim.bulk.in_place import build_in_place
 from sqlsim.bulk.routes import check_route, kernel_has_started, scorer
 from sqlsim.data.origin import Origin
-from sqlsim.engines.duck import DuckDB
 from sqlsim.metrics.definition import Definition
 from sqlsim.store import catalog, tables
 from sqlsim.store.tables import StoredTable
@@ -42,9 +41,8 @@ def build(
     origin = Origin(db, origin.spec)  # its keys and types may have changed since connecting
     ids = origin.source.ids(definition.of)
     columns = tables.neighbour_columns(ids, db)
-    # SQL needs the private database, which may as well open while the rows are copied.
-    early = route == "sql" or not (isinstance(db, DuckDB) and kernel_has_started())
-    snapshot = None if route == "database" else origin.copy(DuckDB.private(db, early))
+    needs_sql = route == "sql" or not kernel_has_started()
+    snapshot = None if route == "database" else origin.copy(needs_sql)
     if snapshot:
         chosen = scorer(snapshot, definition, route)
         ran, checksum, liked = chosen.route, snapshot.checksum, chosen.liked()

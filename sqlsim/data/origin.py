@@ -12,7 +12,6 @@ from sqlsim.data.ids import Ids
 from sqlsim.data.snapshot import Snapshot
 from sqlsim.data.source import Source, Spec, has_key, resolve
 from sqlsim.engines.base import Database, NotPortable
-from sqlsim.engines.duck import DuckDB
 from sqlsim.metrics.formula import Formula
 
 SMALL = 2_000  # rows: fewer are quicker to query in place than to copy
@@ -37,10 +36,10 @@ class Origin(Dataset):
     def checksum(self) -> str:
         return self.db.checksum(self._all_rows)
 
-    def copy(self, into: DuckDB | None = None) -> Snapshot | None:
+    def copy(self, needs_sql: bool = True) -> Snapshot | None:
         """A new snapshot, or None when the rows have to stay where they are."""
         try:
-            return Snapshot(self, into) if self.db.copies_out else None
+            return Snapshot(self, needs_sql) if self.db.copies_out else None
         except NotPortable:
             return None
 

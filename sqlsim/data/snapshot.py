@@ -20,12 +20,14 @@ T = TypeVar("T")
 
 
 class Snapshot(Dataset):
-    def __init__(self, original: Dataset, scratch: DuckDB | None = None) -> None:
+    def __init__(self, original: Dataset, needs_sql: bool = True) -> None:
+        """With `needs_sql`, the database opens while the rows are copied. Otherwise it waits."""
         from sqlsim.data import columns
 
-        self._scratch = scratch or DuckDB.private(like=original.db)
+        has_limits = isinstance(original.db, DuckDB)
+        self._scratch = DuckDB.private(like=original.db, early=needs_sql or not has_limits)
         self.copied, self._narrowed = columns.exported(original)
-        limits = original.db if isinstance(original.db, DuckDB) else self._scratch
+        limits = original.db if has_limits else self._scratch
         self.threads: int = limits.value("SELECT current_setting('threads')")
         self._kept: dict[str, tuple[Hashable, Any]] = {}
         self._unmerged = _copied(original.source)
