@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 import sqlsim
-from sqlsim.rendering import templates
+from sqlsim.query import renderer
 from sqlsim.store import migrations
 
 ROWS = [(user, item, 0.1 * user * item % 5, user) for user in range(1, 7) for item in range(1, 6)]
 rendered = {}
-original = templates._Query.render
+original = renderer._Query.render
 
 
 def remember(query, template, **arguments):
@@ -40,7 +40,7 @@ def use_everything():
 
 
 if __name__ == "__main__":
-    templates._Query.render = remember
+    renderer._Query.render = remember
     use_everything()
     for template, sql in rendered.items():
         Path(sys.argv[1], template.replace("/", "-") + ".sql").write_text(sql + "\n")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlsim.metrics import files
+from sqlsim.models import metric_files
 
 PAGE = Path(__file__).with_name("metric-reference.md")
 TRAITS = {
@@ -29,9 +29,9 @@ def page():
         " [Metrics](metrics.md) helps to choose one.",
         "## Parameters of every metric",
         "They apply in this order.",
-        parameters(files.adjustments()),
+        parameters(metric_files.adjustments()),
     ]
-    for metric in files.catalogue():
+    for metric in metric_files.catalogue():
         notes = [f"Undefined when {metric.undefined}."] * bool(metric.undefined)
         notes += [TRAITS[trait] for trait in TRAITS if trait in metric.traits]
         parts += [f"## [{metric.name}](../sql/metrics/{metric.name}.sql)", metric.description]

@@ -1,13 +1,13 @@
 """Similarity and recommendations for collaborative filtering, in your own database."""
 
-from sqlsim.connecting import connect, load
+from sqlsim.api.connecting import connect, load
+from sqlsim.api.explanation import Explanation
+from sqlsim.api.live import LiveSimilarity
+from sqlsim.api.ratings import Ratings
+from sqlsim.api.similarity import Similarity
+from sqlsim.api.stored import StoredSimilarity
 from sqlsim.errors import Error, UnknownId
-from sqlsim.explaining import Explanation
-from sqlsim.live import LiveSimilarity
-from sqlsim.ratings import Ratings
 from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Recommendation, Rows
-from sqlsim.similarity import Similarity
-from sqlsim.stored import StoredSimilarity
 
 __all__ = [
     "Error",

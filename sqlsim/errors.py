@@ -2,14 +2,41 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import NamedTuple
 
 MOST_LISTED = 25
 
 
+class Option(NamedTuple):
+    """A keyword that a message names, alone or with a value. A command shows its own flag."""
+
+    name: str
+    value: object = ...
+
+    def __str__(self) -> str:
+        return self.name if self.value is ... else f"{self.name}={self.value!r}"
+
+
+class Advice(NamedTuple):
+    """A remedy that Python and the command line carry out in different ways."""
+
+    in_python: str
+    in_shell: str
+
+    def __str__(self) -> str:
+        return self.in_python
+
+
 class Error(Exception):
-    """Anything that sqlsim refuses or fails to do."""
+    """Anything that sqlsim refuses or fails to do. Its `args` are the parts of its message."""
 
     sql: str | None = None  # the statement that failed, when there is one
+
+    def __init__(self, *parts: str | Option | Advice) -> None:
+        super().__init__(*parts)
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
 
 
 class UnknownId(Error):

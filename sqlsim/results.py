@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlsim.errors import unknown
-from sqlsim.output.tables import MOST_SHOWN, html_table, text_table
+from sqlsim.output.display import MOST_SHOWN, html_table, text_table
 
 R = TypeVar("R", bound=Sequence[Any])
 TITLES = {
@@ -97,7 +97,7 @@ class Rows(list[R], Generic[R]):
         return [dict(zip(self.columns, row, strict=True)) for row in self]
 
     def to_arrow(self) -> Any:
-        from sqlsim.output.frames import arrow_table
+        from sqlsim.output.arrow import arrow_table
 
         return arrow_table(self.columns, self)
 
@@ -113,11 +113,11 @@ class Rows(list[R], Generic[R]):
 
     def export(self, path: str | os.PathLike[str], format: str | None = None) -> int:
         """Write a csv, json, jsonl or parquet file, and give the count of rows."""
-        from sqlsim.output import files
+        from sqlsim.output import writers
 
-        if (format := files.format_for(path, format)) == "parquet":
+        if (format := writers.format_for(path, format)) == "parquet":
             table = self.to_arrow()
-            files.write_parquet(path, table.schema, table.to_batches())
+            writers.write_parquet(path, table.schema, table.to_batches())
         else:
-            files.write_text(path, format, self.columns, self)
+            writers.write_text(path, format, self.columns, self)
         return len(self)

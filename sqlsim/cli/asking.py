@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sqlsim.cli import options
+from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, note
 from sqlsim.results import Rows
@@ -14,16 +14,16 @@ TINY_OVERLAP = 3
 SOBERING = {"shrinkage", "significance", "min_overlap"}
 NO_NEIGHBOURS = "There are no neighbours: no other id has a defined score that passes the filters."
 
-k_option = click.option("-k", type=options.COUNT, default=10, help="How many. [default: 10]")
+k_option = click.option("-k", type=flags.COUNT, default=10, help="How many. [default: 10]")
 
 
 @main.command(
     example="sqlsim neighbours examples/films.csv --item Alien\n"
     "sqlsim neighbours examples/films.csv --user Ada --metric pearson -k 3 --format json",
-    shares=[*options.filters, *options.output, *options.asking],
+    shares=[*flags.filters, *flags.output, *flags.asking],
 )
-@options.source_argument
-@options.ids_argument
+@flags.source_argument
+@flags.ids_argument
 @k_option
 def neighbours(source: str, ids: tuple[str, ...], k: int) -> None:
     """List the most similar items or users."""
@@ -43,10 +43,10 @@ def neighbours(source: str, ids: tuple[str, ...], k: int) -> None:
 
 @main.command(
     example="sqlsim between examples/films.csv --user Ada --user Ben --metric pearson",
-    shares=[*options.output, *options.asking],
+    shares=[*flags.output, *flags.asking],
 )
-@options.source_argument
-@options.ids_argument
+@flags.source_argument
+@flags.ids_argument
 def between(source: str, ids: tuple[str, ...]) -> None:
     """Give the similarity of two items or two users."""
     session = Session(source, ids)
@@ -60,10 +60,10 @@ def between(source: str, ids: tuple[str, ...]) -> None:
 
 @main.command(
     example="sqlsim explain examples/films.csv --user Ada --user Ben --metric pearson",
-    shares=[*options.output, *options.asking],
+    shares=[*flags.output, *flags.asking],
 )
-@options.source_argument
-@options.ids_argument
+@flags.source_argument
+@flags.ids_argument
 def explain(source: str, ids: tuple[str, ...]) -> None:
     """Show the shared ratings and the working behind one score.
 
@@ -71,7 +71,7 @@ def explain(source: str, ids: tuple[str, ...]) -> None:
     """
     session = Session(source, ids)
     explanation = session.similarity.explain(*session.ids(2, 2))
-    output = session.given(options.OUTPUT)
+    output = session.given(flags.OUTPUT)
     if session.is_for_reading:
         print(explanation)
     elif output.get("format", output.get("output", "")).endswith("json"):
@@ -84,10 +84,10 @@ def explain(source: str, ids: tuple[str, ...]) -> None:
 
 @main.command(
     example="sqlsim compare examples/films.csv --item Alien -m pearson -m cosine:norms=whole",
-    shares=[*options.output, *options.entities, *options.several_metrics, *options.source],
+    shares=[*flags.output, *flags.entities, *flags.several_metrics, *flags.source],
 )
-@options.source_argument
-@options.ids_argument
+@flags.source_argument
+@flags.ids_argument
 @k_option
 def compare(source: str, ids: tuple[str, ...], k: int) -> None:
     """List one id's neighbours under several metrics, side by side."""
@@ -102,10 +102,10 @@ def compare(source: str, ids: tuple[str, ...], k: int) -> None:
 
 @main.command(
     example="sqlsim matrix examples/films.csv Alien Titanic Shrek --metric pearson",
-    shares=[*options.output, *options.asking],
+    shares=[*flags.output, *flags.asking],
 )
-@options.source_argument
-@options.ids_argument
+@flags.source_argument
+@flags.ids_argument
 def matrix(source: str, ids: tuple[str, ...]) -> None:
     """Give the score of every pair among some items or users."""
     session = Session(source, ids)

@@ -4,24 +4,24 @@ from typing import Any
 
 import click
 
-from sqlsim.cli import options
+from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.recommending import evaluated, plan
 from sqlsim.cli.session import Session, counted, note
 from sqlsim.output import plots
-from sqlsim.output.files import FORMATS, MAHOUT_FORMS
+from sqlsim.output.writers import FORMATS, MAHOUT_FORMS
 
-picture = options.shared(
-    options.OUTPUT, "--output -o", "FILE", "A .png, .svg or .pdf file.", type=click.Path()
+picture = flags.shared(
+    flags.OUTPUT, "--output -o", "FILE", "A .png, .svg or .pdf file.", type=click.Path()
 )
 
 
 @main.command(
     example="sqlsim export films.db similar_films -o similar.parquet\n"
     "sqlsim export examples/films.csv -m pearson -k 3 --mahout itemsimilarity",
-    shares=[options.stored, *options.metric, *options.source],
+    shares=[flags.stored, *flags.metric, *flags.source],
 )
-@options.source_argument
+@flags.source_argument
 @click.argument("name", required=False)
 @click.option(
     "--output", "-o", "path", type=click.Path(), default="-", help="[default: standard output]"
@@ -32,14 +32,14 @@ picture = options.shared(
 @click.option(
     "--mahout", type=click.Choice(MAHOUT_FORMS), help="Write each pair once, as Mahout does."
 )
-@click.option("-k", type=options.COUNT, help="Keep only each id's best k of a metric's scores.")
+@click.option("-k", type=flags.COUNT, help="Keep only each id's best k of a metric's scores.")
 def export(source: str, name: str | None, path: str, k: int | None, **form: Any) -> None:
     """Write the view or table NAME, or else a metric's scores, to a file."""
     session = Session(source)
     session.protect_inputs(path)
     if name is None:
         rows = session.similarity.export(path, k=k, **form)
-    elif k or session.given(options.METRIC) or session.parameters():
+    elif k or session.given(flags.METRIC) or session.parameters():
         raise click.UsageError(
             f"{name} is exported as it is. Leave out -k and the metric's options."
         )
@@ -61,10 +61,10 @@ def plot() -> None:
 
 @plot.command(
     example="sqlsim plot heatmap examples/films.csv -m pearson -o films.png",
-    shares=[picture, options.labels, *options.asking],
+    shares=[picture, flags.labels, *flags.asking],
 )
-@options.source_argument
-@options.ids_argument
+@flags.source_argument
+@flags.ids_argument
 @click.option(
     "--top", type=click.IntRange(2, 200), default=25, help="With no ids, how many. [default: 25]"
 )
@@ -79,10 +79,10 @@ def heatmap(source: str, ids: tuple[str, ...], top: int) -> None:
 
 @plot.command(
     example="sqlsim plot scatter examples/films.csv --item Alien --item Titanic -m pearson",
-    shares=[picture, options.labels, *options.asking],
+    shares=[picture, flags.labels, *flags.asking],
 )
-@options.source_argument
-@options.ids_argument
+@flags.source_argument
+@flags.ids_argument
 def scatter(source: str, ids: tuple[str, ...]) -> None:
     """Draw the ratings that two items or two users share."""
     session = Session(source, ids)
@@ -94,7 +94,7 @@ def scatter(source: str, ids: tuple[str, ...]) -> None:
     example="sqlsim plot evaluation examples/films.csv -m default -m cosine --folds 2",
     shares=[picture, *plan],
 )
-@options.source_argument
+@flags.source_argument
 def evaluation(source: str) -> None:
     """Draw what `sqlsim evaluate` measures."""
     session = Session(source)
@@ -103,7 +103,7 @@ def evaluation(source: str) -> None:
 
 
 def _path(session: Session, name: str) -> str:
-    path: str = session.given(options.OUTPUT).get("output", f"{name}.png")
+    path: str = session.given(flags.OUTPUT).get("output", f"{name}.png")
     plots.check(path)
     return path
 

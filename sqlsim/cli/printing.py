@@ -7,17 +7,17 @@ from typing import Any
 import click
 from click.shell_completion import get_completion_class
 
-from sqlsim.cli import options
+from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, is_database
-from sqlsim.data.printing import FORMS, printed
-from sqlsim.data.source import Spec, describe
+from sqlsim.compute.predict import Method
 from sqlsim.errors import Error
-from sqlsim.metrics import files
-from sqlsim.metrics.definition import accepted_parameters, define
-from sqlsim.recommending.predict import Method
-from sqlsim.rendering.dialects import DIALECTS, dialect_named
+from sqlsim.models import metric_files
+from sqlsim.models.definition import accepted_parameters, define
+from sqlsim.query.dialects import DIALECTS, dialect_named
+from sqlsim.query.standalone import FORMS, printed
 from sqlsim.results import Rows
+from sqlsim.source.source import Spec, describe
 from sqlsim.store.migrations import RatingsTable, script
 
 ID_TYPE = click.Choice(("integer", "text", "uuid"))
@@ -29,18 +29,16 @@ dialect_option = click.option("--dialect", help=f"{', '.join(DIALECTS)}. [defaul
     example="sqlsim sql pearson --of users --dialect sqlite --table reviews \\\n"
     "    --user-column customer_id --item-column sku --rating-column stars\n"
     "sqlsim sql jaccard --db films.db --form neighbours",
-    shares=[options.stored, *options.metric, *options.in_database],
+    shares=[flags.stored, *flags.metric, *flags.in_database],
 )
-@click.argument(
-    "words", metavar="[METRIC] [DATABASE]", nargs=-1, shell_complete=options.metric_names
-)
+@click.argument("words", metavar="[METRIC] [DATABASE]", nargs=-1, shell_complete=flags.metric_names)
 @click.option(
     "--db", metavar="DATABASE", help="Take the dialect, types and keys from this database."
 )
 @dialect_option
 @click.option("--form", type=click.Choice(FORMS), default=FORMS[0], help="[default: pairs]")
-@click.option("-k", type=options.COUNT, help="How many neighbours, in the forms that fix it.")
-@options.method
+@click.option("-k", type=flags.COUNT, help="How many neighbours, in the forms that fix it.")
+@flags.method
 def sql(
     words: tuple[str, ...],
     db: str | None,
@@ -50,9 +48,9 @@ def sql(
     method: str,
 ) -> None:
     """Print a metric as standalone SQL, with or without a database."""
-    choice = click.get_current_context().meta.setdefault(options.METRIC, {})
+    choice = click.get_current_context().meta.setdefault(flags.METRIC, {})
     for word in words:
-        is_metric = word in files.names() or word.lower().endswith(".sql")
+        is_metric = word in metric_files.names() or word.lower().endswith(".sql")
         if not is_metric and not db and (is_database(word) or Path(word).is_file()):
             db = word
         elif choice.setdefault("metric", word) != word:
@@ -67,12 +65,12 @@ def sql(
 
 
 def _without_database(session: Session, name: str, form: str, k: int | None, method: str) -> str:
-    choice, columns = session.given(options.METRIC), session.columns()
+    choice, columns = session.given(flags.METRIC), session.columns()
     if "stored" in choice:
         raise click.UsageError("--stored needs the database that has the table: give --db.")
     # As in connect, once the user and item are named, only named columns are used.
     usual = {} if {"user", "item"} <= columns.keys() else {"rating": "rating"}
-    named = {"table": "ratings"} | usual | session.given(options.DATABASE) | columns
+    named = {"table": "ratings"} | usual | session.given(flags.DATABASE) | columns
     chosen: dict[str, Any] = {role: value or None for role, value in named.items()}
     spec, dialect = Spec(**chosen), dialect_named(name)
     definition = define(session.metric, session.of, bool(spec.rating), session.parameters())
@@ -99,12 +97,12 @@ def migrations(
     print(script(chosen, None if bookkeeping_only else table))
 
 
-@main.command(example="sqlsim metrics\nsqlsim metrics cosine", shares=[options.format])
-@click.argument("name", required=False, shell_complete=options.metric_names)
+@main.command(example="sqlsim metrics\nsqlsim metrics cosine", shares=[flags.format])
+@click.argument("name", required=False, shell_complete=flags.metric_names)
 def metrics(name: str | None) -> None:
     """List the metrics, or describe one in full."""
     session = Session()
-    chosen = [files.find(name)] if name else files.catalogue()
+    chosen = [metric_files.find(name)] if name else metric_files.catalogue()
     if not session.is_for_reading:
         session.report([_fields(metric) for metric in chosen])
     elif name:
@@ -116,7 +114,7 @@ def metrics(name: str | None) -> None:
         print(formatter.getvalue(), end="")
 
 
-def _fields(metric: files.Metric) -> dict[str, Any]:
+def _fields(metric: metric_files.Metric) -> dict[str, Any]:
     return {
         "name": metric.name,
         "description": metric.description,
@@ -126,7 +124,7 @@ def _fields(metric: files.Metric) -> dict[str, Any]:
     }
 
 
-def _in_full(metric: files.Metric) -> str:
+def _in_full(metric: metric_files.Metric) -> str:
     """The file says it all, and the common parameters follow."""
     common = Rows(
         ("flag", "default", "meaning"),

@@ -5,30 +5,30 @@ from typing import Any
 
 import click
 
-from sqlsim.cli import options
+from sqlsim.api.similarity import ORDERS
+from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, note
+from sqlsim.compute.evaluate import MEASURED
+from sqlsim.compute.splits import KINDS
 from sqlsim.engines.duck import DuckDB
 from sqlsim.reading import Options, read
-from sqlsim.recommending.evaluate import MEASURED
-from sqlsim.recommending.splits import KINDS
 from sqlsim.results import Rows
-from sqlsim.similarity import ORDERS
 
 PLAN = "Evaluation"
 
 plan = [
-    options.shared(PLAN, "--split", None, "[default: kfold]", type=click.Choice(KINDS)),
-    options.shared(PLAN, "--folds", "N", "[default: 5]", type=int),
-    options.shared(PLAN, "--seed", "N", "For the folds. [default: 0]", type=int),
-    options.shared(PLAN, "--test-share", "X", "Of a time split. [default: 0.2]", type=float),
-    options.shared(PLAN, "--test", "FILE", "Hold out these ratings.", type=click.Path()),
-    options.shared(PLAN, "--only", None, "Measure just these.", type=click.Choice(MEASURED)),
-    options.shared(PLAN, "--method", "NAME", "How to predict, as in `sqlsim predict`."),
-    options.shared(PLAN, "-n", "N", "The length of a list. [default: 10]", type=options.COUNT),
-    options.shared(PLAN, "-k", "N", "How many neighbours to use.", type=options.COUNT),
-    *options.several_metrics,
-    *options.source,
+    flags.shared(PLAN, "--split", None, "[default: kfold]", type=click.Choice(KINDS)),
+    flags.shared(PLAN, "--folds", "N", "[default: 5]", type=int),
+    flags.shared(PLAN, "--seed", "N", "For the folds. [default: 0]", type=int),
+    flags.shared(PLAN, "--test-share", "X", "Of a time split. [default: 0.2]", type=float),
+    flags.shared(PLAN, "--test", "FILE", "Hold out these ratings.", type=click.Path()),
+    flags.shared(PLAN, "--only", None, "Measure just these.", type=click.Choice(MEASURED)),
+    flags.shared(PLAN, "--method", "NAME", "How to predict, as in `sqlsim predict`."),
+    flags.shared(PLAN, "-n", "N", "The length of a list. [default: 10]", type=flags.COUNT),
+    flags.shared(PLAN, "-k", "N", "How many neighbours to use.", type=flags.COUNT),
+    *flags.several_metrics,
+    *flags.source,
 ]
 
 
@@ -36,14 +36,14 @@ plan = [
     example="sqlsim recommend examples/films.csv --user Ada\n"
     "sqlsim recommend examples/films.csv --basket Alien --basket Shrek -n 3\n"
     "sqlsim recommend films.db --all --into picks",
-    shares=[*options.filters, *options.output, options.stored, *options.metric, *options.source],
+    shares=[*flags.filters, *flags.output, flags.stored, *flags.metric, *flags.source],
 )
-@options.source_argument
+@flags.source_argument
 @click.option("--user", "who", metavar="ID", help="Recommend for this user.")
 @click.option("--basket", metavar="ID", multiple=True, help="Or for these items. Repeatable.")
 @click.option("--all", "everyone", is_flag=True, help="Or for every user, with --into.")
 @click.option("--into", metavar="TABLE", help="The table for every user's list.")
-@click.option("-n", type=options.COUNT, default=10, help="How many. [default: 10]")
+@click.option("-n", type=flags.COUNT, default=10, help="How many. [default: 10]")
 @click.option("--repeats", is_flag=True, help="Allow items that the user already has.")
 @click.option("--liked", type=float, help="The lowest rating that counts as liking.")
 @click.option("--order", type=click.Choice(ORDERS), default=ORDERS[0], help="What ranks the list.")
@@ -79,14 +79,14 @@ def recommend(
 
 @main.command(
     example="sqlsim predict examples/films.csv --user Ada --item Casablanca",
-    shares=[*options.output, options.stored, *options.metric, *options.source],
+    shares=[*flags.output, flags.stored, *flags.metric, *flags.source],
 )
-@options.source_argument
+@flags.source_argument
 @click.option("--user", "who", metavar="ID", help="Whose rating.")
 @click.option("--item", "what", metavar="ID", help="Of which item.")
 @click.option("--pairs", type=click.Path(allow_dash=True), help="Or a file of user, item rows.")
-@click.option("-k", type=options.COUNT, help="The most neighbours to use.")
-@options.method
+@click.option("-k", type=flags.COUNT, help="The most neighbours to use.")
+@flags.method
 @click.option("--scale", type=float, nargs=2, metavar="LOW HIGH", help="The range of a rating.")
 def predict(source: str, who: str | None, what: str | None, pairs: str | None, **how: Any) -> None:
     """Predict a user's rating of an item."""
@@ -102,9 +102,9 @@ def predict(source: str, who: str | None, what: str | None, pairs: str | None, *
 
 @main.command(
     example="sqlsim evaluate examples/films.csv -m default -m pearson:shrinkage=10 --folds 3",
-    shares=[options.format, options.output[-1], *plan],
+    shares=[flags.format, flags.output[-1], *plan],
 )
-@options.source_argument
+@flags.source_argument
 def evaluate(source: str) -> None:
     """Measure predictions and lists on held-out ratings."""
     session = Session(source)

@@ -8,44 +8,44 @@ from typing import Any
 
 import click
 
-from sqlsim.cli import options
-from sqlsim.connecting import connect, load
+from sqlsim.api.connecting import connect, load
+from sqlsim.api.live import LiveSimilarity
+from sqlsim.api.ratings import Ratings, Setting
+from sqlsim.api.similarity import Similarity
+from sqlsim.cli import flags
 from sqlsim.engines.opening import URL, engine_of
 from sqlsim.errors import Error
-from sqlsim.live import LiveSimilarity
+from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
-from sqlsim.output.tables import shown
-from sqlsim.ratings import Ratings, Setting
 from sqlsim.results import Rows
-from sqlsim.similarity import Similarity
 
 
 class Session:
     def __init__(self, source: str = "", ids: Sequence[str] = (), *, writes: bool = False) -> None:
         self.source, self._writes = source, writes
         self._context = click.get_current_context()
-        choice = self.given(options.METRIC)
+        choice = self.given(flags.METRIC)
         axes = {axis for axis in ("users", "items") if axis in choice} | {choice.get("of")} - {None}
         if len(axes) > 1:
             raise click.UsageError("Compare users or items, not both: see --user, --item and --of.")
         self._axis: str | None = axes.pop() if axes else None
         self._ids = [*choice.get("users", ()), *choice.get("items", ()), *ids]
-        if target := self.given(options.OUTPUT).get("output"):
+        if target := self.given(flags.OUTPUT).get("output"):
             self.protect_inputs(target)
 
     def given(self, section: str) -> dict[str, Any]:
         return dict(self._context.meta.get(section, {}))
 
     def columns(self) -> dict[str, Any]:
-        columns = self.given(options.COLUMNS)
+        columns = self.given(flags.COLUMNS)
         ignored = [role for role in ("rating", "time") if columns.pop(f"no_{role}", False)]
         return columns | dict.fromkeys(ignored, False)
 
     @cached_property
     def ratings(self) -> Ratings:
         if is_database(self.source):
-            self._refuse(options.FILE, "a ratings file, and this is a database")
-            where = self.given(options.DATABASE)
+            self._refuse(flags.FILE, "a ratings file, and this is a database")
+            where = self.given(flags.DATABASE)
             ratings = connect(self.source, read_only=not self._writes, **where, **self.columns())
         elif self._writes and (self.source == "-" or Path(self.source).exists()):
             raise Error(
@@ -54,8 +54,8 @@ class Session:
             )
         else:
             if Path(self.source).exists():
-                self._refuse(options.DATABASE, "a database, and this is a ratings file")
-            ratings = load(self.source, **self.columns(), **self.given(options.FILE))
+                self._refuse(flags.DATABASE, "a database, and this is a ratings file")
+            ratings = load(self.source, **self.columns(), **self.given(flags.FILE))
             if ratings.report and (left_out := ratings.report.left_out):
                 note(f"Left out {counted(left_out, 'row')} with no user, item or rating.")
         return self._context.with_resource(ratings)
@@ -66,12 +66,12 @@ class Session:
 
     @property
     def of(self) -> str:
-        is_stored = "stored" in self.given(options.METRIC)
+        is_stored = "stored" in self.given(flags.METRIC)
         return self.similarity.of if is_stored else self._axis or "items"
 
     @property
     def metric(self) -> str | None:
-        return _named(self.given(options.METRIC).get("metric"))
+        return _named(self.given(flags.METRIC).get("metric"))
 
     @cached_property
     def live_similarity(self) -> LiveSimilarity:
@@ -79,7 +79,7 @@ class Session:
 
     @cached_property
     def similarity(self) -> Similarity:
-        choice, parameters = self.given(options.METRIC), self.parameters()
+        choice, parameters = self.given(flags.METRIC), self.parameters()
         if "stored" not in choice:
             return self.live_similarity
         if parameters or "metric" in choice:
@@ -94,14 +94,14 @@ class Session:
         return stored
 
     def parameters(self) -> dict[str, Any]:
-        parameters = self.given(options.PARAMETERS)
+        parameters = self.given(flags.PARAMETERS)
         return _assignments(parameters.pop("param", ())) | parameters
 
     def settings(self) -> list[Setting] | None:
         """Several metrics, each with its own parameters on top of those given as flags."""
         settings: list[Setting] = []
         common = self.parameters()
-        for text in self.given(options.METRIC).get("metrics", [""] * bool(common)):
+        for text in self.given(flags.METRIC).get("metrics", [""] * bool(common)):
             name, _, own = text.rpartition(":") if "=" in text else (text, "", "")
             parameters = common | _assignments(own.split(",") if own else ())
             settings.append((_named(name), parameters))
@@ -130,7 +130,7 @@ class Session:
         return ids[0] if ids else text
 
     def filters(self, axis: str) -> dict[str, Any]:
-        given = self.given(options.FILTERS)
+        given = self.given(flags.FILTERS)
         query = given.pop("among_query", None)
         if query and "among" in given:
             raise click.UsageError("Give --among or --among-query, not both.")
@@ -138,18 +138,18 @@ class Session:
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        if not (source := self.given(options.OUTPUT).get("labels")):
+        if not (source := self.given(flags.OUTPUT).get("labels")):
             return {}
-        return self.ratings.labels(source, encoding=self.given(options.FILE).get("encoding"))
+        return self.ratings.labels(source, encoding=self.given(flags.FILE).get("encoding"))
 
     @property
     def is_for_reading(self) -> bool:
         """Whether the result goes to a person, who may as well have sentences."""
-        output = self.given(options.OUTPUT)
+        output = self.given(flags.OUTPUT)
         return output.get("format", "table") == "table" and "output" not in output
 
     def show(self, rows: Rows[Any], *id_columns: str, empty: str = "") -> None:
-        output = self.given(options.OUTPUT)
+        output = self.given(flags.OUTPUT)
         if self.labels and id_columns:
             rows = rows.labelled(self.labels, *id_columns)
         if "output" in output:
@@ -170,7 +170,7 @@ class Session:
             self.show(Rows(columns, (tuple(record.values()) for record in records)))
 
     def protect_inputs(self, target: str) -> None:
-        labels = self.given(options.OUTPUT).get("labels", "")
+        labels = self.given(flags.OUTPUT).get("labels", "")
         for path in map(Path, (self.source, labels, self._context.params.get("pairs") or "")):
             if path.is_file() and Path(target).is_file() and path.samefile(target):
                 raise Error(f"{target} is this command's input. Write to another file.")

@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import click
 
-from sqlsim import connecting
-from sqlsim.bulk.build import Report
-from sqlsim.cli import options
+from sqlsim.api import connecting
+from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, is_database, note
+from sqlsim.compute.build import Report
 from sqlsim.errors import Error
 from sqlsim.results import Rows
 from sqlsim.store import catalog
@@ -16,12 +16,12 @@ from sqlsim.store.ratings_table import IF_EXISTS
 
 AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
-making = [*options.metric, *options.in_database]
+making = [*flags.metric, *flags.in_database]
 
 
 @main.command(
     example="sqlsim load examples/films.csv --db films.db",
-    shares=[options.format, *options.columns, *options.file],
+    shares=[flags.format, *flags.columns, *flags.file],
 )
 @click.argument("source", metavar="FILE", type=click.Path(readable=False, allow_dash=True))
 @click.argument("database", required=False, type=click.Path(readable=False))
@@ -41,7 +41,7 @@ def load(source: str, database: str | None, db: str | None, if_exists: str) -> N
             "That is a database, which every command reads where it is. Load a ratings file."
         )
     session = Session(source)
-    how = session.columns() | session.given(options.FILE)
+    how = session.columns() | session.given(flags.FILE)
     with connecting.load(source, db or database, if_exists=if_exists, **how) as ratings:
         report = ratings.report
     assert report
@@ -58,10 +58,10 @@ def load(source: str, database: str | None, db: str | None, if_exists: str) -> N
     )
 
 
-@main.command(example="sqlsim build films.db similar_films -k 5", shares=[options.format, *making])
-@options.database_argument
+@main.command(example="sqlsim build films.db similar_films -k 5", shares=[flags.format, *making])
+@flags.database_argument
 @click.argument("name")
-@click.option("-k", type=options.COUNT, help="How many neighbours of each to keep.")
+@click.option("-k", type=flags.COUNT, help="How many neighbours of each to keep.")
 @click.option("--route", help="Where to compute: kernel, sql or database. [default: the quickest]")
 def build(source: str, name: str, k: int | None, route: str | None) -> None:
     """Store each item's or user's best neighbours in the table NAME."""
@@ -76,8 +76,8 @@ def build(source: str, name: str, k: int | None, route: str | None) -> None:
     )
 
 
-@main.command(example="sqlsim refresh films.db", shares=[options.format])
-@options.database_argument
+@main.command(example="sqlsim refresh films.db", shares=[flags.format])
+@flags.database_argument
 @click.argument("names", nargs=-1)
 def refresh(source: str, names: tuple[str, ...]) -> None:
     """Bring stored tables up to date: those named, or all."""
@@ -102,8 +102,8 @@ def refresh(source: str, names: tuple[str, ...]) -> None:
         note("There are no stored tables. Make one with sqlsim build.")
 
 
-@main.command(example="sqlsim status films.db", shares=[options.format])
-@options.database_argument
+@main.command(example="sqlsim status films.db", shares=[flags.format])
+@flags.database_argument
 def status(source: str) -> None:
     """List what is stored, with its age and whether it is stale."""
     session = Session(source)
@@ -119,8 +119,8 @@ def status(source: str) -> None:
             note(f"{each.name}: {each.problem}")
 
 
-@main.command(example="sqlsim inspect films.db", shares=[options.format, *options.source])
-@options.source_argument
+@main.command(example="sqlsim inspect films.db", shares=[flags.format, *flags.source])
+@flags.source_argument
 def inspect(source: str) -> None:
     """Count the ratings, forecast a build, and name missing indexes."""
     session = Session(source)
@@ -144,7 +144,7 @@ def inspect(source: str) -> None:
 
 
 @main.command("create-view", example="sqlsim create-view films.db alike -m jaccard", shares=making)
-@options.database_argument
+@flags.database_argument
 @click.argument("name")
 def create_view(source: str, name: str) -> None:
     """Make a view NAME of every pair's score, which is always up to date."""
@@ -153,7 +153,7 @@ def create_view(source: str, name: str) -> None:
 
 
 @main.command("create-macro", example="sqlsim create-macro films.duckdb alike", shares=making)
-@options.database_argument
+@flags.database_argument
 @click.argument("name")
 def create_macro(source: str, name: str) -> None:
     """Make a table macro NAME(id, k) that gives one id's neighbours."""
@@ -162,7 +162,7 @@ def create_macro(source: str, name: str) -> None:
 
 
 @main.command(example="sqlsim drop films.db similar_films")
-@options.database_argument
+@flags.database_argument
 @click.argument("names", nargs=-1, required=True)
 def drop(source: str, names: tuple[str, ...]) -> None:
     """Remove tables, views or macros that sqlsim made."""
@@ -173,7 +173,7 @@ def drop(source: str, names: tuple[str, ...]) -> None:
 
 
 @main.command(example="sqlsim uninstall films.db")
-@options.database_argument
+@flags.database_argument
 def uninstall(source: str) -> None:
     """Remove everything that sqlsim made, except ratings."""
     removed = Session(source, writes=True).ratings.uninstall()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sqlsim.engines.handles import Handle
 from sqlsim.errors import Error, unknown
-from sqlsim.rendering.dialects import Dialect
+from sqlsim.query.dialects import Dialect
 
 if TYPE_CHECKING:
     import pyarrow as pa

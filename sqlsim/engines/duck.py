@@ -14,7 +14,7 @@ import duckdb
 from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
 from sqlsim.engines.handles import Held, Opening
 from sqlsim.errors import Error
-from sqlsim.rendering.dialects import DUCKDB
+from sqlsim.query.dialects import DUCKDB
 from sqlsim.scratch import scratch_path
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from psycopg.rows import tuple_row
 from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Relation, Row
 from sqlsim.engines.handles import Handle
 from sqlsim.errors import Error
-from sqlsim.rendering.dialects import POSTGRES
+from sqlsim.query.dialects import POSTGRES
 
 if TYPE_CHECKING:
     import pyarrow as pa

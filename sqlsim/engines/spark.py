@@ -13,7 +13,7 @@ from pyspark.errors import PySparkException
 
 from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
 from sqlsim.errors import Error
-from sqlsim.rendering.dialects import SPARK
+from sqlsim.query.dialects import SPARK
 
 JOINED_ROWS_A_TASK = 100e6
 

@@ -15,7 +15,7 @@ from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Rela
 from sqlsim.engines.handles import Held
 from sqlsim.errors import Error
 from sqlsim.progress import progress
-from sqlsim.rendering.dialects import SQLITE
+from sqlsim.query.dialects import SQLITE
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -6,8 +6,8 @@ from math import inf, prod
 from typing import NamedTuple
 
 from sqlsim.kernel.syntax import Call, Tree, may_be_null, names, parse, unsupported
-from sqlsim.metrics.formula import Formula
-from sqlsim.metrics.vocabulary import OF_A_TERM, PROFILE, TOTALS
+from sqlsim.models.formula import Formula
+from sqlsim.models.vocabulary import OF_A_TERM, PROFILE, TOTALS
 
 Named = tuple[tuple[str, Tree], ...]
 SUMMARY = ("count", "total", "mean", "noise")  # of a group's ratings, as in the statistics stage

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from sqlsim.engines.base import Database, NotPortable
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, unknown
-from sqlsim.output import files
-from sqlsim.output.files import MAHOUT_FORMS, Target
-from sqlsim.output.frames import arrow_table
+from sqlsim.output import writers
+from sqlsim.output.arrow import arrow_table
+from sqlsim.output.writers import MAHOUT_FORMS, Target
 from sqlsim.progress import progress, working
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def export(db: Database, sql: str, path: Target, format: str | None, mahout: str
         raise Error(
             'itemsimilarity is always tab-separated text. For other formats, use mahout="taste".'
         )
-    format = files.BARE_TSV if mahout == "itemsimilarity" else files.format_for(path, format)
+    format = writers.BARE_TSV if mahout == "itemsimilarity" else writers.format_for(path, format)
     if not db.copies_out:
         if mahout or format != "parquet":
             raise Error(
@@ -61,11 +61,11 @@ def export(db: Database, sql: str, path: Target, format: str | None, mahout: str
                     advance(batch.num_rows)
 
             if format == "parquet":
-                files.write_parquet(path, reader.schema, batches())
+                writers.write_parquet(path, reader.schema, batches())
             else:
                 lists = ([column.to_pylist() for column in batch.columns] for batch in batches())
                 values = (row for columns in lists for row in zip(*columns, strict=True))
-                files.write_text(path, format, reader.schema.names, values)
+                writers.write_text(path, format, reader.schema.names, values)
     return total
 
 

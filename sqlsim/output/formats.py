@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TextIO
 
-from sqlsim.output.tables import Row, plain
+from sqlsim.output.display import Row, plain
 
 FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)(\s*[-+=@]|[\t\r])")
 

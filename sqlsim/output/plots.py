@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlsim.errors import Error
+from sqlsim.output.display import shown
 from sqlsim.output.extras import optional
-from sqlsim.output.files import Target, replacing
-from sqlsim.output.tables import shown
+from sqlsim.output.writers import Target, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from sqlsim.explaining import Explanation
+    from sqlsim.api.explanation import Explanation
     from sqlsim.results import Rows
 
 Labels = Mapping[str, str] | None

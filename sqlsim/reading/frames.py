@@ -8,7 +8,7 @@ from duckdb import DuckDBPyRelation
 
 from sqlsim.errors import Error
 from sqlsim.reading.cells import as_text, type_of
-from sqlsim.reading.columns import guess_columns
+from sqlsim.reading.headers import guess_columns
 from sqlsim.reading.options import AXES
 from sqlsim.reading.table import SAMPLE_ROWS, Table, Workspace
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from sqlsim.errors import Error
-from sqlsim.reading.columns import guess_columns, simplified
+from sqlsim.reading.headers import guess_columns, simplified
 from sqlsim.reading.options import Options
 from sqlsim.reading.table import (
     SAMPLE_ROWS,

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlsim.errors import Error
 from sqlsim.reading.cells import as_text
-from sqlsim.reading.columns import guess_columns, simplified
 from sqlsim.reading.grid import Grid
+from sqlsim.reading.headers import guess_columns, simplified
 from sqlsim.reading.sources import open_source
 from sqlsim.reading.table import Cells, Workspace, is_number
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlsim.errors import Error
 from sqlsim.reading.cells import as_text, type_of
-from sqlsim.reading.columns import ROLES, guess_columns
+from sqlsim.reading.headers import ROLES, guess_columns
 from sqlsim.reading.options import AXES
 from sqlsim.reading.table import SAMPLE_ROWS, Cells, Table, Workspace
 

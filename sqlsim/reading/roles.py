@@ -3,7 +3,7 @@
 import re
 
 from sqlsim.errors import Error, unknown
-from sqlsim.reading.columns import ROLES, guess_columns, simplified
+from sqlsim.reading.headers import ROLES, guess_columns, simplified
 from sqlsim.reading.options import Options
 from sqlsim.reading.table import Cells, Table
 

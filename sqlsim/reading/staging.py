@@ -4,7 +4,7 @@ import duckdb
 
 from sqlsim.reading import Staged
 from sqlsim.reading.fields import PARSED, Field
-from sqlsim.reading.ids import Ids
+from sqlsim.reading.identifiers import Ids
 from sqlsim.reading.numbers import Ratings
 from sqlsim.reading.roles import assign_roles, column_name
 from sqlsim.reading.table import Table, Workspace

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from sqlsim.errors import Error
-from sqlsim.reading.columns import guess_columns, simplified
 from sqlsim.reading.grid import Grid, Row, extent, filled
+from sqlsim.reading.headers import guess_columns, simplified
 from sqlsim.reading.options import AXES, Options
 from sqlsim.reading.roles import position_of
 from sqlsim.reading.table import (

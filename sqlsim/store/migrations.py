@@ -7,8 +7,8 @@ from functools import cache
 
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
-from sqlsim.rendering.dialects import Dialect
-from sqlsim.rendering.templates import ROOT, render
+from sqlsim.query.dialects import Dialect
+from sqlsim.query.renderer import ROOT, render
 
 LEDGER = "sqlsim_migrations"
 

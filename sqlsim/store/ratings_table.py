@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlsim.data.ids import Ids, kind_of
-from sqlsim.data.origin import Origin
-from sqlsim.data.source import Spec, duplicates_rule, has_key
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, unknown
+from sqlsim.query.renderer import render
 from sqlsim.reading import Options, Staged, discard, read
-from sqlsim.rendering.templates import render
+from sqlsim.source.ids import Ids, kind_of
+from sqlsim.source.origin import Origin
+from sqlsim.source.source import Spec, duplicates_rule, has_key
 from sqlsim.store import catalog, migrations, views
 from sqlsim.store.catalog import RATINGS
 from sqlsim.store.migrations import RatingsTable

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlsim.data.origin import Origin
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.results import Rows
+from sqlsim.source.origin import Origin
 from sqlsim.store import catalog
 from sqlsim.store.records import Entry
 from sqlsim.store.tables import StoredTable

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlsim.data.ids import Ids
-from sqlsim.data.source import Spec
 from sqlsim.engines.base import MARK, Database
 from sqlsim.errors import Error
-from sqlsim.metrics.definition import Definition
+from sqlsim.models.definition import Definition
+from sqlsim.source.ids import Ids
+from sqlsim.source.source import Spec
 from sqlsim.store import catalog, migrations
 from sqlsim.store.records import Entry
 

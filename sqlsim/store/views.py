@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlsim.data.dataset import Dataset
-from sqlsim.data.printing import macro_sql
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
-from sqlsim.metrics import files
-from sqlsim.metrics.definition import AXES, Definition, define
+from sqlsim.models import metric_files
+from sqlsim.models.definition import AXES, Definition, define
+from sqlsim.query.standalone import macro_sql
+from sqlsim.source.dataset import Dataset
 from sqlsim.store import catalog, migrations
 from sqlsim.store.records import OBJECTS, Entry
 
@@ -53,7 +53,7 @@ def create_ready_views(data: Dataset) -> None:
     taken = {relation.name.lower() for relation in db.relations()}
     db.rows(f"DELETE FROM {OBJECTS} WHERE kind = 'ready view'")
     made = []
-    for metric in files.catalogue():
+    for metric in metric_files.catalogue():
         for of in AXES:
             name = f"{of[:-1]}_{metric.name}"
             if name not in taken and (has_ratings or "needs_ratings" not in metric.traits):

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 import sqlsim
-from sqlsim.rendering.dialects import POSTGRES
+from sqlsim.query.dialects import POSTGRES
 from sqlsim.store import migrations
 from tests import reference
 from tests.cases import TEXTBOOK

@@ -11,8 +11,8 @@ import sqlsim
 from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.handles import Held
 from sqlsim.engines.sqlite import SQLite
-from sqlsim.rendering.dialects import DUCKDB, SQLITE
-from sqlsim.rendering.templates import environment
+from sqlsim.query.dialects import DUCKDB, SQLITE
+from sqlsim.query.renderer import environment
 
 PATIENCE = 60  # seconds, after which a process is taken to hang
 CONTEXT = multiprocessing.get_context("forkserver")

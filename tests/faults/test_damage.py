@@ -84,7 +84,7 @@ def test_a_key_that_has_been_dropped_is_not_relied_on(shop, monkeypatch):
     top.refresh()
     assert shop.stored("top") == right_table(rows, "cosine")
     if shop.engine == "duckdb":  # it has no version of its schema, so it is asked now and then
-        monkeypatch.setattr("sqlsim.data.origin.CLOCK_SECONDS", 1e-6)
+        monkeypatch.setattr("sqlsim.source.origin.CLOCK_SECONDS", 1e-6)
     assert items.neighbours(101) == right_list(rows, "cosine", "items", 101)
 
 

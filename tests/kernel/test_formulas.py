@@ -8,7 +8,7 @@ import pytest
 from sqlsim.kernel import halved
 from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.syntax import Unsupported
-from sqlsim.metrics.definition import define
+from sqlsim.models.definition import define
 from tests.kernel.oracle import assert_same, expected, ratings, search
 
 PLAIN = define("cooccurrence", "items", True, {}).formula

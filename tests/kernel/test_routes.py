@@ -8,8 +8,7 @@ import duckdb
 import pytest
 
 import sqlsim
-from sqlsim import costs
-from sqlsim.bulk import routes
+from sqlsim.compute import costs, placement
 from sqlsim.kernel import search  # noqa: F401 (a kernel that has started is always worth using)
 
 
@@ -39,9 +38,9 @@ def shop():
 @pytest.fixture
 def both_ways(monkeypatch):
     def agree(work):
-        monkeypatch.setattr(routes, "FEW_RATINGS", 10**9)
+        monkeypatch.setattr(placement, "FEW_RATINGS", 10**9)
         plain = work()
-        monkeypatch.setattr(routes, "FEW_RATINGS", 0)
+        monkeypatch.setattr(placement, "FEW_RATINGS", 0)
         assert work() == [pytest.approx(tuple(row), abs=1e-9) for row in plain]
         return plain
 

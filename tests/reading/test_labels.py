@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from sqlsim.reading import read_labels
-from sqlsim.reading.columns import guess_columns
+from sqlsim.reading.headers import guess_columns
 
 TITLES = {"007": 'Good, "Bad"', "8": "Up"}
 

@@ -1,0 +1,1 @@
+"""The facade: what `import sqlsim` offers."""

@@ -1,0 +1,132 @@
+"""The working behind one score."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlsim.models import vocabulary
+from sqlsim.models.definition import Definition
+from sqlsim.query.expressions import substitute
+from sqlsim.results import Rows
+from sqlsim.source.dataset import Dataset
+
+MOST_SHOWN = 20
+
+
+class Shared(NamedTuple):
+    rater: Any
+    a: float  # the two ratings
+    b: float
+    x: float  # and what the metric makes of them
+    y: float
+
+
+class Step(NamedTuple):
+    name: str
+    expression: str
+    value: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    metric: str
+    of: str
+    a: Any
+    b: Any
+    shared: Rows[Shared]
+    steps: Rows[Step]  # the sums, the metric's own working, then each adjustment
+    score: float | None
+    undefined_because: str | None
+    shifted: bool  # x and y are less their minimum, which keeps their digits and not the score
+
+    @property
+    def overlap(self) -> int:
+        return len(self.shared)
+
+    def __repr__(self) -> str:
+        other = "item" if self.of == "users" else "user"
+        lines = [f"{self.metric} between {self.of} {self.a!r} and {self.b!r}", ""]
+        if self.shared:
+            table: list[tuple[str, ...]] = [(other, repr(self.a), repr(self.b), "x", "y")]
+            table += [
+                (str(rater), *map(_number, rest)) for rater, *rest in self.shared[:MOST_SHOWN]
+            ]
+            widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+            lines += ["  ".join(map(str.rjust, row, widths)) for row in table]
+            lines += [f"... and {self.overlap - MOST_SHOWN} more"] * (self.overlap > MOST_SHOWN)
+            lines += [
+                "x and y are less their minimum, which leaves the score as it is."
+            ] * self.shifted
+            lines.append("")
+        for name, expression, value in self.steps:
+            lines.append(" = ".join(filter(None, (name, expression, _number(value)))))
+        if self.undefined_because:
+            lines.append(f"The score is undefined: {self.undefined_because}.")
+        return "\n".join(lines)
+
+
+def _number(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.10g}"
+
+
+def explain(data: Dataset, definition: Definition, a: Any, b: Any) -> Explanation:
+    of, formula = definition.of, definition.formula
+    data.require(of, [a, b])
+    data.refuse_negatives(formula)
+    seeds, other = (data.one_of([data.source.ids(of).inward(each)]) for each in (a, b))
+    pair: dict[str, Any] = {"seeds": seeds, "other": other}
+    probed = formula.shift_invariant and data.rows(
+        "neighbours", of, formula, shift=False, probe=True, **pair
+    )
+    pair["shift"] = bool(probed and probed[0][-1])
+    rater = data.source.ids("items" if of == "users" else "users").outward
+    rows = data.rows("shared_ratings", of, formula, show_raters=True, **pair)
+    shared = Rows(Shared._fields, (Shared(rater(each), *numbers) for each, *numbers in rows))
+
+    working = {"n": "count(*)"} | {name: f"sum({term})" for name, term in formula.sums.items()}
+    working |= dict.fromkeys(sorted(formula.step_names & vocabulary.OF_A_PAIR - {"n"}), "")
+    working |= {name: " ".join(expression.split()) for name, expression in formula.steps}
+    values = data.rows("working", of, formula, names=list(working), **pair)
+    steps = [
+        Step(name, expression, value if value is not None and abs(value) < 1e300 else None)
+        for row in values
+        for (name, expression), value in zip(working.items(), row, strict=True)
+    ]
+    score = steps[-1].value if steps else None
+    because = None if score is not None else _cause(definition, steps, seeds == other)
+    return Explanation(
+        str(definition),
+        of,
+        a,
+        b,
+        shared,
+        Rows(Step._fields, _without_clamp(steps)),
+        score,
+        because,
+        pair["shift"],
+    )
+
+
+def _without_clamp(steps: list[Step]) -> list[Step]:
+    """The clamp only removes rounding noise, so it is no part of a textbook's working."""
+    clamp = next((at + 1 for at, step in enumerate(steps) if step.name == "metric_score"), None)
+    if clamp is None or "sign(metric_score)" not in steps[clamp].expression:
+        return steps
+    name = "score" if steps[clamp].name == "score" else "metric_score"
+    merged = Step(name, steps[clamp - 1].expression, steps[clamp].value)
+    after = [
+        step._replace(expression=substitute(step.expression, {"clamped": name}))
+        for step in steps[clamp + 1 :]
+    ]
+    return [*steps[: clamp - 1], merged, *after]
+
+
+def _cause(definition: Definition, steps: list[Step], same: bool) -> str:
+    if not steps:
+        shared = "item" if definition.of == "users" else "user"
+        return "nothing is compared with itself" if same else f"they have no {shared} in common"
+    values = {step.name: step.value for step in steps}
+    if values.get("metric_score") is None:
+        return definition.undefined or "the metric's formula gives no number"
+    if values["n"] < (definition.parameters.get("min_overlap") or 1):  # type: ignore[operator]
+        return "the overlap is below min_overlap"
+    return "it is below min_score"

@@ -1,0 +1,138 @@
+"""The options that several commands share, in the sections that their help shows."""
+
+from typing import Any
+
+import click
+
+from sqlsim.cli.frame import Shared
+from sqlsim.compute.predict import METHODS
+from sqlsim.models import metric_files
+from sqlsim.models.definition import AXES
+from sqlsim.source.source import DUPLICATES
+
+COLUMNS, DATABASE, FILE = "Columns", "In a database", "In a file"
+METRIC, PARAMETERS, FILTERS, OUTPUT = "Metric", "Parameters of the metric", "Filters", "Output"
+COUNT = click.IntRange(1)
+
+
+def shared(section: str, flags: str, metavar: str | None, help: str, **settings: Any) -> Shared:
+    return Shared(flags.split(), section, metavar=metavar, help=help, **settings)
+
+
+def metric_names(ctx: click.Context, option: click.Parameter, start: str) -> list[str]:
+    return [name for name in metric_files.names() if name.startswith(start)]
+
+
+def _parameter_flags() -> list[Shared]:
+    """A flag for each parameter in sql/. The common ones are shown, and `metrics` has the rest."""
+    common = metric_files.adjustments().parameters
+    own = {
+        name: each
+        for metric in metric_files.catalogue()
+        for name, each in metric.parameters.items()
+    }
+    options = []
+    for name, parameter in (common | own | common).items():
+        flag, is_switch = name.replace("_", "-"), isinstance(parameter.default, bool)
+        help = f"{parameter.description[:1].upper()}{parameter.description[1:]}."
+        flags = f"--{flag}/--no-{flag}" if is_switch else f"--{flag}"
+        options.append(shared(PARAMETERS, flags, "N", help, hidden=name not in common))
+    return options
+
+
+columns = [
+    shared(COLUMNS, "--user-column user", "NAME", "A name, or in a file a position from 1."),
+    shared(COLUMNS, "--item-column item", "NAME", "Likewise."),
+    shared(COLUMNS, "--rating-column rating", "NAME", "Likewise."),
+    shared(COLUMNS, "--time-column time", "NAME", "Likewise."),
+    shared(COLUMNS, "--no-rating", None, "Ignore ratings: a pair is simply present.", is_flag=True),
+    shared(COLUMNS, "--no-time", None, "Ignore a file's times.", is_flag=True),
+    shared(COLUMNS, "--duplicates", "RULE", f"For a repeated pair: {', '.join(DUPLICATES)}."),
+]
+cap = shared(COLUMNS, "--max-per-user", "N", "Use at most N ratings of each user.", type=COUNT)
+database = [
+    shared(DATABASE, "--table", "NAME", "The table or view that holds the ratings."),
+    shared(DATABASE, "--schema", "NAME", "Its schema."),
+    shared(DATABASE, "--query", "SQL", "A SELECT that gives the ratings, in place of a table."),
+]
+file = [
+    shared(FILE, "--separator", "TEXT", "Such as ';', '::', tab or space."),
+    shared(FILE, "--encoding", "NAME", "Such as cp1252."),
+    shared(FILE, "--decimal", "MARK", "The decimal mark: . or ,"),
+    shared(FILE, "--quote", "MARK", "The quotation mark, or '' for none."),
+    shared(FILE, "--header/--no-header", None, "Whether the first row holds column names."),
+    shared(FILE, "--skip", "N", "Lines above the table.", type=click.IntRange(0)),
+    shared(FILE, "--comments/--no-comments", None, "Whether rows that start with # are comments."),
+    shared(FILE, "--sheet", "NAME", "The sheet of a workbook."),
+    shared(FILE, "--date-format", "FORMAT", "Such as %d/%m/%Y."),
+    shared(FILE, "--wide", None, "It is a matrix, with these as rows.", type=click.Choice(AXES)),
+    shared(FILE, "--missing", "TEXT", "What stands for no rating."),
+]
+in_database = [*columns, cap, *database]
+source = [*in_database, *file]
+
+of = shared(METRIC, "--of", None, "What to compare. [default: items]", type=click.Choice(AXES))
+parameters = [
+    *_parameter_flags(),
+    shared(
+        PARAMETERS,
+        "--param -p",
+        "NAME=VALUE",
+        "Any parameter. Those in `sqlsim metrics NAME` are also flags, such as --norms whole.",
+        multiple=True,
+    ),
+]
+metric = [
+    shared(
+        METRIC,
+        "--metric -m",
+        "NAME",
+        "A name from `sqlsim metrics`, or a .sql file. [default: one tuned for real data]",
+        shell_complete=metric_names,
+    ),
+    of,
+    *parameters,
+]
+stored = shared(METRIC, "--stored", "NAME", "Answer from a table that `sqlsim build` made.")
+several_metrics = [
+    shared(
+        METRIC,
+        "--metric -m metrics",
+        "NAME[:P=V,...]",
+        "Repeat for each: pearson, cosine:norms=whole, default.",
+        multiple=True,
+        shell_complete=metric_names,
+    ),
+    of,
+    *parameters,
+]
+entities = [
+    shared(METRIC, "--user users", "ID", "Compare users. Repeatable.", multiple=True),
+    shared(METRIC, "--item items", "ID", "Compare items. Repeatable.", multiple=True),
+]
+filters = [
+    shared(FILTERS, "--exclude", "ID", "Leave this id out. Repeatable.", multiple=True),
+    shared(FILTERS, "--among", "ID", "Allow only these ids. Repeatable.", multiple=True),
+    shared(FILTERS, "--among-query", "SQL", "Allow only the ids that this SELECT gives."),
+]
+format = shared(
+    OUTPUT, "--format", None, "[default: table]", type=click.Choice(("table", "json", "csv"))
+)
+labels = shared(
+    OUTPUT, "--labels", "FILE|TABLE", "Titles for the ids. A title then works as an id."
+)
+output = [
+    format,
+    labels,
+    shared(
+        OUTPUT, "--output -o", "FILE", "Write a .csv, .json or .parquet file.", type=click.Path()
+    ),
+]
+asking = [*entities, stored, *metric, *source]
+
+source_argument = click.argument("source", type=click.Path(readable=False, allow_dash=True))
+database_argument = click.argument("source", metavar="DATABASE", type=click.Path(readable=False))
+ids_argument = click.argument("ids", nargs=-1)
+method = click.option(
+    "--method", type=click.Choice(METHODS), default=METHODS[0], help="How to predict a rating."
+)

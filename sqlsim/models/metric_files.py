@@ -1,0 +1,85 @@
+"""Find metric files and read their headers."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+
+from sqlsim.errors import Error, unknown
+from sqlsim.models.parameters import Parameter
+from sqlsim.query.renderer import ROOT
+
+FOLDER = ROOT / "sql" / "metrics"
+TRAITS = ("bounded", "needs_ratings", "non_negative", "shift_invariant")
+
+
+@dataclass(frozen=True)
+class Metric:
+    path: Path
+    text: str
+    description: str
+    undefined: str  # when a pair that overlaps still has no score
+    parameters: dict[str, Parameter]
+    traits: frozenset[str]
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def custom(self) -> bool:
+        return self.path.parent != FOLDER
+
+
+def find(metric: str | os.PathLike[str]) -> Metric:
+    """One of ours by name, or the user's own by path."""
+    if isinstance(metric, os.PathLike) or str(metric).lower().endswith(".sql"):
+        path = Path(metric).expanduser()
+        if not path.is_file():
+            raise unknown("metric file", str(path), map(str, path.parent.glob("*.sql")))
+        return _read(path)
+    if metric not in names():
+        raise unknown("metric", metric, names())
+    return _built_in(FOLDER / f"{metric}.sql")
+
+
+@cache
+def names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in FOLDER.glob("*.sql")))
+
+
+def catalogue() -> list[Metric]:
+    return [find(name) for name in names()]
+
+
+def adjustments() -> Metric:
+    """The parameters that every metric takes are a file of the same form."""
+    return _built_in(ROOT / "sql" / "adjustments.sql")
+
+
+def _read(path: Path) -> Metric:
+    # Only comments may hold other than ASCII, so a wrong encoding cannot change a score.
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    header = takewhile(lambda line: line.startswith("--"), text.lstrip().splitlines())
+    prose = " ".join(" ".join(line[2:] for line in header).split())
+    description, *directives = re.split(r"(?:^| )@", prose)
+    undefined, parameters, traits = "", [], set()
+    try:
+        for keyword, _, rest in (directive.partition(" ") for directive in directives):
+            if keyword == "param":
+                parameters.append(Parameter.parse(rest))
+            elif keyword == "undefined":
+                undefined = rest
+            elif keyword in TRAITS:
+                traits.add(keyword)
+            else:
+                raise unknown("directive", keyword, ("param", "undefined", *TRAITS))
+    except Error as error:
+        raise Error(f"{path}: {error}") from None
+    by_name = {parameter.name: parameter for parameter in parameters}
+    return Metric(path, text, description, undefined, by_name, frozenset(traits))
+
+
+_built_in = cache(_read)

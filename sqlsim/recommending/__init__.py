@@ -1,1 +1,0 @@
-"""From neighbours to predictions and ranked lists, and how good those are."""

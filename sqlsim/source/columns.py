@@ -1,0 +1,79 @@
+"""Copied rows as Arrow columns."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import Any
+
+import pyarrow as pa
+
+from sqlsim.engines.duck import DuckDB
+from sqlsim.source.dataset import Dataset
+
+IDS = ("id", "rater")
+SMALLEST_PART, LARGEST_PART = 50_000, 1_000_000  # rows that a thread hashes at once
+Encoder = Callable[[Any], Any]
+
+
+def exported(original: Dataset) -> tuple[pa.Table, list[str]]:
+    """The rows, and which of their BIGINT ids fitted in 4 bytes, which halves the copy's time."""
+    db, source, rows = original.db, original.source, original.stage("source", "users")
+    declared = {"id": source.user.declared, "rater": source.item.declared}
+    narrowed = [name for name in IDS if declared[name] == "BIGINT"]
+    is_quick_to_repeat = isinstance(db, DuckDB) and source.table and source.table.kind == "table"
+    while is_quick_to_repeat and narrowed:
+        found = db.export(f"SELECT {cast(narrowed, 'INTEGER')} FROM ({rows})")
+        if not (too_large := [name for name in narrowed if found[name].null_count]):
+            return found, narrowed
+        narrowed = [name for name in narrowed if name not in too_large]
+        del found
+    return db.export(rows), []
+
+
+def cast(names: list[str], type_: str) -> str:
+    """All the columns, with some of them in another type."""
+    casts = ", ".join(f"TRY_CAST({name} AS {type_}) AS {name}" for name in names)
+    return f"* REPLACE ({casts})" if names else "*"
+
+
+def has_plain_ids(rows: pa.Table) -> bool:
+    """Whether there are rows, and Arrow compares their ids as DuckDB does."""
+    plain = (pa.string(), pa.large_string(), pa.binary())
+    kinds = (rows[name].type for name in IDS)
+    return bool(rows) and all(pa.types.is_integer(kind) or kind in plain for kind in kinds)
+
+
+def coded(rows: pa.Table, threads: int, encode: Encoder) -> pa.Table:
+    """The same rows, with text ids as numbers into a dictionary."""
+    columns = dict(zip(rows.column_names, rows.columns, strict=True))
+    texts = [name for name in IDS if rows and rows[name].type == pa.string()]
+    with ThreadPoolExecutor(threads) as pool:
+        encoded = pool.map(encode, map(columns.get, texts))
+        return pa.table(columns | dict(zip(texts, encoded, strict=True)))
+
+
+def hashes(*columns: Any) -> Any:
+    """DuckDB's hash of each row, as a NumPy array."""
+    with closing(DuckDB.calculator()) as db:
+        db.register("rows", pa.table(list(columns), [f"c{at}" for at in range(len(columns))]))
+        return db.export("SELECT hash(*COLUMNS(*)) FROM rows")[0].to_numpy()
+
+
+def checksum(rows: pa.Table, narrowed: list[str], threads: int) -> str:
+    """Of coded rows, whatever their order. Text is slow to hash, so each id is hashed once."""
+
+    def of_part(start: int) -> int:
+        part = rows.slice(start, step)
+        for name, by_code in texts.items():
+            hashed = [by_code.take(each.indices.to_numpy()) for each in part[name].chunks]
+            part = part.set_column(IDS.index(name), name, hashed)
+        with closing(DuckDB.calculator()) as db:
+            db.register("part", part)
+            return int(db.checksum(f"SELECT {cast(narrowed, 'BIGINT')} FROM part"))
+
+    names = [name for name in IDS if pa.types.is_dictionary(rows[name].type)]
+    step = min(LARGEST_PART, max(SMALLEST_PART, -(-len(rows) // threads)))
+    with ThreadPoolExecutor(threads) as pool:
+        dictionaries = (rows[name].chunks[-1].dictionary for name in names)
+        texts = dict(zip(names, pool.map(hashes, dictionaries), strict=True))
+        return str(sum(pool.map(of_part, range(0, len(rows), step))) if rows else None)

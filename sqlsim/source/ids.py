@@ -1,0 +1,126 @@
+"""Ids are opaque. They go to the database as its column holds them, and come back the same."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from numbers import Number
+from types import NoneType
+from typing import Any
+from uuid import UUID
+
+from sqlsim.errors import Error
+from sqlsim.query.dialects import Dialect
+
+KINDS = {
+    "uuid": "UUID",
+    "integer": r"INT(?!ERVAL)|SERIAL",
+    "text": "CHAR|TEXT|STRING",
+    "real": "REAL|FLOAT|DOUBLE",
+    "decimal": "DECIMAL|NUMERIC",
+}
+ID_TYPES = (str, int, bytes, UUID, date, Number, NoneType)
+
+
+def _integer(value: Any) -> int:
+    if isinstance(value, str) and not re.fullmatch(r"\s*[+-]?[0-9]+\s*", value):
+        raise ValueError(value)
+    if not isinstance(value, str) and int(value) != value:
+        raise ValueError(value)
+    return int(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise TypeError(value)
+    text = str(value)
+    text.encode()  # a lone surrogate is in no database
+    if "\0" in text:
+        raise ValueError(value)
+    return text
+
+
+def _finite(number: float | Decimal) -> float | Decimal:
+    int(number)
+    return number
+
+
+def _plain(value: Any) -> Any:
+    """A driver would take a NumPy number for bytes."""
+    if isinstance(value, UUID):
+        return value.bytes
+    return value.item() if type(value).__module__ == "numpy" else value
+
+
+def _is_stray(value: Any, kind: str) -> bool:
+    """Whether SQLite would keep it as it is, in a column of another type."""
+    if kind in ("integer", "real") and isinstance(value, str | float):
+        return value.isprintable() if isinstance(value, str) else math.isfinite(value)
+    return isinstance(value, bytes)
+
+
+def _an_id(value: Any) -> Any:
+    """In a list of ids, anything else would silently match nothing."""
+    if isinstance(value, ID_TYPES):
+        return value
+    if isinstance(value, Sequence) and len(value) == 1:  # a row from a driver
+        return _an_id(value[0])
+    raise Error(f"A {type(value).__name__} is not an id. Give a list of the ids themselves.")
+
+
+INWARD: dict[str, Callable[[Any], Any]] = {
+    "integer": _integer,
+    "text": _text,
+    "real": lambda value: _finite(float(value)),
+    "decimal": lambda value: _finite(Decimal(str(value))),
+    "uuid": lambda value: str(UUID(str(value))),
+    "uuid_hex": lambda value: UUID(str(value)).hex,  # how SQLAlchemy keeps a UUID in SQLite
+    "other": _plain,
+}
+
+
+@dataclass(frozen=True)
+class Ids:
+    """The column that holds the users, or the items."""
+
+    column: str
+    declared: str = ""
+    kind: str = "other"
+    suffix: str = ""
+    loose: bool = False  # it may also hold values of other types
+
+    def sql(self, dialect: Dialect) -> str:
+        return f"source.{dialect.quote(self.column)}{self.suffix}"
+
+    def inward(self, value: Any) -> Any:
+        """The id as the database has it, or None if the column cannot hold such a value."""
+        if value is None:
+            return None
+        if isinstance(value, UUID) and self.loose and self.declared == "CHAR(32)":
+            return value.hex  # as Django and SQLAlchemy keep it
+        try:
+            converted = INWARD[self.kind](value)
+        except (ArithmeticError, TypeError, ValueError):
+            return value if self.loose and _is_stray(value, self.kind) else None
+        limit = 2**63 if self.loose else 2**127
+        return None if type(converted) is int and not -limit <= converted < limit else converted
+
+    def all_inward(self, given: Any) -> list[Any]:
+        """For several ids, or one alone."""
+        given = given.to_pylist() if hasattr(given, "to_pylist") else given
+        is_table = len(getattr(given, "shape", ())) > 1  # it would give its columns' names
+        alone = is_table or isinstance(given, str | bytes) or not isinstance(given, Iterable)
+        return [self.inward(_an_id(each)) for each in ([given] if alone else given)]
+
+    @property
+    def converts(self) -> bool:
+        return self.kind.startswith("uuid")
+
+    def outward(self, value: Any) -> Any:
+        return UUID(str(value)) if self.converts and value is not None else value
+
+
+def kind_of(declared: str) -> str:
+    return next((kind for kind in KINDS if re.search(KINDS[kind], declared.upper())), "other")
