@@ -7,7 +7,7 @@ from sqlsim.compute.in_place import build_in_place
 from sqlsim.compute.placement import check_route, kernel_has_started, scorer
 from sqlsim.models.definition import Definition
 from sqlsim.source.origin import Origin
-from sqlsim.store import catalog, tables
+from sqlsim.store import catalog, tables, writing
 from sqlsim.store.tables import StoredTable
 
 
@@ -57,7 +57,7 @@ def build(
             with db.transaction():
                 if refreshing:
                     refreshing.require_current(db)
-                db.insert(tables.start_afresh(db, name, columns, "neighbours"), lists)
+                db.insert(writing.start_afresh(db, name, columns, "neighbours"), lists)
                 catalog.record(db, stored.entry(), fingerprints=fingerprints.result())
     else:
         stored = build_in_place(origin, definition, name, k, route, refreshing)

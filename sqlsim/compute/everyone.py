@@ -9,7 +9,7 @@ from sqlsim.compute.recommend import Request, lists_sql
 from sqlsim.errors import Error
 from sqlsim.progress import progress
 from sqlsim.source.snapshot import Snapshot
-from sqlsim.store import catalog, migrations, tables
+from sqlsim.store import catalog, migrations, writing
 from sqlsim.store.records import Entry
 
 BLOCK_VOTES = 10_000_000
@@ -67,7 +67,7 @@ def recommend_all(neighbourhood: Neighbourhood, name: str, request: Request) -> 
             snapshot.db.export(sql) for sql in lists_by_block(neighbourhood, snapshot, request)
         ]
         with db.transaction():
-            table = tables.start_afresh(db, name, columns, "recommendations")
+            table = writing.start_afresh(db, name, columns, "recommendations")
             for block in blocks:
                 db.insert(table, block)
             return record()
@@ -75,5 +75,5 @@ def recommend_all(neighbourhood: Neighbourhood, name: str, request: Request) -> 
     if not neighbourhood.table:
         context |= origin.each_pair_once(definition.of)
     sql = lists_sql(neighbourhood, origin, context)
-    with tables.written_in_place(db, name, sql, columns, "recommendations"):
+    with writing.written_in_place(db, name, sql, columns, "recommendations"):
         return record()

@@ -3,7 +3,7 @@
 from sqlsim.errors import Error
 from sqlsim.models.definition import Definition
 from sqlsim.source.origin import Origin
-from sqlsim.store import catalog, tables
+from sqlsim.store import catalog, tables, writing
 from sqlsim.store.tables import StoredTable
 
 
@@ -25,7 +25,7 @@ def build_in_place(
     checksum, liked = origin.checksum(), origin.liked()
     shift = formula.shift_invariant and bool(origin.rows("first_inexact", of, formula))
     lists = origin.sql("top_k", of, formula, k=k, shift=shift, **origin.each_pair_once(of))
-    with tables.written_in_place(db, name, lists, columns, "neighbours") as rows:
+    with writing.written_in_place(db, name, lists, columns, "neighbours") as rows:
         if refreshing and db.transactional:  # so that raising undoes the write
             refreshing.require_current(db)
         stored = StoredTable(
