@@ -10,7 +10,8 @@ from typing import Any
 from sqlsim.api.ratings import Ratings
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
-from sqlsim.engines.opening import engine_of, file_named, open_database
+from sqlsim.engines.opening import file_named, open_database
+from sqlsim.engines.paths import engine_of
 from sqlsim.engines.sqlite import SQLite
 from sqlsim.errors import Error, suggest, unknown
 from sqlsim.models.parameters import count

@@ -13,7 +13,8 @@ from sqlsim.api.live import LiveSimilarity
 from sqlsim.api.ratings import Ratings, Setting
 from sqlsim.api.similarity import Similarity
 from sqlsim.cli import flags
-from sqlsim.engines.opening import URL, engine_of
+from sqlsim.engines.opening import URL
+from sqlsim.engines.paths import engine_of
 from sqlsim.errors import Error
 from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS

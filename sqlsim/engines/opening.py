@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sqlite3
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import duckdb
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.handles import Held
+from sqlsim.engines.paths import open_path
 from sqlsim.engines.sqlite import SQLite
 from sqlsim.errors import Error, unknown
 
@@ -39,7 +39,7 @@ def open_database(target: Any, read_only: bool = False, create: bool = False) ->
     if isinstance(target, str) and target in ("sqlite://", "sqlite:///:memory:"):
         return SQLite.open(None)
     if file := file_named(target):
-        return _open_file(*file, read_only=read_only, create=create)
+        return open_path(*file, read_only=read_only, create=create)
     return _through_sqlalchemy(target)
 
 
@@ -62,49 +62,6 @@ def file_named(target: Any) -> tuple[Path, type[SQLite | DuckDB]] | None:
         if backend in ("sqlite", "duckdb") and names_file:
             return Path(url.database), DuckDB if backend == "duckdb" else SQLite
     return None
-
-
-def engine_of(path: Path) -> type[SQLite | DuckDB] | None:
-    """The engine that an existing file's header names."""
-    try:
-        header = _read_header(path)
-    except OSError as error:
-        raise Error(f"Cannot read {path}: {error.strerror}.") from None
-    if header.startswith(b"SQLite format 3\0"):
-        return SQLite
-    return DuckDB if header[8:12] == b"DUCK" else None
-
-
-def _read_header(path: Path) -> bytes:
-    # Closing a file drops every POSIX lock that this process holds on it, which could corrupt a
-    # database that the application has open. So read through its descriptor, if there is one.
-    identity = path.stat()
-    for entry in Path("/dev/fd").glob("*"):
-        with suppress(OSError):
-            if os.path.samestat(os.fstat(int(entry.name)), identity):
-                return os.pread(int(entry.name), 16, 0)
-    with path.open("rb") as file:
-        return file.read(16)
-
-
-def _open_file(
-    path: Path, new_engine: type[SQLite | DuckDB], read_only: bool, create: bool
-) -> Database:
-    if not path.exists():
-        if not create:
-            raise unknown("file", str(path), map(str, path.parent.glob("*.*")))
-        if not path.parent.is_dir():
-            raise Error(f"There is no folder {str(path.parent)!r} to hold {path.name}. Create it.")
-        return new_engine.open(path, "rwc")
-    engine = engine_of(path)
-    if not engine and path.stat().st_size == 0:
-        if new_engine is DuckDB and create:
-            path.unlink()  # DuckDB refuses an empty file
-            return DuckDB.open(path, "rwc")
-        engine = SQLite
-    if not engine:
-        raise Error(f"{path} is not a SQLite or DuckDB database. To read a ratings file, load it.")
-    return engine.open(path, "ro" if read_only else "rw")
 
 
 def _parse_url(url: Any) -> Any:

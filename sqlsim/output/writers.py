@@ -58,14 +58,14 @@ def write_parquet(path: Target, schema: pa.Schema, batches: Iterable[pa.RecordBa
 @contextmanager
 def replacing(path: Target) -> Iterator[Path]:
     """A draft that takes the place of `path` once it is complete."""
-    from sqlsim.engines.opening import engine_of
+    from sqlsim.engines.paths import is_database_file
 
     target = Path(path).expanduser()
     try:
         if target.exists() and not target.is_file():  # a pipe or a device has to stay one
             yield target
             return
-        if target.exists() and engine_of(target):
+        if is_database_file(target):
             raise Error(
                 f"{path} is a database, so it will not be overwritten. Choose another name."
             )

@@ -1,0 +1,78 @@
+"""Tell what a file is, and open it as a database, without disturbing this process's locks.
+
+Closing any descriptor of a file drops every POSIX lock that the process holds on it, and an
+application's commits can then be lost. So only its own engine may open a database here.
+"""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from sqlsim.engines.base import Database
+from sqlsim.engines.duck import DuckDB
+from sqlsim.engines.sqlite import SQLite
+from sqlsim.errors import Error, unknown
+
+FileEngine = type[SQLite | DuckDB]
+HEADER = 16  # bytes
+COMPANION = re.compile(r"(-shm|-wal|-journal|\.wal)$")
+HEAD_IN_PYTHON = f"import os, sys; os.write(1, open(sys.argv[1], 'rb').read({HEADER}))"
+
+
+def open_path(path: Path, new_engine: FileEngine, read_only: bool, create: bool) -> Database:
+    if not path.exists():
+        if not create:
+            raise unknown("file", str(path), map(str, path.parent.glob("*.*")))
+        if not path.parent.is_dir():
+            raise Error(f"There is no folder {str(path.parent)!r} to hold {path.name}. Create it.")
+        return new_engine.open(path, "rwc")
+    if path.is_file() and path.stat().st_size == 0:
+        if new_engine is DuckDB and create:
+            path.unlink()  # DuckDB refuses an empty file
+            return DuckDB.open(path, "rwc")
+        return SQLite.open(path, "ro" if read_only else "rw")
+    if not (engine := engine_of(path)):
+        raise Error(f"{path} is not a SQLite or DuckDB database. To read a ratings file, load it.")
+    return engine.open(path, "ro" if read_only else "rw")
+
+
+def is_database_file(path: Path) -> bool:
+    """Whether this is a database or its journal. Ask before opening any path that a user gave."""
+    name = os.path.realpath(path)
+    return any(engine_of(Path(each)) for each in {name, COMPANION.sub("", name)})
+
+
+def engine_of(path: Path) -> FileEngine | None:
+    """The engine whose file this is. None for anything else, such as a pipe or a missing file."""
+    try:
+        path = Path(os.path.realpath(path))
+        if not path.is_file():
+            return None
+        if os.path.lexists(f"{path}-shm"):  # in use in WAL mode, as under most servers
+            return SQLite
+        header = _header(path)
+    except OSError as error:
+        raise Error(f"Cannot read {path}: {error.strerror}.") from None
+    if header == b"SQLite format 3\0":
+        return SQLite
+    return DuckDB if header[8:12] == b"DUCK" else None
+
+
+def _header(path: Path) -> bytes:
+    """Read by another process. Neither engine can be asked: it would drop the other's locks."""
+    if sys.platform == "win32":  # where a lock belongs to its own descriptor
+        with path.open("rb") as file:
+            return file.read(HEADER)
+    from subprocess import DEVNULL, PIPE, Popen
+
+    head = shutil.which("head", path=os.defpath)
+    reader = [head, "-c", str(HEADER)] if head else [sys.executable, "-ISc", HEAD_IN_PYTHON]
+    with Popen([*reader, path], stdout=PIPE, stderr=DEVNULL, close_fds=False) as child:
+        assert child.stdout
+        if child.wait():
+            raise Error(f"Cannot read {path}. Check its permissions.")
+        # A process that another thread forks meanwhile would keep the pipe from ever ending.
+        os.set_blocking(child.stdout.fileno(), False)
+        return child.stdout.read(HEADER) or b""
