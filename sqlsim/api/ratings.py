@@ -56,7 +56,7 @@ class Ratings:
         self, metric: MetricName = None, of: str = "items", **parameters: Any
     ) -> LiveSimilarity:
         """A metric by name or by its file's path. With none, a default tuned for real data."""
-        definition = define(metric, of, self.has_ratings, parameters)
+        definition = define(metric, of, "ratings" if self.has_ratings else "pairs", parameters)
         self._origin.refuse_negatives(definition.formula)
         return LiveSimilarity(self._origin, definition)
 

@@ -73,7 +73,9 @@ def _without_database(session: Session, name: str, form: str, k: int | None, met
     named = {"table": "ratings"} | usual | session.given(flags.DATABASE) | columns
     chosen: dict[str, Any] = {role: value or None for role, value in named.items()}
     spec, dialect = Spec(**chosen), dialect_named(name)
-    definition = define(session.metric, session.of, bool(spec.rating), session.parameters())
+    definition = define(
+        session.metric, session.of, "ratings" if spec.rating else "pairs", session.parameters()
+    )
     if form == "predict" and not spec.rating:
         raise Error("A prediction needs ratings. Name their column with --rating-column.")
     context: dict[str, Any] = (

@@ -74,7 +74,10 @@ def evaluate(origin: Origin, definitions: Mapping[str, Definition], plan: Plan) 
                     note(name, _quality(data, lists_by_block(near, data, Request(n), users), n))
                 advance(1)
             if rates:
-                note("baseline", _errors(data, define("cosine", "items", True, {}), Method(), None))
+                note(
+                    "baseline",
+                    _errors(data, define("cosine", "items", "ratings", {}), Method(), None),
+                )
             if lists:
                 note("popular", _quality(data, [data.sql("popular_lists", "users", n=n)], n))
     return Rows(

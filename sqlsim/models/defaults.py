@@ -18,9 +18,12 @@ class Tuning:
 TUNING = Tuning(voters=20, prior=0.25, power=2, shares=True)
 PENALTIES: dict[str, float | str] = {"item": 3.0, "user": 5.0}  # on a prediction's biases
 
-
-def default(of: str, has_ratings: bool) -> tuple[str, dict[str, float]]:
-    """The metric and its parameters, for when none is named."""
-    if has_ratings:
-        return "agreement", {"shrinkage": 10}
-    return "asymmetric_cosine", {"damping": 0.5 if of == "items" else 0.25, "shrinkage": 20}
+# The metric and its parameters when none is named, by the kind of data and what is compared.
+METRICS: dict[tuple[str, str], tuple[str, dict[str, float]]] = {
+    ("ratings", "items"): ("agreement", {"shrinkage": 10}),
+    ("ratings", "users"): ("agreement", {"shrinkage": 10}),
+    ("pairs", "items"): ("asymmetric_cosine", {"damping": 0.5, "shrinkage": 20}),
+    ("pairs", "users"): ("asymmetric_cosine", {"damping": 0.25, "shrinkage": 20}),
+    ("weights", "items"): ("asymmetric_cosine", {"damping": 0.5, "shrinkage": 20}),
+    ("weights", "users"): ("asymmetric_cosine", {"damping": 0.25, "shrinkage": 20}),
+}

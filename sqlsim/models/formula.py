@@ -1,6 +1,6 @@
 """A metric with its parameters filled in: plain SQL expressions, one for each stage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlsim.models import vocabulary
@@ -23,6 +23,9 @@ class Formula:
     non_negative: bool = False
     custom: bool = False  # a user's own, so its expressions may be of any type, or undefined
     wants_biases: bool = False  # for a prediction, whether or not the metric uses them
+    # Why a step is there, by its name, or by "value", "pair_value" or "sort_key". Each is one line
+    # that is safe after `--`. They are not stored.
+    notes: dict[str, str] = field(default_factory=dict, compare=False)
 
     def check(self, arguments: frozenset[str] = frozenset()) -> None:
         """Refuse all but arithmetic: a formula may have been read from a database."""

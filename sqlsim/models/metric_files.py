@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from typing import Literal
 
 from sqlsim.errors import Error, unknown
 from sqlsim.models.parameters import Parameter
@@ -13,6 +14,9 @@ from sqlsim.query.renderer import ROOT
 
 FOLDER = ROOT / "sql" / "metrics"
 TRAITS = ("bounded", "needs_ratings", "non_negative", "shift_invariant")
+
+# What the data says of a pair: how good it was, how much there was of it, or only that it exists.
+Kind = Literal["ratings", "weights", "pairs"]
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,20 @@ class Metric:
     def custom(self) -> bool:
         return self.path.parent != FOLDER
 
+    @property
+    def label(self) -> str:
+        """The text for which `find` gives this metric."""
+        if not self.custom:
+            return self.name
+        return str(self.path) if _is_path(str(self.path)) else f"./{self.path}"
+
+    def fits(self, kind: Kind) -> bool:
+        return kind == "ratings" or "needs_ratings" not in self.traits
+
 
 def find(metric: str | os.PathLike[str]) -> Metric:
     """One of ours by name, or the user's own by path."""
-    if isinstance(metric, os.PathLike) or str(metric).lower().endswith(".sql"):
+    if isinstance(metric, os.PathLike) or _is_path(str(metric)):
         path = Path(metric).expanduser()
         if not path.is_file():
             raise unknown("metric file", str(path), map(str, path.parent.glob("*.sql")))
@@ -43,6 +57,10 @@ def find(metric: str | os.PathLike[str]) -> Metric:
     if metric not in names():
         raise unknown("metric", metric, names())
     return _built_in(FOLDER / f"{metric}.sql")
+
+
+def _is_path(text: str) -> bool:
+    return text.lower().endswith(".sql") or "/" in text or os.sep in text
 
 
 @cache

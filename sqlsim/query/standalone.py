@@ -64,7 +64,7 @@ def macro_sql(dialect: Dialect, source: Source, definition: Definition, name: st
     """A table macro of one id, with k and the metric's numbers as named arguments."""
     if not dialect.macro:
         raise Error(f"{dialect.name} has no table macros. Use sql('neighbours') with parameters.")
-    formula, numbers = definition.with_arguments(bool(source.rating))
+    formula, numbers = definition.with_arguments("ratings" if source.rating else "pairs")
     if taken := {"seed_id", "k", *numbers} & bare_names(source.relation):
         raise Error(
             f"The query names {min(taken)!r}, which the macro's own argument would replace."

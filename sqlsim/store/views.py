@@ -57,7 +57,7 @@ def create_ready_views(data: Dataset) -> None:
         for of in AXES:
             name = f"{of[:-1]}_{metric.name}"
             if name not in taken and (has_ratings or "needs_ratings" not in metric.traits):
-                definition = define(metric.name, of, has_ratings, {})
+                definition = define(metric.name, of, "ratings" if has_ratings else "pairs", {})
                 _create_view(data, definition, name)
                 made.append(_entry(definition, name, "ready view"))
     if made:

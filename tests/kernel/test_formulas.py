@@ -11,7 +11,7 @@ from sqlsim.kernel.syntax import Unsupported
 from sqlsim.models.definition import define
 from tests.kernel.oracle import assert_same, expected, ratings, search
 
-PLAIN = define("cooccurrence", "items", True, {}).formula
+PLAIN = define("cooccurrence", "items", "ratings", {}).formula
 DATA = ratings(40, 12, 250, [0, 1, 2, -1.5, 2.5])
 NUMBERS = [
     *("({} + {})", "({} - {})", "({} * {})", "({} / {})", "(- {})", "abs({})", "sqrt({})"),
@@ -98,4 +98,4 @@ def test_anything_else_is_left_to_sql(score):
 
 def test_overlap_ranks_are_left_to_sql():
     with pytest.raises(Unsupported):
-        Recipe.of(define("spearman", "items", True, {}).formula)
+        Recipe.of(define("spearman", "items", "ratings", {}).formula)

@@ -30,7 +30,7 @@ WAYS = {
 
 
 def formula(metric, **parameters):
-    return define(metric, "items", True, parameters).formula
+    return define(metric, "items", "ratings", parameters).formula
 
 
 @pytest.fixture
