@@ -1,15 +1,17 @@
-"""Small functions built with LLVM, which comes with Numba.
+"""A formula's routines: small functions written straight in LLVM's instructions.
 
 A formula compiles this way in milliseconds, so the Numba code that calls it never changes.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
 from llvmlite import ir
-from numba.core import cgutils, codegen
+
+from sqlsim.kernel import machine
 
 INTEGER, NUMBER, DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
 CACHE_LINE = 64
@@ -31,29 +33,34 @@ class Library:
             for argument, kind in zip(function.args, parameters, strict=True)
         ]
 
-    def link(self) -> dict[str, int]:
-        """Each function's address, valid while the library lives."""
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            cpu=llvm.get_host_cpu_name(), features=codegen.get_host_cpu_features(), jit=True
-        )
-        self.module.triple = machine.triple
-        self.module.data_layout = str(machine.target_data)
+    def optimised(self) -> Any:
+        target = machine.target()
+        self.module.triple, self.module.data_layout = target.triple, str(target.target_data)
         module = llvm.parse_assembly(str(self.module))
         module.verify()
-        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_vectorization = tuning.loop_unrolling = False  # the vectors are explicit
-        passes = llvm.create_pass_builder(machine, tuning)
+        passes = machine.passes(2)
         passes.getModulePassManager().run(module, passes)
-        self.engine = llvm.create_mcjit_compiler(module, machine)
-        self.engine.finalize_object()
-        defined = [each.name for each in self.module.functions if not each.is_declaration]
-        return {name: self.engine.get_function_address(name) for name in defined}
+        return module
+
+
+@lru_cache(maxsize=256)
+def linked(define: Callable[..., None], *parts: Any) -> machine.Code:
+    """The routines that `define(library, *parts)` writes. The parts' repr keys the cache."""
+
+    def make() -> Any:
+        library = Library()
+        define(library, *parts)
+        return library.optimised()
+
+    return machine.Code(repr((define.__module__, define.__qualname__, parts)), make)
 
 
 def variable(emit: Any, value: Any) -> Any:
-    return cgutils.alloca_once_value(emit, value)
+    """LLVM keeps it in a register only if it is declared in the function's first block."""
+    with emit.goto_entry_block():
+        slot = emit.alloca(value.type)
+    emit.store(value, slot)
+    return slot
 
 
 @contextmanager
@@ -106,6 +113,6 @@ def unpack(emit: Any, vector: Any) -> list[Any]:
 def prefetch(emit: Any, address: Any) -> None:
     """Start fetching memory that will soon be read. Any address is harmless."""
     flags = map(NUMBER, (0, 3, 1))  # a read, to be kept, of data
-    arguments = [emit.inttoptr(address, cgutils.voidptr_t), *flags]
+    arguments = [emit.inttoptr(address, ir.IntType(8).as_pointer()), *flags]
     signature = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
     emit.call(emit.module.declare_intrinsic("llvm.prefetch.p0", (), signature), arguments)

@@ -1,71 +1,118 @@
-"""The kernel's use of Numba: how it compiles, and how its code reaches a formula's routines."""
+"""How to write a function that runs as machine code. Importing this imports no compiler.
 
-import zlib
-from collections.abc import Callable
+Numba compiles it once for each set of argument types. Later processes load that from the cache,
+without Numba, which works because the code needs nothing of Numba's runtime. So a function
+
+- takes NumPy arrays, integers, floats, truths and tuples of these, named or not, by position;
+- returns a number, a truth or None, and leaves any other result in an array that it was given;
+- allocates nothing, raises nothing, and calls only helpers, `math` and NumPy's scalar functions;
+- reads no globals but constants from its own folder or the kernel's, whose source keys the cache.
+"""
+
+import ctypes
+import os
+from array import array
+from collections.abc import Callable, Hashable
+from functools import cache, partial, wraps
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from struct import pack, unpack
+from typing import Any, NamedTuple, TypeVar, overload
 
-import numba
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
-
-from sqlsim.kernel import library
-from sqlsim.kernel.library import INTEGER
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Nothing allocates, so arrays need no reference counts, which would cost more than the work.
-OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 AHEAD = 16  # entries between asking for memory and using it
-EDITION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+HELPERS: list[Callable[..., Any]] = []  # that Numba has yet to be told of
+RESULTS: tuple[Any, ...] = (type(None), bool, int, float)
 
 
-def compiled(function: Function) -> Function:
-    """A function for Python to call. It releases the GIL, and is cached on disk if it can be."""
-    # Numba notices a change to the function's own file, but not to those of its helpers.
-    function.__qualname__ += f"_{EDITION:x}"
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=True, **OPTIONS)(function))
-    except RuntimeError:  # no cache directory is writable
-        return cast(Function, numba.njit(nogil=True, **OPTIONS)(function))
+@overload
+def compiled(function: Function, /) -> Function: ...
+@overload
+def compiled(*, fastmath: bool) -> Callable[[Function], Function]: ...
+def compiled(function: Any = None, /, *, fastmath: bool = False) -> Any:
+    """A function for Python to call. It releases the GIL. `fastmath` lets sums be reordered."""
+    if function is None:
+        return partial(compiled, fastmath=fastmath)
+    source = source_digest(Path(function.__code__.co_filename).parent)
+    entries: dict[Hashable, _Entry] = {}
+
+    def load(kinds: Any) -> _Entry:
+        from sqlsim.kernel.machine import Code
+
+        def make() -> Any:
+            from sqlsim.kernel.compiler import entry_module
+
+            return entry_module(function, kinds, fastmath)
+
+        code = Code(repr((source, function.__module__, function.__qualname__, kinds)), make)
+        return _Entry(ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(code.address("entry")), code)
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        words = [0]  # the first is for the result
+        kinds = _flatten(arguments, words)
+        entry = entries.get(kinds) or entries.setdefault(kinds, load(kinds))
+        frame = array("q", words)
+        kind: int = entry.call(frame.buffer_info()[0])
+        if kind < 0:
+            raise RuntimeError(f"{function.__qualname__} raised an exception in machine code.")
+        if RESULTS[kind] is float:
+            return unpack("d", pack("q", frame[0]))[0]
+        return RESULTS[kind](frame[0]) if kind else None
+
+    return run
 
 
 def helper(function: Function) -> Function:
     """A function for compiled ones to call."""
-    return cast(Function, register_jitable(**OPTIONS)(function))
+    HELPERS.append(function)
+    return function
 
 
-def _call(_: Any, address: Any, arguments: Any) -> Any:
-    """Call a library's function with a tuple of arguments."""
-    passed = [numba.float64 if kind == numba.float64 else numba.int64 for kind in arguments]
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        given = zip(cgutils.unpack_tuple(builder, values[1]), arguments, passed, strict=True)
-        widened = [context.cast(builder, *each) for each in given]
-        signature = ir.FunctionType(INTEGER, [value.type for value in widened])
-        return builder.call(builder.inttoptr(values[0], signature.as_pointer()), widened)
-
-    return numba.int64(numba.int64, arguments), emit
-
-
-def _at(_: Any, array: Any, row: Any) -> Any:
+def at(array: Any, row: Any) -> int:
     """The address of a row of an array."""
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
-        offset = builder.mul(values[1], builder.extract_value(view.strides, 0))
-        return builder.add(builder.ptrtoint(view.data, INTEGER), offset)
-
-    return numba.int64(array, numba.int64), emit
+    raise NotImplementedError("Only for compiled functions.")
 
 
-def _prefetch(_: Any, address: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        library.prefetch(builder, values[0])
-        return context.get_dummy_value()
-
-    return numba.void(numba.int64), emit
+def call(address: int, arguments: tuple[Any, ...]) -> int:
+    """Call one of a formula's routines."""
+    raise NotImplementedError("Only for compiled functions.")
 
 
-call, at, prefetch = map(intrinsic, (_call, _at, _prefetch))
+def prefetch(address: int) -> None:
+    """Start fetching memory that will soon be read. Any address is harmless."""
+    raise NotImplementedError("Only for compiled functions.")
+
+
+@cache
+def source_digest(folder: Path) -> str:
+    """Taken at import, as an upgrade may replace the files. With none, it matches nothing."""
+    source = b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))
+    return sha256(source or os.urandom(16)).hexdigest()
+
+
+class _Entry(NamedTuple):
+    call: Callable[[int], int]  # takes the frame's address, and gives the result's place in RESULTS
+    code: object  # which keeps it alive
+
+
+def _flatten(value: Any, words: list[int]) -> Any:
+    """Append a value to a frame of 8-byte words, and give its kind. `compiler` reads both."""
+    if isinstance(value, np.ndarray):
+        words += value.ctypes.data, *value.shape, *value.strides
+        return np.ndarray, value.dtype, value.ndim, value.flags.c_contiguous
+    if isinstance(value, tuple):
+        return type(value), *[_flatten(each, words) for each in value]
+    if isinstance(value, float | np.floating):
+        words += unpack("q", pack("d", value))
+        return float
+    if not isinstance(value, int | np.integer | np.bool_):
+        raise TypeError(f"A compiled function cannot take a {type(value).__name__}.")
+    words.append(int(value))
+    return bool if isinstance(value, bool | np.bool_) else int
+
+
+source_digest(Path(__file__).parent)

@@ -1,13 +1,21 @@
 """The parts of a formula that depend on one entity, or one rater, and so are computed once."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from sqlsim.kernel.arithmetic import Arithmetic
-from sqlsim.kernel.library import DOUBLE, INTEGER, Library, load_row, repeat, rows, store_row
+from sqlsim.kernel.library import (
+    DOUBLE,
+    INTEGER,
+    Library,
+    linked,
+    load_row,
+    repeat,
+    rows,
+    store_row,
+)
 from sqlsim.kernel.native import at, call, compiled
 from sqlsim.kernel.syntax import Tree, names
 
@@ -16,11 +24,12 @@ def tabulate(trees: tuple[Tree, ...], size: int, statistic: Callable[[str], Any]
     """A row of traits for each of `size` ids. `statistic` gives a name's column, or its number."""
     traits = np.empty((size, len(trees)))
     if trees and size:
-        wanted, routine, _library = _compile(trees)
+        wanted = tuple(sorted(set().union(*map(names, trees))))
+        code = linked(_define, trees, wanted)
         statistics = np.empty((size, len(wanted)))
         for column, name in enumerate(wanted):
             statistics[:, column] = statistic(name)
-        _fill(routine, statistics, traits)
+        _fill(code.address("traits"), statistics, traits)
     return traits
 
 
@@ -29,9 +38,7 @@ def named(x: list[Any], y: list[Any]) -> dict[str, Any]:
     return {f"{side} {i}": t for side, each in (("x", x), ("y", y)) for i, t in enumerate(each)}
 
 
-@lru_cache(maxsize=64)
-def _compile(trees: tuple[Tree, ...]) -> tuple[list[str], int, Library]:
-    library, wanted = Library(), sorted(set().union(*map(names, trees)))
+def _define(library: Library, trees: tuple[Tree, ...], wanted: tuple[str, ...]) -> None:
     emit, (statistics, traits, count) = library.define(
         "traits", rows(len(wanted)), rows(len(trees)), INTEGER
     )
@@ -40,7 +47,6 @@ def _compile(trees: tuple[Tree, ...]) -> tuple[list[str], int, Library]:
         scope = math.scope(dict(zip(wanted, load_row(emit, statistics, i), strict=True)))
         store_row(emit, traits, i, [math.evaluate(tree, scope).number for tree in trees])
     emit.ret(count)
-    return wanted, library.link()["traits"], library
 
 
 @compiled

@@ -1,12 +1,22 @@
 """Turn a matrix's ratings into a metric's values, where they lie."""
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sqlsim.kernel.arithmetic import Arithmetic
-from sqlsim.kernel.library import DOUBLE, INTEGER, NUMBER, Library, load_row, repeat, rows, variable
+from sqlsim.kernel.library import (
+    DOUBLE,
+    INTEGER,
+    NUMBER,
+    Library,
+    linked,
+    load_row,
+    repeat,
+    rows,
+    variable,
+)
 from sqlsim.kernel.lists import ENTRIES, Lists, load_entry
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled
@@ -25,16 +35,14 @@ def revalue(matrix: Matrix, recipe: ValueRecipe) -> None:
     entities, raters = matrix.entities, matrix.raters
     x = tabulate(recipe.entity_traits, len(entities), partial(matrix.statistic, entities))
     y = tabulate(recipe.rater_traits, len(raters), partial(matrix.statistic, raters))
-    routine, _library = _compile(recipe)
-    work = partial(_revalue, routine, matrix.by_entity, x, y)
+    code = linked(_define, recipe)
+    work = partial(_revalue, code.address("values"), matrix.by_entity, x, y)
     if any(run(matrix.threads, list(sliced(work, np.arange(len(entities)), entities.counts)))):
         raise unsupported("an undefined value")
 
 
-@lru_cache(maxsize=64)
-def _compile(recipe: ValueRecipe) -> tuple[int, Library]:
+def _define(library: Library, recipe: ValueRecipe) -> None:
     """A routine that rewrites one entity's entries, and counts those that are undefined."""
-    library = Library()
     traits = rows(len(recipe.entity_traits)), rows(len(recipe.rater_traits))
     emit, (entity, entries, count, x, y) = library.define(
         "values", INTEGER, ENTRIES, INTEGER, *traits
@@ -51,7 +59,6 @@ def _compile(recipe: ValueRecipe) -> tuple[int, Library]:
             emit.add(emit.load(undefined), emit.zext(emit.or_(null, huge), INTEGER)), undefined
         )
     emit.ret(emit.load(undefined))
-    return library.link()["values"], library
 
 
 @compiled

@@ -1,28 +1,104 @@
-"""Numba's work is kept between processes, but is not lost when it cannot be."""
+"""Machine code is kept between processes, and nothing is lost when it cannot be."""
 
+import os
 import subprocess
 import sys
 
+import pytest
+
+from sqlsim.kernel import cache
+
+MODULE = """
 from sqlsim.kernel.native import compiled
 
+@compiled
+def answer(x):
+    return x + {}
+"""
 SCRIPT = """
-import pyarrow as pa
-from sqlsim.kernel import axis
-axis.Axis(pa.chunked_array([[1, 2, 2]]))
-print(sum(axis._count.stats.cache_hits.values()), sum(axis._count.stats.cache_misses.values()))
+import sys
+from sqlsim.kernel import readiness
+seconds = readiness.start_seconds()
+assert not readiness.obstacle()
+from own import answer
+print(answer(40), "numba" in sys.modules, seconds)
 """
 
 
-def test_a_second_process_compiles_nothing(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    runs = [subprocess.check_output([sys.executable, "-c", SCRIPT], text=True) for _ in range(2)]
-    assert [each.split() for each in runs] == [["0", "1"], ["1", "0"]]
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    return cache.writable_folder()
 
 
-def test_code_with_nowhere_to_be_cached_still_runs():
-    assert compiled(eval("lambda x: x + 1"))(2) == 3
+def run(script, where):
+    command = [sys.executable, "-B", "-c", script]
+    return subprocess.check_output(command, text=True, cwd=where).split()
 
 
-def test_asking_whether_a_formula_is_served_does_not_import_numba():
-    script = "import sys, sqlsim.kernel.recipe; print('numba' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+def test_only_the_first_process_and_an_edit_import_numba(folder, tmp_path):
+    (tmp_path / "own.py").write_text(MODULE.format(2))
+    assert run(SCRIPT, tmp_path) == ["42", "True", "0.2"]
+    assert run(SCRIPT, tmp_path) == ["42", "False", "0.04"]
+    (tmp_path / "own.py").write_text(MODULE.format(3))
+    assert run(SCRIPT, tmp_path)[:2] == ["43", "True"]
+
+
+def test_code_with_nowhere_to_be_kept_still_runs(tmp_path, monkeypatch):
+    (tmp_path / "own.py").write_text(MODULE.format(2))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "own.py" / "below a file"))
+    assert run(SCRIPT, tmp_path) == ["42", "True", "8.0"]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-1], lambda b: b[:40] + b"?" + b[41:]]
+)
+def test_a_damaged_file_is_replaced(folder, damage):
+    cache.write("key", b"code" * 9)
+    [file] = folder.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert cache.read("key") is None
+    cache.write("key", b"anew")
+    assert cache.read("key") == b"anew"
+
+
+def test_a_file_under_the_name_of_another_is_not_used(folder):
+    cache.write("one", b"1")
+    cache.write("two", b"2")
+    first, second = folder.iterdir()
+    first.replace(second)
+    assert cache.read("one") is cache.read("two") is None
+
+
+def test_what_others_could_write_is_not_used(folder, monkeypatch):
+    cache.write("key", b"code")
+    [file] = folder.iterdir()
+    file.chmod(0o666)
+    assert cache.read("key") is None
+    file.chmod(0o600)
+    assert cache.read("key") == b"code"
+    folder.chmod(0o777)
+    assert cache.writable_folder() is None
+    monkeypatch.setattr(cache, "_folders", lambda: [folder])
+    monkeypatch.setattr(os, "geteuid", lambda: file.stat().st_uid + 1)
+    assert cache.read("key") is None
+
+
+def test_an_account_with_no_home_uses_the_temporary_folder(tmp_path, monkeypatch):
+    (tmp_path / "home").touch()
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    cache.write("key", b"code")
+    assert cache.writable_folder().parent == tmp_path
+    assert cache.read("key") == b"code"
+
+
+def test_the_oldest_files_make_way(folder, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_FILES", 2)
+    cache.write("old", b"0")
+    os.utime(next(folder.iterdir()), (0, 0))
+    cache.write("one", b"1")
+    cache.write("two", b"2")
+    assert [cache.read(key) for key in ("old", "one", "two")] == [None, b"1", b"2"]

@@ -1,0 +1,46 @@
+"""Whether the kernel can run here, and what starting it would cost. Cheap to import."""
+
+from functools import cache
+from importlib.util import find_spec
+from math import inf
+
+LOADING_SECONDS = 0.04  # importing LLVM, and reading the cache
+COMPILING_SECONDS = 8.0
+LATER_JOBS = 40  # that share the cost of compiling, when the code can be kept
+PROBE = "probe"  # if the cache has it, this very Numba has compiled here before
+
+
+def start_seconds() -> float:
+    """What starting the kernel should count for in one job. It never imports Numba."""
+    if obstacle.cache_info().currsize:
+        return inf if obstacle() else 0.0
+    try:
+        if not find_spec("numba"):
+            return inf
+        from sqlsim.kernel import cache, machine
+
+        if machine.cached(PROBE) is not None:
+            return LOADING_SECONDS
+    except Exception:  # as in `obstacle`, which has the reason
+        return inf
+    return COMPILING_SECONDS / (LATER_JOBS if cache.writable_folder() else 1)
+
+
+@cache
+def obstacle() -> str | None:
+    """Why the kernel cannot run, if it cannot. This starts it, so ask only when it is wanted."""
+    try:
+        if not find_spec("numba"):
+            return "Numba is not installed"
+        from sqlsim.kernel.machine import Code
+
+        Code(PROBE, _probe)
+    except Exception as error:  # a broken installation can raise anything
+        return f"Numba does not work here ({type(error).__name__}: {error})"
+    return None
+
+
+def _probe() -> object:
+    from sqlsim.kernel.compiler import entry_module
+
+    return entry_module(lambda: None, (tuple,), fastmath=False)
