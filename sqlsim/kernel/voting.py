@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlsim.kernel.axis import shared_axis
 from sqlsim.kernel.lists import Lists, grouped
@@ -37,6 +38,7 @@ class Ballots(NamedTuple):
     seen: Lists  # by user
     item_places: Any  # in id order
     reason_places: Any
+    bonuses: Any  # by item
 
 
 class Booth(NamedTuple):
@@ -62,17 +64,26 @@ def recommend(
     sort_key: str,
     threads: int,
     progress: Progress,
+    bonus: Any = None,
 ) -> Any:
-    """The best n of each user, from Arrow tables whose columns are (from, to, weight)."""
+    """The best n of each user, from Arrow tables whose columns are (from, to, weight).
+
+    `bonus` is (item, amount). It adds to the total of an item whose votes sum to more than 0.
+    """
     users, seers = shared_axis(to_reasons[0], seen[0])
     reasons, voters = shared_axis(to_reasons[1], to_items[0])
     items, seen_items = shared_axis(to_items[1], seen[1])
+    bonuses = np.zeros(len(items))
+    if bonus:
+        rows = pc.index_in(items.ids, bonus[0].cast(items.ids.type))
+        bonuses += bonus[1].take(rows).fill_null(0).to_numpy()
     ballots = Ballots(
         grouped(users, reasons, to_reasons[2], threads),
         grouped(voters, items, to_items[2], threads),
         grouped(seers, seen_items, seen[2], threads),
         items.places,
         reasons.places,
+        bonuses,
     )
     n, (routine, _library) = max(1, min(n, len(items))), compile_sort_key(sort_key)
     booths = PerThread(partial(_new_booth, len(items), n, routine))
@@ -164,6 +175,8 @@ def _take(booth: Booth, item: int, count: int) -> int:
 
 @helper
 def _choose(ballots: Ballots, booth: Booth, count: int) -> None:
+    for i in range(count):
+        booth.scores[i] += ballots.bonuses[booth.met[i]]
     for i in booth.picked[: pick(booth.scores, count, booth.sorter, booth.picked)]:
         if append(booth.best, 0, booth.scores[i], tie_of(0.0, ballots.item_places[booth.met[i]])):
             prune(booth.best, 0, booth.sorter)
