@@ -6,7 +6,7 @@
 -- @param min_score = none (none | number): drop lower scores
 SELECT
     {% if bounded %}
-    -- Rounding noise must not take a perfect score past 1, or leave it short. NaN fails both tests.
+    -- Within 1e-14 of 1 or -1 is rounding noise, so it is a perfect score. NaN fails both tests.
     CASE
         WHEN abs(score) < 1 - 1e-14 THEN score
         WHEN abs(score) < 2 THEN 1.0 * sign(score)
@@ -16,7 +16,7 @@ SELECT
     CASE WHEN n >= {{ min_overlap }} THEN score END AS after_min_overlap,
     {% endif %}
     {% if weighted %}
-    -- A true 0 counts as positive, whichever way it was rounded.
+    -- The 1e-12 makes a true 0 count as positive, whichever way it was rounded.
     CASE
         WHEN score > -1e-12 THEN 1 - (1 - n / (raters + 1)) * (1 - score)
         ELSE -1 + (1 - n / (raters + 1)) * (1 + score)
@@ -29,13 +29,14 @@ SELECT
     score * n / (n + {{ shrinkage }}) AS after_shrinkage,
     {% endif %}
     {% if min_score is not none %}
+    -- The 5e-13 keeps a score that only rounding put below the threshold.
     CASE WHEN score >= {{ min_score }} - 5e-13 THEN score END AS after_min_score,
     {% endif %}
-    -- The last line is only for sorting. Scores that agree to 12 decimals are tied, or to 12
-    -- digits above 1, where noise is larger.
     {% if bounded %}
+    -- For sorting only. Scores that agree to 12 decimals are tied.
     round(score * 1e12) AS score
     {% else %}
+    -- For sorting only. Scores that agree to 12 decimals are tied, or to 12 digits above 1.
     round(CASE WHEN abs(score) <= 1 THEN score ELSE sign(score) * (1 + ln(abs(score))) END * 1e12)
         AS score
     {% endif %}

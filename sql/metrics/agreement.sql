@@ -4,10 +4,10 @@
 SELECT rating_minus_rater_mean AS value
 FROM ratings;
 
--- With nothing to agree or disagree on, the correlation counts as 0. It is shrunk, so that one
--- rater's disagreement cannot cancel an overlap.
 SELECT
     n / (sqrt(x_count) * sqrt(y_count)) AS shared,
+    -- With nothing to agree or disagree on, it counts as 0.
     coalesce(sum(x * y) / nullif(sqrt(sum(x * x)) * sqrt(sum(y * y)), 0), 0) AS correlation,
+    -- The correlation is shrunk, so that one disagreement cannot cancel an overlap.
     shared * (1 + correlation * n / (n + 1)) / 2 AS score
 FROM pairs;

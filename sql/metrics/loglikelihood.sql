@@ -1,14 +1,13 @@
 -- How unlikely the overlap is by chance: 1 - 1 / (1 + G), with Dunning's G (1993).
 -- @param signed = true: negate the score of a pair that overlaps less than chance would have it
 -- @bounded
-
--- G sums k * ln(k / expected) over the four cells of the table of who has which.
 SELECT
     x_count - n AS x_only,
     y_count - n AS y_only,
     raters - x_count - y_count + n AS neither,
     raters - x_count AS not_x,
     raters - y_count AS not_y,
+    -- G sums k ln(k over its expected value) for the four cells of the table of who has which.
     2 * (
         n * ln(n * raters / (x_count * y_count))
         + CASE WHEN x_only > 0 THEN x_only * ln(x_only * raters / (x_count * not_y)) ELSE 0 END

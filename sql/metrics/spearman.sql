@@ -3,10 +3,9 @@
 -- @param ranks = overlap (overlap | whole): rank the shared ratings, or each whole profile once
 -- @bounded
 -- @needs_ratings
-
--- rank() is the first place that a tie takes, and the running count is the last.
 {% if ranks == "overlap" %}
 SELECT
+    -- rank() is the first place that a tie takes, and the running count is the last.
     (
         rank() OVER (PARTITION BY id, neighbour_id ORDER BY value)
         + count(*) OVER (PARTITION BY id, neighbour_id ORDER BY value)
@@ -14,6 +13,7 @@ SELECT
 FROM overlap;
 {% else %}
 SELECT
+    -- rank() is the first place that a tie takes, and the running count is the last.
     (
         rank() OVER (PARTITION BY id ORDER BY rating)
         + count(*) OVER (PARTITION BY id ORDER BY rating)

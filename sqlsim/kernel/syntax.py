@@ -4,16 +4,17 @@ Formulas are also read back from databases, so only the nodes listed here get an
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple, TypeAlias
 
 from sqlsim.engines.duck import DuckDB
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Option
 
 
 class Unsupported(Error):
-    """A formula that is more than scalar arithmetic, and so must run as SQL."""
+    """Why a formula has to run as SQL."""
 
 
 class Call(NamedTuple):
@@ -31,7 +32,6 @@ FUNCTIONS = {  # and how many arguments each may take
     **dict.fromkeys(["greatest", "least"], tuple(range(1, 100))),
     "-": (1, 2),
 }
-SYNONYMS = {"pow": "power", "**": "power", "ceiling": "ceil"}
 OPERATORS = {
     "COMPARE_EQUAL": "=",
     "COMPARE_NOTEQUAL": "<>",
@@ -48,16 +48,26 @@ OPERATORS = {
     "OPERATOR_COALESCE": "coalesce",
 }
 OPERANDS = ("left", "right", "input", "lower", "upper")
+NUMBER = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?![\w.])", re.IGNORECASE)
+EVERY_NODE = """CASE WHEN a = 1 AND a <> 1 OR a < 1 OR a <= 1 OR a > 1 OR a >= 1 OR a IS NULL
+    OR NOT (a IS NOT NULL AND a BETWEEN 1 AND 2) THEN coalesce(-a * abs(a), NULL) END"""
 
 
 def parse(expressions: Iterable[str]) -> list[Tree]:
     """The tree of each expression. Nothing is bound or run."""
-    with closing(DuckDB.calculator()) as parser:
-        parses = parser.value(
-            "SELECT [json_serialize_sql('SELECT ' || sql) FOR sql IN $sql::VARCHAR[]]",
-            {"sql": list(expressions)},
-        )
-    return [_tree(_only_expression(json.loads(parsed))) for parsed in parses]
+    try:
+        return _parse(list(expressions))
+    except Unsupported:
+        try:
+            _parse([EVERY_NODE])
+        except Unsupported:  # so the fault is not the formula's, and must not pass unseen
+            raise Error(
+                "The kernel cannot read the syntax trees of this version of DuckDB."
+                " Upgrade sqlsim, or set ",
+                Option("route", "sql"),
+                ".",
+            ) from None
+        raise
 
 
 def names(tree: Tree) -> set[str]:
@@ -78,52 +88,42 @@ def walk(tree: Tree) -> Iterator[Tree]:
             yield from walk(argument)
 
 
-def _only_expression(parsed: dict[str, Any]) -> Any:
-    match parsed.get("statements"):
-        case [
-            {
-                "node": {
-                    "select_list": [expression],
-                    "from_table": {"type": "EMPTY"},
-                    "where_clause": None,
-                    "having": None,
-                    "qualify": None,
-                    "modifiers": [],
-                }
-            }
-        ]:
-            return expression
-    raise unsupported("anything but a single expression")
+def unsupported(what: str) -> Unsupported:
+    """The error for a formula that holds `what`."""
+    return Unsupported(f"The kernel cannot compute {what}.")
+
+
+def _parse(expressions: list[str]) -> list[Tree]:
+    # Each version of DuckDB holds numbers in its own way, so they go in as quoted names.
+    listed = ", ".join("(" + NUMBER.sub(r'"\g<0>"', sql) + ")" for sql in expressions)
+    with closing(DuckDB.calculator()) as parser:
+        statement = parser.dialect.literal(f"SELECT {listed}")
+        parsed = json.loads(parser.value(f"SELECT json_serialize_sql({statement})"))
+    match parsed:
+        case {"statements": [{"node": {"select_list": nodes}}]} if len(nodes) == len(expressions):
+            return list(map(_tree, nodes))
+    raise unsupported("anything but arithmetic")
 
 
 def _tree(node: dict[str, Any]) -> Tree:
     match node:
         case {"class": "COLUMN_REF", "column_names": [str(name)]}:
-            return name.lower()
-        case {"class": "CONSTANT", "literal": {"kind": "INTEGER" | "NUMERIC", "text": text}}:
-            return float(text)
-        case {"class": "CONSTANT", "literal": {"kind": "BOOLEAN", "text": text}}:
-            return float(text == "true")
-        case {"class": "CONSTANT", "literal": {"kind": "NULL_LITERAL"}}:
+            return float(name) if NUMBER.fullmatch(name) else name.lower()
+        case {"literal": {"kind": "NULL_LITERAL"}} | {"value": {"is_null": True}}:  # 2.x | 1.x
             return None
-        case {"class": "CAST", "type_expr": {"type_name": name}} if name.lower() == "double":
-            return _tree(node["child"])
-        case {"class": "CASE"}:
-            tree = _tree(node["else_expr"])
-            for check in reversed(node["case_checks"]):
+        case {"class": "CASE", "case_checks": checks, "else_expr": otherwise}:
+            tree = _tree(otherwise)
+            for check in reversed(checks):
                 tree = Call("if", (_tree(check["when_expr"]), _tree(check["then_expr"]), tree))
             return tree
-        case {"class": "FUNCTION", "qualified_name": {"path": [name]}, "filter": None}:
-            function = SYNONYMS.get(name.lower(), name.lower())
-            if len(node["arguments"]) not in FUNCTIONS.get(function, ()):
+        case {"class": "FUNCTION", "function_name": name, "schema": "", "filter": None}:
+            given = node.get("children") or [a["expression"] for a in node.get("arguments", ())]
+            function = "power" if name == "**" else name.lower()
+            if len(given) not in FUNCTIONS.get(function, ()):
                 raise unsupported(f"this use of {name}")
-            return Call(function, tuple(_tree(each["expression"]) for each in node["arguments"]))
+            return Call(function, tuple(map(_tree, given)))
         case {"type": kind} if kind in OPERATORS:
             operands = node.get("children") or [node[key] for key in OPERANDS if key in node]
-            return Call(OPERATORS[kind], tuple(map(_tree, operands)))
-    raise unsupported(f"a {node['type']} expression")
-
-
-def unsupported(what: str) -> Unsupported:
-    """The error for a formula that holds `what`."""
-    return Unsupported(f'The kernel cannot compute {what}. Use route="sql" for this metric.')
+            if operands:
+                return Call(OPERATORS[kind], tuple(map(_tree, operands)))
+    raise unsupported(f"a {str(node.get('class')).lower()} expression")

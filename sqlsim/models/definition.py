@@ -12,7 +12,6 @@ from sqlsim.models.formula import Formula
 from sqlsim.models.labels import read_label, write_label
 from sqlsim.models.metric_files import Kind, Metric
 from sqlsim.models.parameters import Parameter, Value
-from sqlsim.models.parsing import parse
 
 AXES = ("users", "items")
 # A macro's argument cannot switch an adjustment off, so these values make it do nothing.
@@ -45,9 +44,7 @@ class Definition:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Definition":
-        steps = tuple((name, expression) for name, expression in fields["formula"]["steps"])
-        formula = Formula(**{**fields["formula"], "steps": steps, "notes": {}})
-        formula.check()
+        formula = Formula.from_json(fields["formula"])
         check_axis(fields["of"])
         tuning = Tuning(**{name: float(value) for name, value in fields["tuning"].items()})
         return cls(**{**fields, "formula": formula, "tuning": tuning})
@@ -123,6 +120,8 @@ def _values(metric: Metric, chosen: Mapping[str, Value]) -> dict[str, Value]:
 
 def _formula(metric: Metric, of: str, kind: Kind, values: Mapping[str, Value]) -> Formula:
     """A metric's own parameter replaces the common one of that name."""
+    from sqlsim.models.parsing import parse  # serving a stored table needs no parser
+
     own = {name: values[name] for name in metric.parameters}
     common = {
         name: parameter.default if name in own else values[name]

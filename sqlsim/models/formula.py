@@ -1,11 +1,13 @@
 """A metric with its parameters filled in: plain SQL expressions, one for each stage."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from sqlsim.models import vocabulary
 from sqlsim.models.vocabulary import SIDES, STATISTICS
-from sqlsim.query.expressions import WORD, words
+from sqlsim.query.expressions import WORD, with_directions, words
 
 Step = tuple[str, str]  # a name and its expression
 
@@ -26,6 +28,14 @@ class Formula:
     # Why a step is there, by its name, or by "value", "pair_value" or "sort_key". Each is one line
     # that is safe after `--`. They are not stored.
     notes: dict[str, str] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Formula":
+        steps = tuple((name, expression) for name, expression in fields["steps"])
+        values = {n: with_directions(fields[n]) for n in ("value", "pair_value") if fields[n]}
+        formula = cls(**{**fields, **values, "steps": steps, "notes": {}})
+        formula.check()
+        return formula
 
     def check(self, arguments: frozenset[str] = frozenset()) -> None:
         """Refuse all but arithmetic: a formula may have been read from a database."""
@@ -95,6 +105,11 @@ class Formula:
     @property
     def value_needs_profile(self) -> bool:
         return self.value_is_window or "entity" in self.value_sides
+
+    @property
+    def needs_variety(self) -> bool:
+        """It compares only the shared ratings, so if those were all 1, every pair would tie."""
+        return bool(self.sums) and not (self.profile_names or self.non_negative or self.custom)
 
     @property
     def needs_every_rater(self) -> bool:

@@ -13,6 +13,7 @@ from sqlsim.models.parameters import Parameter
 from sqlsim.query.renderer import ROOT
 
 FOLDER = ROOT / "sql" / "metrics"
+ADJUSTMENTS = ROOT / "sql" / "adjustments.sql"
 TRAITS = ("bounded", "needs_ratings", "non_negative", "shift_invariant")
 
 # What the data says of a pair: how good it was, how much there was of it, or only that it exists.
@@ -34,7 +35,7 @@ class Metric:
 
     @property
     def custom(self) -> bool:
-        return self.path.parent != FOLDER
+        return self.path.parent != FOLDER and self.path != ADJUSTMENTS
 
     @property
     def label(self) -> str:
@@ -53,6 +54,10 @@ def find(metric: str | os.PathLike[str]) -> Metric:
         path = Path(metric).expanduser()
         if not path.is_file():
             raise unknown("metric file", str(path), map(str, path.parent.glob("*.sql")))
+        from sqlsim.engines.paths import is_database_file
+
+        if is_database_file(path):  # opening it would drop this process's locks on it
+            raise Error(f"{path} is a database, and a metric's file is SQL text.")
         return _read(path)
     if metric not in names():
         raise unknown("metric", metric, names())
@@ -74,7 +79,7 @@ def catalogue() -> list[Metric]:
 
 def adjustments() -> Metric:
     """The parameters that every metric takes are a file of the same form."""
-    return _built_in(ROOT / "sql" / "adjustments.sql")
+    return _built_in(ADJUSTMENTS)
 
 
 def _read(path: Path) -> Metric:

@@ -2,24 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache, lru_cache
-from textwrap import dedent
+from functools import cache
 
 import duckdb
 import jinja2
 
-from sqlsim.models import metric_files, vocabulary
+from sqlsim.models import metric_files, statements, vocabulary
 from sqlsim.models.formula import Formula, Step
 from sqlsim.models.metric_files import Metric
+from sqlsim.models.statements import Column
 from sqlsim.models.vocabulary import KEYWORDS, Mistake
-from sqlsim.query import expressions
-from sqlsim.query.expressions import WORD, enclosed, replace_calls, split, substitute
+from sqlsim.query.expressions import WORD, substitute, with_directions, words
 from sqlsim.query.renderer import metric_environment
-
-STATEMENT = re.compile(r"\s*select\b(.*)\bfrom\s+(\w+)\s*", re.DOTALL)
-COLUMN = re.compile(r"(.*)\bas\s+([a-z_]\w*)\s*", re.DOTALL)
-WHOLE_NUMBER = re.compile(r"(?<![\w.])(?<!\de[+-])\d+(?![\w.])")
-LAST_COLUMN = {"ratings": "value", "overlap": "value", "pairs": "score"}
 
 SURPRISE_PENALTIES = {"item": 10.0, "user": 15.0}
 SUM_NAMES = {
@@ -49,33 +43,36 @@ def parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, ob
 
 
 def _parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, object]) -> Formula:
-    statements = _statements(metric.text, context, metric.custom)
-    if "pairs" not in statements:
+    stages = _stages(metric, context)
+    if "pairs" not in stages:
         raise Mistake("A metric ends with 'SELECT ... AS score FROM pairs'.")
-    *working, (_, score) = statements["pairs"]
+    *working, score = stages["pairs"]
     bounded = {"bounded": "bounded" in metric.traits}
-    *adjustments, (_, sort_key) = _statements(
-        metric_files.adjustments().text, {**common, **bounded}
-    )["pairs"]
+    *adjustments, sort_key = _stages(metric_files.adjustments(), {**common, **bounded})["pairs"]
+    columns = [*working, score._replace(name="metric_score"), *adjustments]
     sums: dict[str, str] = {}
-    steps = [
-        (name, _name_sums(expression, sums))
-        for name, expression in (*working, *_chain([("metric_score", score), *adjustments]))
-    ]
+    aggregates = {
+        "sum": lambda term: _sum_named(term, sums),
+        "avg": lambda term: f"({_sum_named(term, sums)} / n)",
+        "count": lambda term: "n" if term == "*" else f"count({term})",
+    }
+    steps = [(column.name, column.sql(aggregates)) for column in columns]
+    steps[len(working) :] = _chain(steps[len(working) :])
     mirrors = _add_mirrors(sums)
-    sums = dict(sorted(sums.items(), key=lambda named: (len(named[0]), named[0])))
-    value = _inline(statements.get("ratings", [("value", "rating")]))
+    value, overlap = stages.get("ratings", []), stages.get("overlap", [])
+    noted = {name: [column] for (name, _), column in zip(steps, columns, strict=True)}
+    noted |= {"value": value, "pair_value": overlap, "sort_key": [sort_key]}
+    notes = {name: " ".join(filter(None, (c.note for c in each))) for name, each in noted.items()}
+    penalties = {s: context.get(f"{s}_penalty", usual) for s, usual in SURPRISE_PENALTIES.items()}
     formula = Formula(
-        value=substitute(value, vocabulary.aliases(str(context["of"]))),
-        pair_value=_inline(statements["overlap"]) if "overlap" in statements else None,
-        sums=sums,
+        value=substitute(_inline(value) or "rating", vocabulary.aliases(str(context["of"]))),
+        pair_value=_inline(overlap),
+        sums=dict(sorted(sums.items(), key=lambda named: (len(named[0]), named[0]))),
         mirrors=mirrors,
         steps=tuple(steps),
-        sort_key=sort_key,
-        penalties={
-            side: _number_or_name(context.get(f"{side}_penalty", default))
-            for side, default in SURPRISE_PENALTIES.items()
-        },
+        sort_key=sort_key.sql(),
+        notes={name: note for name, note in notes.items() if note},
+        penalties={s: p if isinstance(p, float) else str(p) for s, p in penalties.items()},
         shift_invariant="shift_invariant" in metric.traits,
         non_negative="non_negative" in metric.traits,
         custom=metric.custom,
@@ -87,64 +84,22 @@ def _parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, o
     return formula
 
 
-def _number_or_name(value: object) -> float | str:
-    return value if isinstance(value, float) else str(value)
-
-
 @cache
 def _template(text: str) -> jinja2.Template:
     return metric_environment().from_string(text)
 
 
-def _statements(
-    text: str, context: Mapping[str, object], custom: bool = False
-) -> dict[str, list[Step]]:
-    """The named expressions of each `SELECT ... FROM <stage>`, by stage."""
-    return _split(_template(text).render(context), custom)
+def _stages(metric: Metric, context: Mapping[str, object]) -> dict[str, list[Column]]:
+    return statements.read(_template(metric.text).render(context), metric.custom)
 
 
-@lru_cache(maxsize=256)
-def _split(rendered: str, custom: bool) -> dict[str, list[Step]]:
-    sql = expressions.COMMENT.sub("", rendered).lower()
-    sql = substitute(sql, {keyword.lower(): keyword for keyword in KEYWORDS})
-    if custom:
-        sql = WHOLE_NUMBER.sub(r"\g<0>.0", sql)  # some engines would divide these as integers
-    if not expressions.balanced(sql):
-        raise Mistake("Its brackets do not match.")
-    statements: dict[str, list[Step]] = {}
-    for statement in split(sql, ";"):
-        parts = STATEMENT.fullmatch(statement)
-        if not parts or parts[2] not in LAST_COLUMN or parts[2] in statements:
-            raise Mistake(
-                "Each statement is 'SELECT ... FROM <stage>;', once for each of ratings, overlap"
-                f" and pairs. This one is not: {' '.join(statement.split())}"
-            )
-        columns = [_column(column) for column in split(parts[1], ",")]
-        names = [name for name, _ in columns]
-        if names[-1:] != [LAST_COLUMN[parts[2]]]:
-            raise Mistake(f"The last column from {parts[2]} must be 'AS {LAST_COLUMN[parts[2]]}'.")
-        for name in names[:-1]:
-            taken = name in vocabulary.TAKEN or name.startswith(("sum_", "after_"))
-            if custom and (taken or names.count(name) > 1):
-                raise Mistake(f"The name {name!r} is taken. Choose another.", f"as {name}")
-        statements[parts[2]] = columns
-    return statements
-
-
-def _column(text: str) -> Step:
-    column = COLUMN.fullmatch(text)
-    if not column:
-        raise Mistake(f"Name this column with AS: {text.strip()}", text.strip())
-    lines = (line.rstrip() for line in column[1].splitlines())
-    return column[2], dedent("\n".join(filter(None, lines))).strip()
-
-
-def _inline(steps: list[Step]) -> str:
+def _inline(columns: list[Column]) -> str | None:
     """The last expression, with the earlier ones written out in it."""
-    written: dict[str, str] = {}
-    for name, expression in steps[:-1]:
-        written[name] = enclosed(substitute(expression, written))
-    return substitute(steps[-1][1], written)
+    sql, written = None, dict[str, str]()
+    for column in columns:
+        sql = with_directions(substitute(column.sql(), written))
+        written[column.name] = sql if WORD.fullmatch(sql) else f"({sql})"
+    return sql
 
 
 def _chain(steps: list[Step]) -> list[Step]:
@@ -164,13 +119,6 @@ def _sum_named(term: str, sums: dict[str, str]) -> str:
     return next(name for name in sums if sums[name] == term)
 
 
-def _name_sums(expression: str, sums: dict[str, str]) -> str:
-    """Move the expression's aggregates into `sums`, and leave their names."""
-    expression = re.sub(r"\bcount\s*\(\s*\*\s*\)", "n", expression)
-    expression = replace_calls(expression, "avg", lambda term: f"(sum({term}) / n)")
-    return replace_calls(expression, "sum", lambda term: _sum_named(term, sums))
-
-
 def _add_mirrors(sums: dict[str, str]) -> dict[str, str]:
     mirrors = {}
     for name, term in list(sums.items()):
@@ -182,29 +130,22 @@ def _add_mirrors(sums: dict[str, str]) -> dict[str, str]:
 
 def _try_in_duckdb(formula: Formula) -> None:
     """Catch bad syntax and wrong arguments now, rather than inside a long query."""
-    steps = (expression for _, expression in formula.steps)
+    parts = [("as value", formula.value), ("from overlap", formula.pair_value or "1")]
+    parts += [(term, term) for term in formula.sums.values()]
+    parts += [(f"as {name.removeprefix('metric_')}", sql) for name, sql in formula.steps]
     with duckdb.connect() as connection:
-        for expression in (
-            formula.value,
-            formula.pair_value or "1",
-            *formula.sums.values(),
-            *steps,
-        ):
-            names = set(expressions.words(expression)) - KEYWORDS | {"n"}
-            columns = ", ".join(f'0.5::DOUBLE AS "{name}"' for name in names)
+        for near, sql in parts:
+            columns = ", ".join(f'0.5::DOUBLE AS "{n}"' for n in {"n", *words(sql)} - KEYWORDS)
             try:
-                connection.execute(f"SELECT ({expression})::DOUBLE FROM (SELECT {columns}) LIMIT 0")
+                connection.execute(f"SELECT ({sql})::DOUBLE FROM (SELECT {columns}) LIMIT 0")
             except duckdb.Error as error:
-                cause = str(error).splitlines()[0]
-                start = WORD.search(expression)
-                raise Mistake(f"{cause}, in: {expression}", start[0] if start else "") from None
+                raise Mistake(f"{str(error).splitlines()[0]}, in: {sql}", near) from None
 
 
 def _line_of(text: str, metric: Metric) -> str:
-    pattern = re.compile(
-        rf"(?<!\w){re.escape(text)}(?!\w)" if text[:1].isalpha() else re.escape(text)
-    )
-    for number, line in enumerate(metric.text.lower().splitlines(), 1):
-        if text and pattern.search(line.partition("--")[0]):
-            return f", line {number}"
-    return ""
+    """Where `text` is in the file, whose lines are not those of the SQL that it rendered."""
+    pattern = r"\s+".join(map(re.escape, text.split())).replace(r"\.0", r"(?:\.0)?")
+    pattern = r"\b" * text[:1].isalpha() + pattern + r"\b" * text[-1:].isalpha()
+    code = re.sub("--.*", "", metric.text)
+    found = re.search(pattern, code, re.IGNORECASE)
+    return f", line {len(code[: found.start() + 1].splitlines())}" if text and found else ""

@@ -12,6 +12,7 @@ KEYWORDS = {"CASE", "WHEN", "THEN", "ELSE", "END", "AND", "OR", "NOT", "BETWEEN"
 KEYWORDS |= {"OVER", "PARTITION", "ORDER", "BY", "ASC", "DESC"}
 WINDOWS = {"rank", "dense_rank", "count", "sum", "avg", "min", "max"}
 
+LAST_COLUMN = {"ratings": "value", "overlap": "value", "pairs": "score"}  # of each statement
 SIDES = ("entity", "rater", "global")
 TOTALS = ("entities", "raters")
 PROFILE = ("count", "total", "squares")
@@ -52,11 +53,16 @@ def aliases(of: str) -> dict[str, str]:
 
 def check(expression: str, known: Collection[str]) -> None:
     """Refuse anything but arithmetic on the known names."""
-    if stray := STRAY.search(expression):
-        raise Mistake(f"{stray[0]!r} cannot be used in a metric.", stray[0])
-    if not balanced(expression):
-        raise Mistake(f"The brackets do not match in: {expression}")
+    refuse_strays(expression)
+    allowed = {*known, *FUNCTIONS, *KEYWORDS, "NULLS", "LAST"}
     for word in words(expression):
-        if word not in known and word not in FUNCTIONS and word not in KEYWORDS:
+        if word not in allowed:
             near = suggest(word, {*known, *FUNCTIONS})
             raise Mistake(f"{word!r} is not a name that can be used there. {near}", word)
+
+
+def refuse_strays(sql: str) -> None:
+    if stray := STRAY.search(sql):
+        raise Mistake(f"{stray[0]!r} cannot be used in a metric.", stray[0])
+    if not balanced(sql):
+        raise Mistake("Its brackets do not match.")

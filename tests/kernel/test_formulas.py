@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from sqlsim.kernel import halved
+from sqlsim import Error
+from sqlsim.kernel import halved, syntax
 from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.syntax import Unsupported
 from sqlsim.models.definition import define
@@ -50,7 +51,7 @@ def expression(draw, forms, depth):
 
 
 @pytest.mark.parametrize(
-    "form", [*NUMBERS, *(f"CASE {t} WHEN true THEN 1 WHEN false THEN 2 END" for t in TRUTHS)]
+    "form", [*NUMBERS, *(f"CASE {t} WHEN 0 = 0 THEN 1 WHEN 0 = 1 THEN 2 END" for t in TRUTHS)]
 )
 def test_each_operator_on_random_arguments(form):
     formula = replace(
@@ -92,10 +93,19 @@ def test_any_term(term, tile_cost, monkeypatch):
     ],
 )
 def test_anything_else_is_left_to_sql(score):
-    with pytest.raises(Unsupported, match='route="sql"'):
+    with pytest.raises(Unsupported, match="The kernel cannot compute"):
         Recipe.of(replace(PLAIN, steps=(("score", score),)))
 
 
 def test_overlap_ranks_are_left_to_sql():
     with pytest.raises(Unsupported):
         Recipe.of(define("spearman", "items", "ratings", {}).formula)
+
+
+@pytest.mark.parametrize("key", ["function_name", "case_checks", "select_list", "COMPARE_EQUAL"])
+def test_a_change_in_duckdbs_trees_is_an_error_and_no_quiet_slowdown(key, monkeypatch):
+    loads = syntax.json.loads
+    monkeypatch.setattr(syntax.json, "loads", lambda text: loads(text.replace(key, "renamed")))
+    with pytest.raises(Error, match="this version of DuckDB") as raised:
+        syntax.parse(["CASE WHEN n = 1 THEN abs(n) END"])
+    assert not isinstance(raised.value, Unsupported)

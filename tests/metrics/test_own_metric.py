@@ -1,8 +1,14 @@
 """A user's metric is one SQL file, and gets every route."""
 
+import json
+import subprocess
+import sys
+
+import duckdb
 import pytest
 
 import sqlsim
+from sqlsim.models.definition import Definition, define
 from tests.cases import TEXTBOOK
 from tests.metrics.test_conformance import all_pairs, build
 
@@ -77,6 +83,10 @@ def test_every_route_and_a_refresh_without_the_file(database, tmp_path, text, pa
         ("SELECT max(x) AS score FROM pairs", "'max' is not a name"),
         ("SELECT sqrt(n, 2) AS score FROM pairs", "sqrt"),
         ("SELECT n + AS score FROM pairs", "syntax error"),
+        ("SELECT n AS a,\n  n * AS b,\n  b AS score FROM pairs", "line 2: .*syntax error"),
+        ("SELECT n AS a,\n\n  a  +  1\nFROM pairs", "line 3: Name this column"),
+        ("SELECT 1 AS value FROM ratings;\nSELECT n AS score\nFROM pears", "line 3: Each"),
+        ("SELECT count(x) AS score FROM pairs", "line 1: 'count' is not a name"),
         ("SELECT (n AS score FROM pairs", "brackets"),
         ("SELECT n FROM pairs", "Name this column"),
         ("SELECT n AS similarity FROM pairs", "AS score"),
@@ -105,3 +115,61 @@ def test_a_file_saved_by_windows(tmp_path):
     file.write_text(RUZICKA.replace("\n", "\r\n"), encoding="utf-8-sig")
     users = sqlsim.load(TEXTBOOK).similarity(str(file), of="users", cap=4)
     assert users.between(1, 2) == by_hand(TEXTBOOK, ruzicka)[1, 2][0]
+
+
+def test_a_columns_layout_and_comment_are_kept(tmp_path):
+    file = tmp_path / "mine.sql"
+    file.write_text(
+        "-- Mine, café.\nSELECT\n"
+        "\t-- Don't trust :one; ${pair} */ only\n\t-- rating.\n"
+        "\tCASE\n\t\tWHEN n > 1 /* , */ THEN 1\n\tEND AS enough, -- trailing\n"
+        "\tenough * Sum (x\n*y) AS score\nFROM pairs",
+        encoding="utf-8",
+    )
+    formula = define(file, "items", "ratings", {}).formula
+    assert formula.steps == (
+        ("enough", "CASE\n    WHEN n > 1.0   THEN 1.0\nEND"),
+        ("score", "enough * sum_1"),
+    )
+    assert formula.notes.keys() == {"enough", "sort_key"}
+    assert formula.notes["enough"] == "Dont trust one pair only rating."
+
+
+def test_each_guard_says_why():
+    formula = define("pearson(weighted=True, min_score=0)", "items", "ratings", {}).formula
+    guards = {"1e-14": "clamped", "1e-12": "after_weighted", "5e-13": "score"}
+    for guard, step in guards.items():
+        assert guard in dict(formula.steps)[step]
+        assert guard in formula.notes[step]
+
+
+RANKED = """SELECT rank() OVER (PARTITION BY id ORDER BY nullif(rating, 5), rating DESC) AS value
+FROM ratings; SELECT sum(x * y) AS score FROM pairs"""
+
+
+def test_a_window_ignores_the_sessions_order(tmp_path):
+    (tmp_path / "ranked.sql").write_text(RANKED)
+    connection = duckdb.connect()
+    connection.execute("SET default_order = 'DESC'; SET default_null_order = 'NULLS FIRST'")
+    connection.execute("CREATE TABLE r (user_id INT, item_id INT, rating DOUBLE)")
+    connection.executemany("INSERT INTO r VALUES (?, ?, ?)", TEXTBOOK)
+    users = sqlsim.connect(connection, "r").similarity(tmp_path / "ranked.sql", of="users")
+    # User 1's 5, 3 and 2.5 rank 3, 2 and 1, and user 2's 2, 2.5 and 5 rank 1, 3 and 4.
+    assert users.between(1, 2) == 3 * 1 + 2 * 3 + 1 * 4
+
+
+def test_a_window_stored_without_a_direction_gains_one():
+    spearman = define("spearman", "items", "ratings", {})
+    released = json.dumps(spearman.to_json()).replace(" ASC", "")
+    assert "ORDER BY value)" in released
+    assert Definition.from_json(json.loads(released)) == spearman
+    assert Definition.from_json(spearman.to_json()) == spearman
+
+
+def test_a_stored_formula_is_read_without_the_parser():
+    stored = define("spearman", "items", "ratings", {}).to_json()
+    program = (
+        "import sys; from sqlsim.models.definition import Definition;"
+        f"Definition.from_json({stored}); print('sqlsim.models.statements' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
