@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from sqlsim.compute.in_place import build_in_place
-from sqlsim.compute.placement import check_route, kernel_has_started, scorer
+from sqlsim.compute.placement import check_route, scorer
 from sqlsim.models.definition import Definition
 from sqlsim.source.origin import Origin
 from sqlsim.store import catalog, tables, writing
@@ -41,8 +41,7 @@ def build(
     origin = Origin(db, origin.spec)  # its keys and types may have changed since connecting
     ids = origin.source.ids(definition.of)
     columns = tables.neighbour_columns(ids, db)
-    needs_sql = route == "sql" or not kernel_has_started()
-    snapshot = None if route == "database" else origin.copy(needs_sql)
+    snapshot = None if route == "database" else origin.copy()
     if snapshot:
         chosen = scorer(snapshot, definition, route)
         ran, checksum, liked = chosen.route, snapshot.checksum, chosen.liked()

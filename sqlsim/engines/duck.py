@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
-from sqlsim.engines.handles import Held, Opening
+from sqlsim.engines.handles import Held, PerProcess
+from sqlsim.engines.owned import IN_USE, LEFT_OPEN, Connect, Owned
 from sqlsim.errors import Error
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.scratch import scratch_path
@@ -20,8 +21,19 @@ from sqlsim.scratch import scratch_path
 if TYPE_CHECKING:
     import pyarrow as pa
 
+Config = dict[str, Any]
+NO_THREADS: Config = {"threads": 1} | ({} if duckdb.__version__ < "2" else {"async_threads": 0})
+ONE_WRITER = (
+    "This DuckDB file was open for writing when the process forked, and only one process can have"
+    " it so. Connect with read_only=True, or close it before the fork."
+)
+SHARED = "The application had this DuckDB file open when it forked. Close it before the fork."
+SPILLED = (
+    "These ratings outgrew memory before the process forked, and their files are the parent's."
+    " Load them into a file, and connect to it with read_only=True."
+)
 # A file in the newest format would not open in a 1.x client.
-NEW_FILE: dict[str, Any] = {"storage_compatibility_version": "v1.2.0"}
+NEW_FILE: Config = {"storage_compatibility_version": "v1.2.0"}
 VISIBLE = """(database_name = 'temp'
     OR (database_name = current_database() AND schema_name = current_schema())
     OR (schema_name <> 'main' AND in_search_path(database_name, schema_name)))"""
@@ -36,46 +48,40 @@ LONGEST_KEPT = 20_000  # characters of SQL: longer statements are full of data, 
 class DuckDB(Database):
     dialect = DUCKDB
     driver_errors = (duckdb.Error,)
-    handle: Held
+    handle: Held | Owned
 
-    def __init__(self, handle: Held) -> None:
+    def __init__(self, handle: Held | Owned) -> None:
         super().__init__(handle)
         self._parse_once = lru_cache(32)(_single)  # parsing is a tenth of a quick query
 
     @classmethod
     def open(cls, path: Path, mode: str = "rw") -> DuckDB:
-        location, obstacle = str(path.absolute()), ""
+        file, obstacle = os.path.realpath(path), ""
+        if mode == "rwc":
+            _File(file, False, NEW_FILE).close()
         try:
-            if mode == "rwc":
-                duckdb.connect(location, config=NEW_FILE).close()
-            try:
-                connection = duckdb.connect(location, read_only=mode == "ro")
-            except (duckdb.IOException, duckdb.ConnectionException) as error:
-                obstacle = str(cls.failure(error))
-                # The file is read-only, has other readers, or is already open in the other mode.
-                connection = duckdb.connect(location, read_only=mode != "ro")
-            # The setting is the whole database's, which the application may have open too.
-            if connection.execute("FROM duckdb_connection_count()").fetchall() == [(1,)]:
-                connection.execute("SET autoinstall_known_extensions = false")
-        except duckdb.Error as error:
-            raise cls.failure(error) from error
-        db = cls(Held(connection, owned=True))
+            handle = _File(file, read_only=mode == "ro")
+        except Error as error:
+            if not isinstance(error.__cause__, duckdb.IOException | duckdb.ConnectionException):
+                raise
+            # The file is read-only, has other readers, or is already open in the other mode.
+            handle, obstacle = _File(file, read_only=mode != "ro"), str(error)
+        db = cls(handle)
         db.cannot_write = obstacle
         return db
 
     @classmethod
-    def private(cls, like: Database | None = None, early: bool = True) -> DuckDB:
-        """An in-memory database of our own, within the limits that the user gave theirs."""
-        config: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "temp_directory": str(scratch_path()),
-        }
+    def private(cls, like: Database | None = None) -> DuckDB:
+        """An in-memory database of our own, within the limits that the user gave theirs.
+
+        It opens when it is first used.
+        """
+        limits = {}
         if isinstance(like, DuckDB):
-            [(config["threads"], config["memory_limit"])] = like.rows(
+            [(limits["threads"], limits["memory_limit"])] = like.rows(
                 "SELECT current_setting('threads'), current_setting('memory_limit')"
             )
-        quiet = "SET enable_progress_bar = false"
-        db = cls(Opening(lambda: duckdb.connect(config=config).execute(quiet), early))
+        db = cls(_InMemory(partial(_connect_in_memory, limits)))
         db.is_private = True
         return db
 
@@ -85,7 +91,7 @@ class DuckDB(Database):
 
         Each runs on its caller's thread, and what it registers is its own.
         """
-        return cls(Held(_shared(os.getpid()).cursor(), owned=True))
+        return cls(_Cursor(lambda: _shared.get().cursor()))
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         try:
@@ -252,11 +258,74 @@ class DuckDB(Database):
         return self.checksum(sql)
 
 
-@cache
-def _shared(process: int) -> duckdb.DuckDBPyConnection:
-    """With no threads of its own, it is safe to keep while the process forks."""
-    alone = {"threads": 1, "async_threads": 0}
-    return duckdb.connect(config={**alone, "enable_external_access": False})
+class _File(Owned):
+    file: str
+
+    def __init__(self, file: str, read_only: bool, config: Config | None = None) -> None:
+        super().__init__(partial(_connect_to_file, file, read_only, config or {}), file)
+        self._read_only = read_only
+        with self:
+            pass
+
+    def park(self, connection: Any) -> Connect:
+        if not self._read_only:
+            raise Error(ONE_WRITER)
+        # While any connection stays open, the driver would give a child the parent's database.
+        LEFT_OPEN.pop(self.file, None)
+        if not _is_alone(connection):
+            LEFT_OPEN[self.file] = os.getpid(), SHARED
+        return super().park(connection)
+
+
+class _InMemory(Owned):
+    def park(self, connection: Any) -> Connect:
+        """Without threads or files it is plain memory, of which a child gets its own copy."""
+        try:
+            _spill_elsewhere(connection)
+        except duckdb.Error:  # it has files already
+            raise Error(SPILLED) from None
+        threads = {name: connection.sql(f"SELECT current_setting('{name}')") for name in NO_THREADS}
+        before = {name: setting.fetchall()[0][0] for name, setting in threads.items()}
+        _set(connection, NO_THREADS)
+        return lambda: _set(_spill_elsewhere(connection), before)
+
+
+class _Cursor(Owned):
+    def park(self, connection: Any) -> Connect:
+        raise Error(IN_USE)  # it lasts for one call
+
+
+def _connect_to_file(file: str, read_only: bool, config: Config) -> Any:
+    try:
+        connection = duckdb.connect(file, read_only=read_only, config=config)
+        # The setting is the whole database's, which the application may have open too.
+        if _is_alone(connection):
+            _set(connection, {"autoinstall_known_extensions": False})
+    except duckdb.Error as error:
+        raise DuckDB.failure(error) from error
+    return connection
+
+
+def _connect_in_memory(limits: Config) -> Any:
+    config: Config = {"autoinstall_known_extensions": False, "temp_directory": str(scratch_path())}
+    return _set(duckdb.connect(config=config | limits), {"enable_progress_bar": False})
+
+
+def _is_alone(connection: Any) -> bool:
+    return bool(connection.execute("FROM duckdb_connection_count()").fetchall() == [(1,)])
+
+
+def _spill_elsewhere(connection: Any) -> Any:
+    return _set(connection, {"temp_directory": str(scratch_path())})
+
+
+def _set(connection: Any, settings: Config) -> Any:
+    for name, value in settings.items():
+        connection.execute(f"SET {name} = {DUCKDB.literal(value)}")
+    return connection
+
+
+_shared = PerProcess(lambda: duckdb.connect(config={**NO_THREADS, "enable_external_access": False}))
 
 
 def _stop_if_interrupted(connection: duckdb.DuckDBPyConnection, error: RuntimeError) -> None:

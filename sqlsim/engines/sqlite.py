@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 import sqlite3
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from hashlib import blake2b
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Relation, Row
-from sqlsim.engines.handles import Held
+from sqlsim.engines.handles import Handle
+from sqlsim.engines.owned import Connect, Owned, Pool
 from sqlsim.errors import Error
 from sqlsim.progress import progress
 from sqlsim.query.dialects import SQLITE
@@ -20,7 +24,9 @@ from sqlsim.query.dialects import SQLITE
 if TYPE_CHECKING:
     import pyarrow as pa
 
+OLDEST = (3, 35)  # for MATERIALIZED
 BUSY_SECONDS = 30
+CONNECTIONS = 8  # to a file, at most: so many threads can read at once
 BATCH = 50_000
 AFFINITIES = {
     "UUID_TEXT": "UUID_TEXT",
@@ -43,18 +49,25 @@ class SQLite(Database):
     dialect = SQLITE
     driver_errors = (sqlite3.Error,)
 
+    def __init__(self, handle: Handle) -> None:
+        if sqlite3.sqlite_version_info < OLDEST:
+            raise Error(
+                f"sqlsim needs SQLite {OLDEST[0]}.{OLDEST[1]} or later, and this Python has"
+                f" {sqlite3.sqlite_version}. Upgrade the system's SQLite, or use a DuckDB file."
+            )
+        super().__init__(handle)
+
     @classmethod
     def open(cls, path: Path | None, mode: str = "rw") -> SQLite:
-        location = f"{path.absolute().as_uri()}?mode={mode}" if path else ":memory:"
-        try:
-            connection = sqlite3.connect(
-                location, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-            )
-        except sqlite3.Error as error:
-            raise cls.failure(error) from error
-        # Python only notices Ctrl-C while it runs Python, so give it some now and then.
-        connection.set_progress_handler(lambda: None, 1_000_000)
-        return _OwnSQLite(Held(connection, owned=True))
+        if not path:
+            return _OwnSQLite(_InMemory(partial(_connect, ":memory:")))
+        name, file = str(path.absolute()), os.path.realpath(path)
+        reopen = "rw" if mode == "rwc" else mode  # a file that has since gone is not made again
+        db = _OwnSQLite(Pool([_File(name, file, reopen) for _ in range(CONNECTIONS)]))
+        if mode == "rwc":
+            _connect_to_file(name, mode).close()
+        with db.handle:
+            return db
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         return _cursor(connection, sql, values).fetchall()
@@ -65,7 +78,8 @@ class SQLite(Database):
             ours = not connection.in_transaction
             if ours:
                 self.rows("BEGIN IMMEDIATE")
-                autocommits = connection.isolation_level is None
+                autocommit = getattr(connection, "autocommit", None)  # from Python 3.12
+                autocommits = connection.isolation_level is None or autocommit is True
                 ours = autocommits or not self.handle.caller_will_commit()
             self.rows("SAVEPOINT sqlsim")
             try:
@@ -118,7 +132,8 @@ class SQLite(Database):
             declared = first.upper() if first == last != "null" else ""
         schema = "" if relation.startswith("(") else _schema_and_name(relation)[0]
         collates = "collate" in relation.lower() or self.value(
-            f"SELECT 1 FROM {schema}sqlite_master WHERE type <> 'index' AND sql LIKE '%collate%'"
+            f"SELECT 1 FROM {schema}sqlite_master"
+            " WHERE type <> 'index' AND instr(lower(sql), 'collate')"
         )
         is_text = declared in ("TEXT", "CHAR(32)", "")
         return IdType(declared, " COLLATE BINARY" if collates and is_text else "")
@@ -127,7 +142,7 @@ class SQLite(Database):
         where = {"table": table.name, "schema": table.schema}
         indexes = [
             Index(tuple(column for (column,) in self.rows(
-                "SELECT CASE WHEN coll LIKE 'binary' THEN name END"  # ids compare by their bytes
+                "SELECT CASE WHEN lower(coll) = 'binary' THEN name END"  # ids compare by bytes
                 " FROM pragma_index_xinfo(:index, coalesce(:schema, 'main')) WHERE key",
                 where | {"index": name},
             )) or (None,), bool(unique))
@@ -203,6 +218,87 @@ class _OwnSQLite(SQLite):
     def failure(cls, error: Exception, sql: str | None = None) -> Any:
         interrupted = getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT"
         return KeyboardInterrupt() if interrupted else super().failure(error, sql)
+
+
+class _File(Owned):
+    """Follows the path: a file that is put in the place of another is the one that answers."""
+
+    parks_late = True  # closing an idle connection is all that clears SQLite's record of locks
+
+    def __init__(self, name: str, file: str, mode: str) -> None:
+        super().__init__(partial(_connect_to_file, name, mode), file)
+        self._name = name  # which may be a link
+
+    def is_outdated(self) -> bool:
+        return bool(self._connection.identity != _identity(self._name))
+
+
+class _InMemory(Owned):
+    parks_late = True
+
+    def park(self, connection: Any) -> Connect:
+        return lambda: connection
+
+
+class _Connection(sqlite3.Connection):
+    identity: object  # of its file
+
+
+def _connect_to_file(file: str, mode: str) -> _Connection:
+    identity = _identity(file)
+    connection = _connect(f"{uri_of(PurePath(file))}?mode={mode}")
+    connection.identity = identity
+    return connection
+
+
+def _connect(location: str) -> _Connection:
+    try:
+        connection = sqlite3.connect(
+            location,
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Connection,
+            uri=True,
+        )
+    except sqlite3.Error as error:
+        raise SQLite.failure(error) from error
+    # Python only notices Ctrl-C while it runs Python, so give it some now and then.
+    connection.set_progress_handler(lambda: None, 1_000_000)
+    return connection
+
+
+def _identity(file: str) -> tuple[int, int] | None:
+    try:
+        found = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a URI with a host, so a Windows share's host stays in the path."""
+    return "file://" + quote(os.fsencode("/" * (path.drive[1:] == ":") + path.as_posix()), "/:")
+
+
+@contextmanager
+def outside_transaction(connection: Any) -> Iterator[None]:
+    """For a borrowed connection on which the application has no transaction.
+
+    With `autocommit=False` the driver keeps an empty one open, which nobody would commit.
+    """
+    # Of the drivers that have `autocommit`, only sqlite3 has `in_transaction`.
+    always_open = getattr(connection, "autocommit", None) is False
+    if not (always_open and hasattr(connection, "in_transaction")):
+        yield
+        return
+    if connection.in_transaction:
+        connection.execute("COMMIT")
+    try:
+        yield
+    finally:
+        if not connection.in_transaction:
+            connection.execute("BEGIN")
 
 
 def _cursor(

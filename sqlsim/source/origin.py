@@ -36,10 +36,10 @@ class Origin(Dataset):
     def checksum(self) -> str:
         return self.db.checksum(self._all_rows)
 
-    def copy(self, needs_sql: bool = True) -> Snapshot | None:
+    def copy(self) -> Snapshot | None:
         """A new snapshot, or None when the rows have to stay where they are."""
         try:
-            return Snapshot(self, needs_sql) if self.db.copies_out else None
+            return Snapshot(self) if self.db.copies_out else None
         except NotPortable:
             return None
 

@@ -20,12 +20,11 @@ T = TypeVar("T")
 
 
 class Snapshot(Dataset):
-    def __init__(self, original: Dataset, needs_sql: bool = True) -> None:
-        """With `needs_sql`, the database opens while the rows are copied. Otherwise it waits."""
+    def __init__(self, original: Dataset) -> None:
         from sqlsim.source import columns
 
         has_limits = isinstance(original.db, DuckDB)
-        self._scratch = DuckDB.private(like=original.db, early=needs_sql or not has_limits)
+        self._scratch = DuckDB.private(like=original.db)
         self.copied, self._narrowed = columns.exported(original)
         limits = original.db if has_limits else self._scratch
         self.threads: int = limits.value("SELECT current_setting('threads')")

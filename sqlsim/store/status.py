@@ -36,7 +36,7 @@ def is_stale(db: Database, table: StoredTable) -> bool:
     if db.value(f"SELECT count(*) FROM {db.dialect.quote(table.name)}") != table.rows:
         return True
     origin = Origin(db, table.spec)
-    snapshot = None if table.route == "database" else origin.copy(needs_sql=False)
+    snapshot = None if table.route == "database" else origin.copy()
     return table.checksum != (snapshot.checksum if snapshot else origin.checksum())
 
 
