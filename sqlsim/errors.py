@@ -1,6 +1,7 @@
 """Every error names its cause and a remedy."""
 
 import difflib
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,12 +9,15 @@ MOST_LISTED = 25
 
 
 class Option(NamedTuple):
-    """A keyword that a message names, alone or with a value. A command shows its own flag."""
+    """A keyword that a message names: alone, with a value, or as "name=" for the reader to fill
+    in. A command shows its own flag."""
 
     name: str
     value: object = ...
 
     def __str__(self) -> str:
+        if isinstance(self.value, str):
+            return f"{self.name}={json.dumps(self.value, ensure_ascii=False)}"
         return self.name if self.value is ... else f"{self.name}={self.value!r}"
 
 
@@ -27,12 +31,15 @@ class Advice(NamedTuple):
         return self.in_python
 
 
+Part = str | Option | Advice  # of a message
+
+
 class Error(Exception):
     """Anything that sqlsim refuses or fails to do. Its `args` are the parts of its message."""
 
     sql: str | None = None  # the statement that failed, when there is one
 
-    def __init__(self, *parts: str | Option | Advice) -> None:
+    def __init__(self, *parts: Part) -> None:
         super().__init__(*parts)
 
     def __str__(self) -> str:

@@ -44,6 +44,7 @@ columns = [
     shared(COLUMNS, "--user-column user", "NAME", "A name, or in a file a position from 1."),
     shared(COLUMNS, "--item-column item", "NAME", "Likewise."),
     shared(COLUMNS, "--rating-column rating", "NAME", "Likewise."),
+    shared(COLUMNS, "--weight-column weight", "NAME", "In place of a rating: how much, as plays."),
     shared(COLUMNS, "--time-column time", "NAME", "Likewise."),
     shared(COLUMNS, "--no-rating", None, "Ignore ratings: a pair is simply present.", is_flag=True),
     shared(COLUMNS, "--no-time", None, "Ignore a file's times.", is_flag=True),

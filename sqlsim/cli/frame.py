@@ -3,15 +3,16 @@
 import io
 import os
 import re
+import shlex
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
 
-from sqlsim.errors import Error
+from sqlsim.errors import Advice, Error, Option, Part
 
 TOPICS = ("asking", "recommending", "storing", "exporting", "printing")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
@@ -68,7 +69,21 @@ class Command(click.Command):
         try:
             return super().invoke(ctx)
         except Error as error:
-            raise click.ClickException(self.in_flags(str(error))) from error
+            raise click.ClickException(self.in_flags(self.spelled(error.args))) from error
+
+    def spelled(self, parts: Iterable[Part]) -> str:
+        """A message in the command line's terms."""
+        texts = (part.in_shell if isinstance(part, Advice) else part for part in parts)
+        return "".join(self._flag(*text) if isinstance(text, Option) else text for text in texts)
+
+    def _flag(self, keyword: str, value: object) -> str:
+        name = keyword.removesuffix("=").replace("_", "-")
+        flags = {flag for each in self.params for flag in each.opts}
+        if isinstance(value, bool):
+            return f"--{name}" if value else f"--no-{name}"
+        own = (each for each in (f"--{name}-column", f"-{name}") if each in flags)
+        flag = next(own, f"--{name}")
+        return flag if value is ... else f"{flag} {shlex.quote(str(value))}"
 
     def in_flags(self, message: str) -> str:
         """The library's message, with this command's flags for its keywords."""

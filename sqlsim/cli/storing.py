@@ -46,10 +46,11 @@ def load(source: str, database: str | None, db: str | None, if_exists: str) -> N
         report = ratings.report
     assert report
     used = ", ".join(f"{role} = {name}" for role, name in report.columns.items())
+    is_bare = not report.columns.keys() & {"rating", "weight"}
     there = f" ({report.already_there:,} already had one)" if report.already_there else ""
     session.report(
         [asdict(report)],
-        f"Columns: {used}{'' if 'rating' in report.columns else ', and no rating'}",
+        f"Columns: {used}{', and no rating' * is_bare}",
         f"Read {counted(report.read, 'row')}, merged {counted(report.merged, 'repeat')},"
         f" and left out {report.left_out:,} with no user, item or rating.",
         f"Loaded {counted(report.loaded, 'rating')}{there}."
@@ -88,7 +89,7 @@ def refresh(source: str, names: tuple[str, ...]) -> None:
         try:
             reports.append(ratings.stored(name).refresh())
         except Error as error:  # the other tables still get their turn
-            failures.append(f"{name}: {error}")
+            failures += ["\n", f"{name}: ", *error.args]
     session.report(
         [asdict(report) for report in reports],
         *(
@@ -97,7 +98,7 @@ def refresh(source: str, names: tuple[str, ...]) -> None:
         ),
     )
     if failures:
-        raise Error("\n".join(failures))
+        raise Error(*failures[1:])
     if not reports:
         note("There are no stored tables. Make one with sqlsim build.")
 

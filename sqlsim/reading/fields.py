@@ -19,10 +19,11 @@ class Field(ABC):
         self.role, self.type, self.options = role, table.types[position], workspace.options
         self.cell, self.guess = f"c{position}", f"{role}_guess"
         self.value, self.text = f"{role}_value", f"{role}_text"
+        self.noun = "weight" if role == "rating" and self.options.is_weighted else role
         self.has_text = True  # false when every cell has a value
         self.is_text = self.type in (UNTYPED, "VARCHAR") or self.type.startswith("ENUM")
         if self.type.startswith(("STRUCT", "MAP")) or self.type.endswith("]"):
-            raise Error(f"The {role} column of {table.name} is nested. Give one value a row.")
+            raise Error(f"The {self.noun} column of {table.name} is nested. Give one value a row.")
 
     @abstractmethod
     def cast(self) -> tuple[str, str]:
@@ -69,4 +70,4 @@ class Field(ABC):
             shown = f"coalesce({self.text}, {self.value}::VARCHAR)"
             index, cell = self.summary(f"min(position), arg_min({shown}, position)", where)
             place = self.table.place(index)
-            raise Error(f"{self.table.name}, {place}: the {self.role} {cell[:80]!r} {problem}")
+            raise Error(f"{self.table.name}, {place}: the {self.noun} {cell[:80]!r} {problem}")

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Option
 
 AXES = {"users": ("user", "item"), "items": ("item", "user")}  # of a matrix: down, across
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -17,6 +17,7 @@ class Options:
     user: str | int | None = None  # a column's name, or its position from 1
     item: str | int | None = None
     rating: str | int | Literal[False] | None = None  # False ignores the column
+    weight: str | int | None = None  # True takes what would otherwise be the rating
     time: str | int | Literal[False] | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -31,6 +32,13 @@ class Options:
     missing: str | float | None = None  # what stands for no rating
 
     def __post_init__(self) -> None:
+        if self.weight is False:
+            object.__setattr__(self, "weight", None)
+        if self.is_weighted and self.rating is not None and self.rating is not False:
+            raise Error(
+                *("Give ", Option("rating"), " (how good) or ", Option("weight")),
+                " (how much), not both.",
+            )
         if self.separator in SEPARATOR_NAMES:
             object.__setattr__(self, "separator", SEPARATOR_NAMES[self.separator])
         self._require("separator", _is_mark(self.separator, range(1, 5)), "1 to 4 characters")
@@ -43,10 +51,21 @@ class Options:
         self._require("date_format", isinstance(self.date_format, str), 'text like "%d/%m/%Y"')
         self._require("encoding", _is_encoding(self.encoding), 'a name like "cp1252"')
 
+    @property
+    def is_weighted(self) -> bool:
+        return self.weight is not None
+
+    def column(self, role: str) -> str | int | None:
+        """What was said of a role's column. A weight takes the rating's place."""
+        if role == "rating" and self.is_weighted:
+            return None if self.weight is True else self.weight
+        choice: str | int | None = getattr(self, role)
+        return choice
+
     def _require(self, option: str, is_valid: bool, expected: str) -> None:
         value = getattr(self, option)
         if value is not None and not is_valid:
-            raise Error(f"The option {option} must be {expected}, not {value!r}.")
+            raise Error("The option ", Option(option), f" must be {expected}, not {value!r}.")
 
 
 def _is_mark(text: object, lengths: range) -> bool:

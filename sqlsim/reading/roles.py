@@ -2,7 +2,7 @@
 
 import re
 
-from sqlsim.errors import Error, unknown
+from sqlsim.errors import Error, Option, unknown
 from sqlsim.reading.headers import ROLES, guess_columns, simplified
 from sqlsim.reading.options import Options
 from sqlsim.reading.table import Cells, Table
@@ -21,17 +21,24 @@ def assign_roles(table: Table, options: Options) -> dict[str, int]:
     given = {
         role: _position(table, choice)
         for role in ROLES
-        if (choice := getattr(options, role)) is not None and choice is not False
+        if (choice := options.column(role)) is not None and choice is not False
     }
     if len(set(given.values())) < len(given):
         raise Error("One column is given for two roles. Choose a different column for each.")
     guessed = _by_position(table, given) if table.header is None else _by_name(table, given)
+    if options.weight is True and "weight" in (table.header or ()):
+        guessed["rating"] = _position(table, "weight")
     roles = {role: n for role, n in guessed.items() if _wants(options, role)} | given
     if absent := [role for role in ("user", "item") if role not in roles]:
         raise Error(
             f"Cannot tell the {' and '.join(absent)} column of {table.name} among:"
             f" {_listed(table)}. Pass {' and '.join(f'{role}=' for role in absent)}. {MATRIX_HINT}"
             + (" If those are not column names, pass header=False." if table.header else "")
+        )
+    if "rating" not in roles and options.is_weighted:
+        raise Error(
+            f"Cannot tell the weight column of {table.name} among: {_listed(table)}. Name it with ",
+            *(Option("weight="), "."),
         )
     if "rating" not in roles and options.rating is None and not given.keys() >= {"user", "item"}:
         _refuse_to_drop_ratings(table, roles)
@@ -43,7 +50,7 @@ def column_name(table: Table, position: int) -> str:
 
 
 def _wants(options: Options, role: str) -> bool:
-    return getattr(options, role) is not False
+    return options.column(role) is not False
 
 
 def position_of(choice: str | int, source: str, names: Cells, width: int) -> int:
@@ -91,8 +98,13 @@ def _refuse_to_drop_ratings(table: Table, roles: dict[str, int]) -> None:
             continue
         if table.is_numeric(position):
             raise Error(
-                f"Cannot tell whether {name!r} in {table.name} is the rating."
-                f' Pass rating="{name}", or rating=False to load without ratings.'
+                f"Cannot tell what {name!r} in {table.name} means. Pass ",
+                *(
+                    Option("weight", name),
+                    " if it says how much, as plays do. If it says how good,",
+                ),
+                *(" pass ", Option("rating", name), ", or ", Option("rating", False)),
+                " to load without it.",
             )
 
 

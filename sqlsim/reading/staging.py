@@ -39,8 +39,10 @@ def stage(table: Table, workspace: Workspace) -> Staged:
         f" FROM {PARSED} WHERE {kept if staged < read or table.tidied else 'true'}"
     )
     names = table.columns or {role: column_name(table, n) for role, n in roles.items()}
-    columns = {role: names[role] for role in roles}
-    return Staged(columns, "rating" in roles, "time" in roles, read, read - staged)
+    columns = {field.noun: names[field.role] for field in fields}
+    return Staged(
+        columns, "rating" in roles, "time" in roles, read, read - staged, "weight" in columns
+    )
 
 
 def _parse(table: Table, roles: dict[str, int], workspace: Workspace) -> list[Field]:

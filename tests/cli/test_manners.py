@@ -61,7 +61,7 @@ def test_the_examples_in_help_run(run):
         ("build book.csv top", 1, "sqlsim load book.csv --db"),
         ("plot heatmap book.csv -o out.txt", 1, ".png"),
         ("load titles.csv", 1, "Pass --user-column. If it is a matrix"),
-        ("load plays.csv", 1, '--rating-column "plays", or --no-rating'),
+        ("load plays.csv", 1, "--rating-column plays, or --no-rating"),
     ],
 )
 def test_mistakes_get_a_message(run, folder, line, status, message):

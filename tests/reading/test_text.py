@@ -96,6 +96,24 @@ def test_columns_by_name_or_position(stage_text):
     assert stage_text("customer,sku,quantity\n1,2,3\n").rows == [(1, 2, None)]
 
 
+def test_a_weight_takes_the_place_of_the_rating(stage_text, stage):
+    text = "user,item,stars,plays\n1,2,5,350\n1,2,4,-2\n"
+    result = stage_text(text, weight="plays")
+    assert result.rows == [(1, 2, 350.0), (1, 2, -2.0)]
+    assert result.staged.columns == {"user": "user", "item": "item", "weight": "plays"}
+    assert (result.staged.has_rating, result.staged.is_weight) == (True, True)
+    assert not stage_text(text).staged.is_weight
+    for source in ([(1, 2, 7)], {1: {2: 7}}, [{"user": 1, "item": 2, "weight": 7}]):
+        result = stage(source, weight=True)
+        assert (result.rows, result.staged.is_weight) == ([(1, 2, 7.0)], True)
+    with pytest.raises(Error, match="not both"):
+        stage_text(text, weight="plays", rating="stars")
+    with pytest.raises(Error, match="line 4: the weight 'lots'"):
+        stage_text(text + "1,3,4,lots\n", weight="plays")
+    with pytest.raises(Error, match='weight="plays" if it says how much'):
+        stage_text("user,item,plays\n1,2,3\n")
+
+
 def test_options_for_what_cannot_be_recognised(stage_text):
     assert stage_text("é,x,1\n".encode("cp1252"), encoding="cp1252").rows == [("é", "x", 1.0)]
     assert stage_text("1~2~3\n", separator="~").rows == [(1, 2, 3.0)]
