@@ -202,13 +202,14 @@ def loglikelihood(n, A, B, N, signed=True):
     return (1 - 1 / (1 + G)) * (-1 if signed and n * N < A * B else 1)
 
 
-def asymmetric_cosine(ratings, alpha=0.5, damping=0):
+def asymmetric_cosine(ratings, alpha=0.5, damping=0, exponent=1):
     def score(a, b):
         X, Y = dot(a, a), dot(b, b)
         return dot(a, b) / (X**alpha * Y ** (1 - alpha)) if X and Y else None
 
     def value(entity, rater, rating):
-        return float(rating) / len(ratings.raters[rater]) ** damping
+        amount = abs(float(rating)) ** exponent * (-1 if rating < 0 else 1)
+        return amount / len(ratings.raters[rater]) ** damping
 
     return ratings.transform(value), score
 
@@ -298,6 +299,7 @@ SETTINGS = [
     ("tversky", {"alpha": 0.8, "beta": 0.3}),
     ("loglikelihood", {"signed": False}),
     ("asymmetric_cosine", {"alpha": 0.7, "damping": 0.5}),
+    ("asymmetric_cosine", {"exponent": 0.1}),
     ("bm25", {"k1": 3, "b": 0.4}),
     ("rp3beta", {"alpha": 0.8, "beta": 0.4}),
     ("pearson", {"weighted": True}),

@@ -1,0 +1,35 @@
+"""Ratings say how good, weights how much, and bare pairs only that they exist."""
+
+import pytest
+
+import sqlsim
+from sqlsim.models.definition import define
+
+
+@pytest.mark.parametrize(("kind", "has"), [("weights", "only weights"), ("pairs", "none")])
+def test_a_metric_that_needs_ratings_names_those_that_fit(kind, has):
+    with pytest.raises(sqlsim.Error, match=f"needs ratings, and this data has {has}.*bm25"):
+        define("pearson", "items", kind, {})
+
+
+@pytest.mark.parametrize(
+    ("kind", "norms"), [("ratings", "overlap"), ("weights", "whole"), ("pairs", "whole")]
+)
+def test_cosines_own_choice_of_norms(kind, norms):
+    chosen, named = (define("cosine", "items", kind, given) for given in ({}, {"norms": norms}))
+    assert chosen.formula == named.formula
+
+
+def test_the_formulas_that_a_column_of_ones_would_tie():
+    names = ["cosine", "cosine(norms=whole)", "euclidean", "bm25", "jaccard", None]
+    tied = [name for name in names if define(name, "items", "ratings", {}).formula.needs_variety]
+    assert tied == ["cosine", "euclidean"]
+
+
+def test_one_bulk_order_does_not_decide_the_default_for_weights():
+    rows = [(user, item, 1) for user in range(5) for item in ("tea", "cup")]
+    rows += [(user, item, 1) for user in (5, 6, 7) for item in ("tea", "bolt")]
+    rows += [(8, "tea", 5000), (8, "bolt", 5000)]
+    ratings, default = sqlsim.load(rows), define(None, "items", "weights", {})
+    assert ratings.similarity(str(default)).neighbours("cup")[0].score > 0.1
+    assert ratings.similarity(str(default), exponent=1).neighbours("cup")[0].score < 0.001
