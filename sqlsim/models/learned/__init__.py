@@ -1,0 +1,10 @@
+"""The recommender's model: weights between items that are learned jointly, and a trend.
+
+    settings            what can be set, and the numbers that serving needs
+    history             who liked what, how much and how lately, as arrays
+    weights, trend      the two things that are learned
+    choosing            the settings that were not given, from a slice of the history
+    sums, native_sums   the two inner loops, in NumPy and as machine code
+
+It works on arrays and knows no database, so it runs unchanged in Spark's executors.
+"""

@@ -1,0 +1,98 @@
+"""The recommender's settings, and the numbers that turn its tables into a list."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, Self
+
+from sqlsim.errors import Error, Option, unknown
+from sqlsim.models.parameters import Parameter, count
+
+Count = int | Literal["all"]
+
+
+def _setting(accepts: str, sentence: str, default: object = None) -> Any:
+    choices = tuple(accepts.split(" | "))
+    return field(default=default, metadata={"choices": choices, "sentence": sentence})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """One that is None is chosen on a slice of the ratings, if the data has a use for it."""
+
+    penalty: float | None = _setting(
+        "0.001..", "Shrinks every weight, and most those that rest on few users."
+    )
+    relative_penalty: float | None = _setting(
+        "0..1000", "More penalty for each user of the item that votes."
+    )
+    sharpness: float | None = _setting(
+        "0.5..2", "The power on each weight. Above 1, one strong reason beats many weak ones."
+    )
+    emphasis: float | None = _setting(
+        "0..1", "How much the size of a rating or weight counts: 0 not at all, 1 in proportion."
+    )
+    half_life: float | None = _setting(
+        "0..1", "A pair's part in the trend halves once this share of all pairs is newer."
+    )
+    boost: float | None = _setting(
+        "0..3", "The power on an item's rise, which multiplies the votes for it."
+    )
+    blend: float | None = _setting(
+        "0..1000000", "The trend's own votes, as a multiple of those of an average user's items."
+    )
+    memory: float | None = _setting(
+        "1..1000000000", "A user's item counts half once they have this many newer ones."
+    )
+    candidates: Count = _setting(
+        "1..1000 | all", "How many of an item's nearest items may vote for it.", 64
+    )
+    k: Count = _setting("1.. | all", "How many of an item's votes are stored.", 100)
+    damping: float = _setting("0..1", "A user counts 1 / their number of items to this power.", 0.4)
+    negatives: bool = _setting("true | false", "Keep the negative weights too.", False)
+
+    @classmethod
+    def named(cls, /, **given: object) -> Self:
+        """From a caller's keywords, checked. Text, as from a command line, is read first."""
+        known = {each.name: each.metadata for each in fields(cls)}
+        checked: dict[str, Any] = {}
+        for name, value in given.items():
+            if name not in known:
+                raise unknown("setting", name, known, " for the recommender")
+            if value is not None:
+                choices = known[name]["choices"]
+                value = Parameter(name, None, choices, "").check(value)
+                checked[name] = count(name, value) if "all" in choices and value != "all" else value
+        return cls(**checked)
+
+    def given(self) -> dict[str, Any]:
+        """Those that have a value, from which `named` makes the same settings."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def usable(self, has_amounts: bool, has_times: bool) -> list[str]:
+        """The settings that can be chosen for such data. It refuses any other that was given."""
+        lacking = {} if has_times else dict.fromkeys(OF_TIME, "time")
+        lacking |= {} if has_amounts else {"emphasis": "rating or weight"}
+        for name in self.given():
+            if name in lacking:
+                raise Error(Option(name), f" needs a {lacking[name]} column. Name one, or omit it.")
+        return [f.name for f in fields(self) if f.default is None and f.name not in lacking]
+
+
+OF_TIME = ("half_life", "boost", "blend", "memory")
+
+
+@dataclass(frozen=True)
+class Voting:
+    """An item's place in a list is `sum(amount * fade * score) + blend * its own score`.
+
+    The sum is over the user's items that are rated `liked` or higher, where
+
+        amount = (rating - origin) / (flat * (rating - origin) + unit), or 1 if `unit` is 0
+        fade = memory / (memory + the number of those items that are newer), or 1 with no memory
+    """
+
+    liked: float | None = None
+    origin: float = 0.0
+    flat: float = 1.0
+    unit: float = 0.0
+    memory: float | None = None
+    blend: float = 0.0
