@@ -2,7 +2,7 @@
 
     formula -> syntax -> recipe -> program (summing, scoring)      what to compute
     columns -> axis -> matrix                                      what to compute it on
-    search -> halved, rowwise or few -> shortlists                 the join and the ranking
+    search -> halved or rowwise -> shortlists                      the join and the ranking
 
 `recipe` says whether a formula is served, and is cheap to import. `search` imports Numba.
 """

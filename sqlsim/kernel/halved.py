@@ -30,10 +30,10 @@ from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled, helper
 from sqlsim.kernel.program import Program
 from sqlsim.kernel.shortlists import Shortlists, Sorter, append, new_sorter, prune, size_of, tie_of
-from sqlsim.kernel.summing import TILE_BYTES
+from sqlsim.kernel.summing import ABSENT, TILE_BYTES
 from sqlsim.kernel.threads import PerThread, Progress, Task, run, sliced
-from sqlsim.kernel.tiles import TILE_COST, lay_out, new_tile
 
+TILE_COST = 2.5  # of streaming one rating against a tile, in joined rows
 CROWDED = 1.5  # joined rows for each possible pair, from which all pairs are worth a visit
 
 
@@ -53,11 +53,11 @@ def top(
     join = Join(program.routines, by_entity, by_rater, traits, places)
     floors = np.full(len(axis), -np.inf)  # written without a lock: any thread's floor holds for all
     desks = PerThread(partial(new_desk, program, len(axis), len(axis), k))
-    tiles = PerThread(partial(new_tile, len(matrix.raters), lanes))
+    tiles = PerThread(partial(_new_tile, len(matrix.raters), lanes))
 
     def pair_with_tile(first: int) -> None:
-        desk, stop = desks.mine(), min(first + lanes, head)
-        tile = lay_out(by_entity, np.arange(first, stop), tiles.mine())
+        desk, tile, stop = desks.mine(), tiles.mine(), min(first + lanes, head)
+        tile.fill(ABSENT)
         _pair_with_tile(join, desk, floors, tile, first, stop)
         desk.sums[first:stop] = 0
 
@@ -92,12 +92,22 @@ def _head(matrix: Matrix, lanes: int) -> int:
     return min(len(matrix.entities), lanes * int(np.count_nonzero(rows_replaced > TILE_COST)))
 
 
+def _new_tile(raters: int, lanes: int) -> Any:
+    """For each rater, a lane for each of a few entities' values. Rows start on cache lines."""
+    room = np.empty((raters + 1) * TILE_BYTES, np.uint8)
+    aligned = room[-room.ctypes.data % TILE_BYTES :][: raters * TILE_BYTES]
+    return aligned.view(f"f{TILE_BYTES // lanes}").reshape(raters, lanes)
+
+
 @compiled
-def _pair_with_tile(join: Join, desk: Desk, floors: Any, tile: int, first: int, stop: int) -> None:
+def _pair_with_tile(join: Join, desk: Desk, floors: Any, tile: Any, first: int, stop: int) -> None:
     starts, entries = join.by_entity
+    for entity in range(first, stop):
+        for entry in entries[starts[entity] : starts[entity + 1]]:
+            tile[entry.number, entity - first] = entry.value + 0.0  # never ABSENT
     for entity in range(first + 1, len(starts) - 1):
         start, count = starts[entity], starts[entity + 1] - starts[entity]
-        call(join.routines.add_tile, (at(entries, start), count, tile, at(desk.sums, first)))
+        call(join.routines.add_tile, (at(entries, start), count, at(tile, 0), at(desk.sums, first)))
         _offer(join, desk, floors, entity, first, min(stop, entity))
 
 

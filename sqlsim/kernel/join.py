@@ -10,7 +10,7 @@ from sqlsim.kernel.library import CACHE_LINE
 from sqlsim.kernel.lists import Lists
 from sqlsim.kernel.native import AHEAD, at, call, helper, prefetch
 from sqlsim.kernel.program import Program, Routines
-from sqlsim.kernel.scoring import LEAD, WIDTH
+from sqlsim.kernel.scoring import WIDTH
 from sqlsim.kernel.shortlists import (
     Shortlists,
     Sorter,
@@ -64,7 +64,7 @@ class Rows(NamedTuple):
 def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
     return Desk(
         np.zeros((entities + program.summing.lanes, program.summing.slots)),
-        np.arange(entities + LEAD + WIDTH, dtype=np.uint32),
+        np.arange(entities + 1, dtype=np.uint32),
         np.empty(entities + 1, np.uint32),
         np.empty((3, entities + WIDTH)),
         new_shortlists(lists, k),
@@ -74,17 +74,12 @@ def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
 
 def collect(sorted_ids: Any, most: int, write: Callable[[Rows], int]) -> Any:
     """A record batch of the rows that `write` fills in and counts."""
-    rows = Rows(*(_column(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
+    rows = Rows(*(np.empty(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
     count = write(rows)
     ids = [sorted_ids.take(column[:count]) for column in rows[:2]]
     # A view of the filled part would keep the empty part in memory too.
     rest = [each[:count] if 2 * count > most else each[:count].copy() for each in rows[2:]]
     return pa.record_batch([*ids, *rest], Rows._fields)
-
-
-def _column(size: int, kind: str) -> Any:
-    """In Arrow's memory, which costs far fewer page faults than NumPy's does at this size."""
-    return np.frombuffer(pa.allocate_buffer(size * np.dtype(kind).itemsize), kind)
 
 
 @helper
@@ -113,17 +108,10 @@ def score_pairs(join: Join, desk: Desk, entity: int, first: int, count: int) -> 
 
 @helper
 def write_best(
-    join: Join,
-    desk: Desk,
-    entity: int,
-    scores: Any,
-    direction: int,
-    count: int,
-    rows: Rows,
-    end: int,
+    join: Join, desk: Desk, entity: int, direction: int, count: int, rows: Rows, end: int
 ) -> int:
     """Write an entity's list from all of its scores, which are with the desk's others."""
-    lists, sorter = desk.lists, desk.sorter
+    lists, sorter, scores = desk.lists, desk.sorter, desk.scores
     for i in desk.picked[: pick(scores[direction], count, sorter, desk.picked)]:
         tie = tie_of(scores[OVERLAP, i], join.places[desk.others[i]])
         if append(lists, 0, scores[direction, i], tie):

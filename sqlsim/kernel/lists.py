@@ -10,7 +10,7 @@ from llvmlite import ir
 
 from sqlsim.kernel.axis import Axis, batches
 from sqlsim.kernel.library import DOUBLE, INTEGER, NUMBER
-from sqlsim.kernel.native import AHEAD, at, compiled, prefetch
+from sqlsim.kernel.native import AHEAD, compiled
 from sqlsim.kernel.threads import together
 
 ENTRY = np.dtype([("number", "u4"), ("value", "f8")])
@@ -60,13 +60,6 @@ def transposed(lists: Lists, first: int, others: int, threads: int) -> Lists:
     return result
 
 
-def taken(lists: Lists, numbers: Any) -> Lists:
-    """Some of the lists, one after another."""
-    result, _ = _room([lists.starts[numbers + 1] - lists.starts[numbers]])
-    _take(lists, numbers, result)
-    return result
-
-
 def _room(counts: Sequence[Any] | Any) -> tuple[Lists, Any]:
     """Empty lists, and where each part of a counting sort starts writing in each of them."""
     starts = np.concatenate([[0], np.sum(counts, axis=0).cumsum()])
@@ -77,21 +70,11 @@ def _room(counts: Sequence[Any] | Any) -> tuple[Lists, Any]:
 @compiled
 def _scatter(keys: Any, others: Any, numbers: Any, values: Any, cursors: Any, entries: Any) -> None:
     for row in range(len(keys)):
-        prefetch(at(entries, cursors[np.uint64(keys[min(row + AHEAD, len(keys) - 1)])]))
         key = np.uint64(keys[row])
         place = np.uint64(cursors[key])
         entries[place].number = numbers[np.uint64(others[row])]
         entries[place].value = values[row]
         cursors[key] += 1
-
-
-@compiled
-def _take(lists: Lists, numbers: Any, result: Lists) -> None:
-    for place, number in enumerate(numbers):
-        source = lists.entries[lists.starts[number] : lists.starts[number + 1]]
-        target = result.entries[result.starts[place] :]
-        for i in range(len(source)):
-            target[i] = source[i]
 
 
 @compiled
@@ -105,7 +88,6 @@ def _transpose(lists: Lists, first: int, stop: int, cursors: Any, result: Any) -
     starts, entries = lists
     for number in range(first, stop):
         for i in range(starts[number], starts[number + 1]):
-            prefetch(at(result, cursors[entries[min(i + AHEAD, len(entries) - 1)].number]))
             place = cursors[entries[i].number]
             result[place].number = number
             result[place].value = entries[i].value

@@ -8,7 +8,7 @@ import numpy as np
 
 from sqlsim.kernel.axis import Axis, batches
 from sqlsim.kernel.lists import Lists, grouped, transposed
-from sqlsim.kernel.native import AHEAD, at, compiled, prefetch
+from sqlsim.kernel.native import compiled
 from sqlsim.kernel.texts import mix
 from sqlsim.kernel.threads import PerThread, run, sliced, together
 
@@ -168,7 +168,6 @@ def _hash(rater_hashes: Any, hashes: Any, lists: Lists, entities: Any) -> None:
 def _summarise(codes: Any, ratings: Any, summary: Any) -> None:
     for row, rating in enumerate(ratings):
         code = np.uint64(codes[row])
-        prefetch(at(summary, codes[min(row + AHEAD, len(codes) - 1)]))
         summary[code, 0] += rating
         summary[code, 1] = rating if rating < summary[code, 1] else summary[code, 1]
         summary[code, 2] = rating if rating > summary[code, 2] else summary[code, 2]

@@ -18,7 +18,6 @@ from sqlsim.kernel.join import (
     score_pairs,
     write_best,
 )
-from sqlsim.kernel.lists import taken
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled
 from sqlsim.kernel.program import Program
@@ -40,8 +39,7 @@ def top(
     desks = PerThread(partial(new_desk, program, len(axis), 1, k))
 
     def rank(part: Any) -> Any:
-        own = join._replace(by_entity=taken(matrix.by_entity, part))  # one run to look ahead in
-        write = partial(_rank, own, desks.mine(), part, direction)
+        write = partial(_rank, join, desks.mine(), part, direction)
         return collect(axis.sorted_ids, len(part) * k, write)
 
     costs = matrix.reach[entities] + k * ROW_COST
@@ -54,19 +52,15 @@ def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Rows) -> 
     rater_starts, rater_entries = join.by_rater
     sums, others = desk.sums, desk.others
     end = 0
-    for place, entity in enumerate(entities):
+    for entity in entities:
         count = 0
-        for i in range(starts[place], starts[place + 1]):
+        for i in range(starts[entity], starts[entity + 1]):
             look_ahead(join.by_rater, entries, i)
             rater, x = entries[i].number, entries[i].value
-            listed, length = (
-                at(rater_entries, rater_starts[rater]),
-                rater_starts[rater + 1] - rater_starts[rater],
-            )
-            count += call(
-                join.routines.add_all, (listed, length, x, at(sums, 0), at(others, count))
-            )
+            start, stop = rater_starts[rater], rater_starts[rater + 1]
+            arguments = at(rater_entries, start), stop - start, x, at(sums, 0), at(others, count)
+            count += call(join.routines.add_all, arguments)
         sums[entity, 0] = 0  # no overlap, and so no score, with itself
         score_pairs(join, desk, entity, 0, count)
-        end = write_best(join, desk, entity, desk.scores, direction, count, rows, end)
+        end = write_best(join, desk, entity, direction, count, rows, end)
     return end

@@ -13,7 +13,6 @@ from sqlsim.kernel.library import (
     Library,
     load_row,
     pack,
-    prefetch,
     repeat,
     rows,
     store_row,
@@ -23,7 +22,6 @@ from sqlsim.kernel.syntax import Tree
 from sqlsim.kernel.traits import named
 
 WIDTH = 4  # pairs scored at once; each output needs this much room to spare
-LEAD = 32  # pairs between asking for traits and using them; `others` needs this much more
 LARGEST_SCORE = 1e300  # as in the scores stage
 
 
@@ -40,9 +38,6 @@ def define_scores(library: Library, recipe: Recipe, slots: int) -> None:
         lanes = [emit.add(i, INTEGER(lane)) for lane in range(WIDTH)]
         lanes = [emit.select(emit.icmp_signed("<", lane, count), lane, i) for lane in lanes]
         chosen = [emit.zext(emit.load(emit.gep(others, [lane])), INTEGER) for lane in lanes]
-        for lane in range(WIDTH if recipe.traits else 0):
-            soon = emit.load(emit.gep(others, [emit.add(i, INTEGER(LEAD + lane))]))
-            prefetch(emit, emit.ptrtoint(emit.gep(traits, [emit.zext(soon, INTEGER)]), INTEGER))
         theirs = _gather(emit, traits, chosen)
         n, *totals = _gather(emit, sums, chosen)
         forward = dict(zip(dict(recipe.terms), totals, strict=False))

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlsim.kernel import few, halved, rowwise
+from sqlsim.kernel import halved, rowwise
 from sqlsim.kernel.join import FORWARD, REVERSE
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.program import Program, compile_program
@@ -15,7 +15,6 @@ from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.threads import Progress
 from sqlsim.kernel.traits import tabulate
 
-LISTING_COST = 10  # of listing one rating by its rater, in joined rows
 _table = pa.Table.from_batches
 
 
@@ -36,7 +35,6 @@ class Search:
             return found[pc.index_in(entities.ids, rated.entities.ids).to_numpy()]
 
         self.traits = tabulate(recipe.traits, len(entities), statistic)
-        self._listing_cost: float = LISTING_COST * matrix.size
 
     def top(self, k: int | None, of: Any = None, progress: Progress | None = None) -> Any:
         """The best k neighbours of the ids in `of`. None is every neighbour, or every id."""
@@ -45,17 +43,11 @@ class Search:
             return _table(halved.top(*self._job, k, progress))
         axis = self.matrix.entities
         entities = axis.in_id_order if of is None else axis.find(of)
-        if of is not None and self._are_few(entities):
-            return _table([b for best, *_ in few.ranked(*self._job, k, entities) for b in best])
         return _table(rowwise.top(*self._job, k, entities, FORWARD, progress))
 
     def around(self, k: int, of: Any) -> Iterator[tuple[Any, Any]]:
         """The best k of the ids in `of`, and every row whose neighbour is one of them, unranked."""
-        axis, k = self.matrix.entities, self._at_most(k)
-        if self._are_few(entities := axis.find(of)):
-            for best, group, scores in few.ranked(*self._job, k, entities):
-                yield _table(best), _table([few.incoming(axis.ids, group, scores)])
-            return
+        entities = self.matrix.entities.find(of)
         reverse = _table(rowwise.top(*self._job, self._at_most(None), entities, REVERSE, None))
         incoming = reverse.select([1, 0, 2, 3]).rename_columns(reverse.column_names[:4])
         yield self.top(k, of), incoming
@@ -63,13 +55,6 @@ class Search:
     @property
     def _job(self) -> tuple[Program, Matrix, Any]:
         return self.program, self.matrix, self.traits
-
-    def _are_few(self, entities: Any) -> bool:
-        """Tiles put off listing by rater, until they have cost as much as that would."""
-        extra = few.extra_cost(self.matrix, self.program.summing.lanes, entities)
-        are_few = extra < self._listing_cost
-        self._listing_cost = self._listing_cost - max(extra, 0) if are_few else 0
-        return are_few
 
     def _at_most(self, k: int | None) -> int:
         everyone = max(1, len(self.matrix.entities) - 1)

@@ -37,7 +37,6 @@ class Sorter(NamedTuple):
     ties: Any
     order: Any
     spare: Any
-    tops: Any  # the best score of each group of candidates
 
 
 def size_of(k: int) -> int:
@@ -57,9 +56,7 @@ def new_shortlists(lists: int, k: int) -> Shortlists:
 
 def new_sorter(k: int, sort_keys: int) -> Sorter:
     kinds = ("f8", "f8", "i8", "u8", "i8")
-    rooms = [np.empty(_capacity(k), kind) for kind in kinds]
-    rooms.append(np.empty((5 * k + 31) // 32 * 32))  # the tops, in whole vectors
-    return Sorter(k, sort_keys, *rooms)
+    return Sorter(k, sort_keys, *(np.empty(_capacity(k), kind) for kind in kinds))
 
 
 @helper
@@ -107,18 +104,7 @@ def prune(lists: Shortlists, row: int, sorter: Sorter) -> float:
 @helper
 def pick(scores: Any, size: int, sorter: Sorter, picked: Any) -> int:
     """Note where the best k scores are, with few others, and count them."""
-    tops = sorter.tops
-    if size > len(tops):  # k groups' tops are k scores, so their floor holds for all
-        for group in range(len(tops)):
-            tops[group] = -np.inf
-        for first in range(0, size, len(tops)):
-            some = scores[first : min(first + len(tops), size)]
-            for group in range(len(some)):
-                tops[group] = some[group] if some[group] > tops[group] else tops[group]
-        floor = floor_of(tops, len(tops), sorter)
-    else:
-        floor = floor_of(scores, size, sorter)
-    count = np.uint64(0)
+    floor, count = floor_of(scores, size, sorter), np.uint64(0)
     for i in range(size):
         picked[count] = i
         count += np.uint64(scores[i] >= floor)

@@ -5,7 +5,6 @@ the first x and y that the pair met. Products and sums are never fused, so they 
 """
 
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
 from llvmlite import ir
@@ -28,11 +27,10 @@ from sqlsim.kernel.library import (
 )
 from sqlsim.kernel.lists import ENTRIES, load_entry
 from sqlsim.kernel.native import AHEAD
-from sqlsim.kernel.syntax import Call, Tree
+from sqlsim.kernel.syntax import Tree
 
 TILE_BYTES = 128  # for each rater: few enough lanes for their sums to stay in registers
-ABSENT = -0.0  # in a tile. Its bits tell it from a value of 0, and these terms need no mask for it:
-VANISHING = ("y", Call("*", ("x", "y")), Call("*", ("y", "x")), Call("*", ("y", "y")))
+ABSENT = -0.0  # in a tile. Its bits tell it from a value of 0
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,6 @@ class Summing:
         math, zero = Arithmetic(emit, vector), vector(0.0)
         absences = variable(emit, bits(0))
         totals = [variable(emit, zero) for _ in range(self.slots - 1)]
-        unmasked = [term in VANISHING and not self.shifted for term in self.terms]
 
         def overlap(ratings: Any) -> Any:
             return emit.sub(pack(emit, [emit.trunc(ratings, whole)] * lanes), emit.load(absences))
@@ -78,10 +75,8 @@ class Summing:
             absent = emit.icmp_signed("==", *(emit.bitcast(v, bits) for v in (ys, vector(ABSENT))))
             before = [emit.load(total) for total in totals]
             steps = self._steps(math, emit.icmp_signed("==", overlap(i), bits(0)), before, xs, ys)
-            for total, old, step, plain in zip_longest(totals, before, steps, unmasked):
-                emit.store(
-                    emit.fadd(old, step if plain else emit.select(absent, zero, step)), total
-                )
+            for total, old, step in zip(totals, before, steps, strict=True):
+                emit.store(emit.fadd(old, emit.select(absent, zero, step)), total)
             emit.store(emit.add(emit.load(absences), emit.zext(absent, bits)), absences)
         n = emit.sitofp(emit.trunc(overlap(count), ir.VectorType(NUMBER, lanes)), doubles)
         columns = [n, *(emit.fpext(emit.load(total), doubles) for total in totals)]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from sqlsim.kernel import few, halved
+from sqlsim.kernel import halved
 from sqlsim.kernel.matrix import Repeats
 from sqlsim.kernel.threads import Task, run
 from sqlsim.models.definition import define
@@ -97,14 +97,12 @@ def test_sums_too_large_for_four_bytes_stay_exact(each_way):
         assert_same(search(formula("bm25"), data).top(5), wanted)
 
 
-@pytest.mark.parametrize("in_tiles", [False, True])
 @pytest.mark.parametrize(
     ("metric", "values", "size"), [("rp3beta", "stars", 6000), ("pearson", "tenths", 9000)]
 )
-def test_some_entities_in_both_directions(metric, values, size, in_tiles, monkeypatch):
-    monkeypatch.setattr(few, "extra_cost", lambda *_: -1 if in_tiles else np.inf)
+def test_some_entities_in_both_directions(metric, values, size):
     data, chosen = ratings(900, 12, size, VALUES[values]), formula(metric)
-    some = pa.array([*data["id"].to_pylist()[:40], 10**6])  # more than one tile
+    some = pa.array([*data["id"].to_pylist()[:40], 10**6])
     everything, found = expected(chosen, data), search(chosen, data)
     theirs = everything.filter(pc.field("id").isin(some))
     assert pc.max(theirs["rank"]).as_py() > 700
