@@ -7,14 +7,14 @@ import os
 import re
 import sqlite3
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Relation, Row
+from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
 from sqlsim.engines.handles import Handle
 from sqlsim.engines.owned import Connect, Owned, Pool
 from sqlsim.errors import Error
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 OLDEST = (3, 35)  # for MATERIALIZED
 BUSY_SECONDS = 30
 CONNECTIONS = 8  # to a file, at most: so many threads can read at once
-BATCH = 50_000
+ROWS_AT_ONCE = 50  # to an INSERT
 AFFINITIES = {
     "UUID_TEXT": "UUID_TEXT",
     "INT": "INTEGER",
@@ -163,37 +163,27 @@ class SQLite(Database):
         """SQLite keeps the comment inside the CREATE statement."""
 
     def export(self, sql: str) -> pa.Table:
-        import pyarrow as pa
+        from sqlsim.engines.sqlite_bulk import read
 
-        with self.driver(sql) as connection, closing(_cursor(connection, sql)) as cursor:
-            names = [column[0] for column in cursor.description]
-            batches = [pa.table(dict.fromkeys(names, pa.nulls(0)))]
-            try:
-                while rows := cursor.fetchmany(BATCH):
-                    columns = [[row[at] for row in rows] for at in range(len(names))]
-                    batches.append(pa.table(columns, names=names))
-                    for column, type_ in zip(columns, batches[-1].schema.types, strict=True):
-                        if type_ == pa.binary() and str in map(type, column):
-                            raise pa.ArrowTypeError("text and bytes")  # Arrow would merge them
-                return pa.concat_tables(batches, promote_options="default")
-            except (pa.ArrowException, OverflowError) as error:
-                raise NotPortable(f"A column holds values of several types: {error}") from None
+        with self.driver(sql) as connection:
+            return read(partial(_cursor, connection), sql)
 
     def insert(self, table: str, rows: pa.Table) -> None:
-        columns = ", ".join(rows.column_names)
-        marks = ", ".join("?" * rows.num_columns)
-        self._for_each(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)
+        start = f"INSERT INTO {table} ({', '.join(rows.column_names)}) VALUES "
+        row = f"({', '.join('?' * rows.num_columns)})"
+        self._for_each(rows, ROWS_AT_ONCE, lambda count: start + ", ".join([row] * count))
 
     def delete(self, table: str, keys: pa.Table) -> None:
         matches = " AND ".join(f"{column} = ?" for column in keys.column_names)
-        self._for_each(f"DELETE FROM {table} WHERE {matches}", keys)
+        self._for_each(keys, 1, lambda _: f"DELETE FROM {table} WHERE {matches}")
 
-    def _for_each(self, sql: str, rows: pa.Table) -> None:
-        with self.driver(sql) as connection, progress("Writing", rows.num_rows) as advance:
-            for batch in rows.to_batches(BATCH):
-                values = (_values(column) for column in batch.columns)
-                connection.executemany(sql, zip(*values, strict=True))
-                advance(batch.num_rows)
+    def _for_each(self, rows: pa.Table, at_once: int, sql_for: Callable[[int], str]) -> None:
+        from sqlsim.engines.sqlite_bulk import parameters
+
+        with self.driver(sql_for(1)) as connection, progress("Writing", len(rows)) as advance:
+            for count, statements in parameters(rows, at_once):
+                connection.executemany(sql_for(count), statements)
+                advance(count * len(statements))
 
     def checksum(self, sql: str) -> str:
         with self.driver(sql) as connection:
@@ -317,12 +307,6 @@ def _cursor(
             raise
         connection.create_function(missing, -1, _or_null(MATH[missing]), deterministic=True)
         return _cursor(connection, sql, values)
-
-
-def _values(column: pa.Array) -> list[object]:
-    # NumPy makes Python objects faster, but would turn NULL into NaN.
-    values = column.to_pylist() if column.null_count else column.to_numpy(False).tolist()
-    return list(values)
 
 
 def _or_null(function: Callable[..., float]) -> Callable[..., float | None]:
