@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from sqlsim.engines.handles import Handle
 from sqlsim.errors import Error, unknown
 from sqlsim.query.dialects import Dialect
+from sqlsim.versions import require_matching_packages
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -69,6 +70,7 @@ class Database(ABC):
     macro_kind: ClassVar[str] = "MACRO TABLE"
 
     def __init__(self, handle: Handle) -> None:
+        require_matching_packages()
         self.handle = handle
         self.is_private = False  # nothing but sqlsim can reach it
         self.cannot_write = ""  # the reason, when it is known before trying

@@ -185,7 +185,7 @@ def test_a_session_flushes_first_and_its_errors_stay_its_own(bind):
         cosine(Session())
 
 
-@pytest.mark.parametrize("pool", [sa.StaticPool, sa.SingletonThreadPool])
+@pytest.mark.parametrize("pool", [sa.StaticPool, sa.pool.SingletonThreadPool])
 def test_an_engine_with_one_connection_keeps_what_is_open_on_it(pool):
     bind = filled(sa.create_engine("sqlite://", poolclass=pool))
     with Session(bind) as session:
