@@ -67,6 +67,8 @@ file = [
     shared(FILE, "--sheet", "NAME", "The sheet of a workbook."),
     shared(FILE, "--date-format", "FORMAT", "Such as %d/%m/%Y."),
     shared(FILE, "--wide", None, "It is a matrix, with these as rows.", type=click.Choice(AXES)),
+    shared(FILE, "--baskets/--no-baskets", None, "Whether each line is one basket of items."),
+    shared(FILE, "--skip-columns", "NAME", "Of a matrix or baskets. Repeatable.", multiple=True),
     shared(FILE, "--missing", "TEXT", "What stands for no rating."),
 ]
 in_database = [*columns, cap, *database]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from sqlsim.engines.base import Database, NotPortable
 from sqlsim.engines.duck import DuckDB
-from sqlsim.errors import Error, unknown
+from sqlsim.errors import Error, Option, unknown
 from sqlsim.output import writers
 from sqlsim.output.arrow import arrow_table
 from sqlsim.output.writers import MAHOUT_FORMS, Target
@@ -37,7 +37,9 @@ def export(db: Database, sql: str, path: Target, format: str | None, mahout: str
         raise unknown("Mahout form", mahout, MAHOUT_FORMS)
     if mahout == "itemsimilarity" and (format or str(path).lower().endswith((".parquet", ".json"))):
         raise Error(
-            'itemsimilarity is always tab-separated text. For other formats, use mahout="taste".'
+            "itemsimilarity is always tab-separated text. For other formats, use ",
+            Option("mahout", "taste"),
+            ".",
         )
     format = writers.BARE_TSV if mahout == "itemsimilarity" else writers.format_for(path, format)
     if not db.copies_out:

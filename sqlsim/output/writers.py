@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlsim.errors import Error, unknown
+from sqlsim.errors import Error, Option, unknown
 from sqlsim.output.display import Row
 from sqlsim.output.formats import WRITERS, write_bare_tsv
 
@@ -31,7 +31,9 @@ def format_for(path: Target, format: str | None) -> str:
     if format not in FORMATS:
         raise Error(
             f"Cannot tell a format from the name {str(path)!r}. End it in .{', .'.join(FORMATS)},"
-            " or pass format=."
+            " or pass ",
+            Option("format="),
+            ".",
         )
     if path == "-" and format == "parquet":
         raise Error("Parquet cannot go to standard output. Name a file.")

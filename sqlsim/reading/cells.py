@@ -1,8 +1,10 @@
 """Python values as the text of a cell."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence, Sized
 from datetime import UTC, datetime
+from functools import cache
+from itertools import compress
 from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
@@ -29,14 +31,25 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
-def type_of(values: Iterable[object]) -> str:
-    """The type of a column of Python values: text stays text, however much it looks a number."""
-    kinds = {type(value) for value in values if as_text(value)}
-    if any(issubclass(kind, list | tuple | set | dict) for kind in kinds):
-        return "VARCHAR[]"
+def typed_texts(values: Sequence[Any]) -> tuple[str, list[str]]:
+    """A column's type and its cells. Text stays text, however much it looks a number."""
+    kinds = set(map(type, values))
+    if kinds in ({int}, {str}):  # the usual columns, five times as fast
+        texts = list(map(str, values))
+    elif kinds == {float}:
+        texts = list(map(cache(_float_text), values))
+    else:
+        texts = list(map(as_text, values))
+    kinds = set(map(type, compress(values, texts)))
+    if any(issubclass(kind, Sized) and not issubclass(kind, str | bytes) for kind in kinds):
+        return "VARCHAR[]", texts
     if kinds and all(issubclass(kind, UUID) for kind in kinds):
-        return "UUID"
-    return "VARCHAR" if any(issubclass(kind, str | bytes) for kind in kinds) else UNTYPED
+        return "UUID", texts
+    return "VARCHAR" if any(issubclass(kind, str | bytes) for kind in kinds) else UNTYPED, texts
+
+
+def is_collection(value: object) -> bool:
+    return isinstance(value, Sized) and not isinstance(value, str | bytes)
 
 
 def _float_text(value: float) -> str:

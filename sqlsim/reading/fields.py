@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Option, Part
 from sqlsim.reading.table import UNTYPED, Table, Workspace, literal
 
 PARSED = "sqlsim_parsed"
@@ -23,7 +23,11 @@ class Field(ABC):
         self.has_text = True  # false when every cell has a value
         self.is_text = self.type in (UNTYPED, "VARCHAR") or self.type.startswith("ENUM")
         if self.type.startswith(("STRUCT", "MAP")) or self.type.endswith("]"):
-            raise Error(f"The {self.noun} column of {table.name} is nested. Give one value a row.")
+            raise Error(
+                f"The {self.noun} column of {table.name} is nested. Give one value a row, or pass ",
+                Option("baskets", True),
+                " if each list is a basket.",
+            )
 
     @abstractmethod
     def cast(self) -> tuple[str, str]:
@@ -47,6 +51,10 @@ class Field(ABC):
         )
         return f"if({is_bare}, {text}, nullif(trim({text}, {BLANKS}), ''))"
 
+    def doubts(self) -> list[tuple[Part, ...]]:
+        """What is worth telling about the values of `staged`. A grave doubt is raised."""
+        return []
+
     def is_filled(self) -> str:
         return f"({self.value} IS NOT NULL OR {self.text} IS NOT NULL)"
 
@@ -64,10 +72,10 @@ class Field(ABC):
         query = f"SELECT 1 FROM {PARSED} WHERE {where} LIMIT 1"
         return bool(self.workspace.connection.execute(query).fetchall())
 
-    def refuse(self, where: str, problem: str) -> None:
+    def refuse(self, where: str, *problem: Part) -> None:
         """Raise for the first row that meets `where`, if any does."""
         if self.any_row(where):
             shown = f"coalesce({self.text}, {self.value}::VARCHAR)"
             index, cell = self.summary(f"min(position), arg_min({shown}, position)", where)
             place = self.table.place(index)
-            raise Error(f"{self.table.name}, {place}: the {self.noun} {cell[:80]!r} {problem}")
+            raise Error(f"{self.table.name}, {place}: the {self.noun} {cell[:80]!r} ", *problem)

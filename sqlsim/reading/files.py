@@ -7,19 +7,24 @@ import os
 import re
 import shutil
 import sys
+import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sqlsim.errors import Error, suggest
+from sqlsim.engines.paths import is_database_file
+from sqlsim.errors import Advice, Error, suggest
 from sqlsim.reading.frames import scanned_table
 from sqlsim.reading.grid import Grid
+from sqlsim.reading.headers import guess_columns
 from sqlsim.reading.objects import mapping_table
 from sqlsim.reading.table import UNTYPED, Table, Workspace, literal
 from sqlsim.reading.text import text_grid
 
-GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
+WORKBOOKS = (ZIP, b"\xd0\xcf\x11\xe0")
+WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}  # of Excel's and of OpenDocument's archives
 UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 NOT_PLAIN = re.compile(r"[*?\[\ud800-\udfff]")  # DuckDB would take such a path for a pattern
@@ -39,13 +44,31 @@ def open_file(source: Any, workspace: Workspace) -> Table | Grid:
             path = _copied(source, workspace)
         else:
             path = _located(name, workspace)
+        if _first_bytes(path).startswith(ZIP):
+            path = _unzipped(path, name, workspace)
         if _first_bytes(path).startswith(GZIP):
             with gzip.open(path) as unpacked:
                 path = _copied(unpacked, workspace)
         return _by_format(path, name, encoding, workspace)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise Error(f"Cannot read {name}: {reason}. Check the file.") from None
+
+
+def _unzipped(path: Path, name: str, workspace: Workspace) -> Path:
+    """The one file of an archive. A workbook, which is an archive too, stays as it is."""
+    with zipfile.ZipFile(path) as archive:
+        if WORKBOOK_PARTS & set(archive.namelist()):
+            return path
+        files = [each for each in archive.namelist() if not re.search(r"/$|(^|/)\.", each)]
+        if len(files) != 1:
+            raise Error(
+                f"{name} holds {len(files)} files: {', '.join(files[:8])}. Unpack it, and name one."
+            )
+        try:
+            return _copied(workspace.enter_context(archive.open(files[0])), workspace)
+        except RuntimeError as error:  # a password, or a compression that Python lacks
+            raise Error(f"Cannot unpack {name} ({error}). Unpack it first.") from None
 
 
 def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace) -> Table | Grid:
@@ -69,7 +92,12 @@ def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace
 def _json_table(path: Path, name: str, workspace: Workspace) -> Table:
     read = f"read_json({literal(path)}, compression = 'uncompressed', hive_partitioning = false"
     guessed = scanned_table(name, f"{read}, sample_size = -1)", workspace)
-    if all(kind.startswith(("STRUCT", "MAP")) or kind.endswith("[]") for kind in guessed.types):
+    nested = [kind.startswith(("STRUCT", "MAP")) or kind.endswith("]") for kind in guessed.types]
+    if workspace.options.baskets and any(nested) and len(guessed.sample) > 1:
+        return guessed
+    has_records = any(kind.startswith("STRUCT") and kind.endswith("]") for kind in guessed.types)
+    is_wrapped = has_records and len(guessed.sample) == 1 and _first_bytes(path).strip()[:1] != b"["
+    if all(nested) or (is_wrapped and "user" not in guess_columns(guessed.header or ())):
         return mapping_table(json.loads(path.read_bytes()), name, workspace)
     # Read as text: DuckDB's own types would round long numbers and respell ids.
     columns = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in guessed.header or ())
@@ -89,6 +117,11 @@ def _located(name: str, workspace: Workspace) -> Path:
         )
     if path.is_dir():
         raise Error(f"{name} is a folder. Name a file in it.")
+    if is_database_file(path):
+        raise Error(
+            f"{name} is a database, not a file of rows. ",
+            Advice("Open it with connect, and name its table.", "Name a table in it instead."),
+        )
     if path.is_file() and not NOT_PLAIN.search(str(path)):
         return path
     return _copied(workspace.enter_context(path.open("rb")), workspace)

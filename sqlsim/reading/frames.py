@@ -7,9 +7,12 @@ from typing import Any
 from duckdb import DuckDBPyRelation
 
 from sqlsim.errors import Error
-from sqlsim.reading.cells import as_text, type_of
+from sqlsim.reading.cells import as_text, is_collection, typed_texts
 from sqlsim.reading.headers import guess_columns
+from sqlsim.reading.marks import is_one_hot
+from sqlsim.reading.objects import nested_table
 from sqlsim.reading.options import AXES
+from sqlsim.reading.roles import skipped_columns
 from sqlsim.reading.table import SAMPLE_ROWS, Table, Workspace
 
 NAME = "the data frame"
@@ -46,6 +49,8 @@ def arrow_table(source: Any, workspace: Workspace) -> Table:
 def pandas_table(frame: Any, workspace: Workspace) -> Table:
     import pandas
 
+    if frame.ndim == 1 and frame.dtype == object and any(map(is_collection, frame)):
+        return nested_table(list(frame.dropna().items()), "the series", workspace)
     if frame.ndim == 1:
         frame = frame.to_frame("rating" if frame.name is None else frame.name)
     if frame.columns.nlevels > 1:  # as pivot_table(values=[...]) leaves them
@@ -60,7 +65,11 @@ def pandas_table(frame: Any, workspace: Workspace) -> Table:
             column = column.astype(object)
         # DuckDB would guess the type of such a column from a sample.
         if column.dtype == object and pandas.api.types.infer_dtype(column) != "string":
-            types[position], column = type_of(column), column.map(lambda v: as_text(v) or None)
+            types[position], texts = typed_texts(column.tolist())
+            if types[position].endswith("]") and workspace.options.baskets:
+                del types[position]
+            else:
+                column = pandas.Series([text or None for text in texts], dtype=object)
         columns[position] = column.reset_index(drop=True)
     table = _registered(pandas.DataFrame(columns, copy=False), workspace)
     header = [as_text(label) for label in frame.columns]
@@ -86,22 +95,36 @@ def matrix_table(matrix: Any, workspace: Workspace) -> Table:
     import numpy
     import pyarrow
 
+    options = workspace.options
     if matrix.ndim != 2:
         raise Error(f"A matrix of ratings has 2 dimensions, not {matrix.ndim}. Reshape it.")
     if hasattr(matrix, "tocoo"):
-        entries = matrix.tocoo()
+        entries = matrix.tocoo(copy=True).tocsr().tocoo()  # which adds up repeats, as SciPy does
         rows, columns, values = entries.row, entries.col, entries.data
+        is_ticks = values.dtype == bool or (values == 1).all()
+        is_ticks = is_ticks and is_one_hot(["1"], "the matrix", options)
     else:
         cells = numpy.asarray(numpy.ma.filled(matrix.astype(float), numpy.nan))
         rows, columns = numpy.nonzero(~numpy.isnan(cells))
         values = cells[rows, columns]
-    down, across = AXES[workspace.options.wide or "users"]
-    table = _registered(pyarrow.table({down: rows, across: columns, "rating": values}), workspace)
+        is_ticks = is_one_hot(map(as_text, numpy.unique(cells)), "the matrix", options)
+    skipped = skipped_columns(options, "the matrix", (), matrix.shape[1])
+    kept = ~numpy.isin(columns, list(skipped))
+    if is_ticks:
+        kept &= values == 1
+    elif options.is_weighted:
+        kept &= values != 0
+    if not kept.all():
+        rows, columns, values = rows[kept], columns[kept], values[kept]
+    down, across = AXES[options.wide or "users"]
+    roles = {down: "rows", across: "columns"} | ({} if is_ticks else {"rating": "cells"})
+    arrays = dict(zip(roles, (rows, columns, values), strict=False))
+    table = _registered(pyarrow.table(arrays), workspace)
     return replace(
         table,
         name="the matrix",
         place=lambda index: f"entry ({rows[index]}, {columns[index]})",
-        columns={down: "rows", across: "columns", "rating": "cells"},
+        columns=roles,
     )
 
 

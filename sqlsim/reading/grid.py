@@ -6,23 +6,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Option
 from sqlsim.reading.headers import guess_columns, simplified
+from sqlsim.reading.layouts import has_a_time, refuse_baskets
 from sqlsim.reading.options import Options
 from sqlsim.reading.table import (
     SAMPLE_ROWS,
     UNTYPED,
     Cells,
+    Row,
     Table,
     Workspace,
+    extent,
+    filled,
     is_number,
     is_star_rating,
     literal,
 )
 
-Row = tuple[int, Cells]  # with its line number
-
 CORNERS = {"", "id", "name"}  # above the ids of a matrix whose other ids may be numbers
+BLOCK_HEADING = re.compile(r"\d+:")  # as in the Netflix Prize's files
 
 
 @dataclass
@@ -61,14 +64,23 @@ class Grid:
             hashed_ids = is_hashed if hashed_ids is None else hashed_ids
             if is_hashed != hashed_ids and self.options.comments is None:
                 raise Error(
-                    f"Only some rows of {self.name} start with #: see {self.unit} {line}."
-                    " Pass comments=True to skip them, or comments=False if they are ids."
+                    f"Only some rows of {self.name} start with #: see {self.unit} {line}. Pass ",
+                    Option("comments", True),
+                    " to skip them, or ",
+                    Option("comments", False),
+                    " if they are ids.",
                 )
             if header and len(cells) > len(header) and any(cells[len(header) :]):
                 raise Error(
                     f"{self.name}, {self.unit} {line}: {extent(cells)} values under"
                     f" {len(header)} column names. Put quotes around a value that holds the"
-                    " separator, or pass separator= or skip=."
+                    " separator, or pass ",
+                    Option("separator="),
+                    " or ",
+                    Option("skip="),
+                    ". For one basket on each line, pass ",
+                    Option("baskets", True),
+                    ".",
                 )
             yield line, cells
 
@@ -76,17 +88,27 @@ class Grid:
         """The head from the first row that may belong to a table."""
         rows = [row for row in self.head if not self.is_comment(row[1])]
         if not rows:
-            raise Error(f"{self.name} is empty. Check that it was saved in full.")
+            raise self.empty()
+        for line, cells in rows:
+            if filled(cells) == 1 and BLOCK_HEADING.fullmatch(cells[0]):
+                raise Error(
+                    f"{self.name} is in blocks, each headed by an id such as {cells[0]!r} on"
+                    f" {self.unit} {line}. Write that id on each row of its block."
+                )
         for index, (_, cells) in enumerate(rows):
             is_label = filled(cells) == 1 and not any(map(is_number, cells))
             if not is_label and not cells[0].endswith(":") and cells[0] != "sep=":
                 return rows[index:]
         raise self.one_column()
 
+    def empty(self) -> Error:
+        return Error(f"{self.name} is empty. Check that it was saved in full.")
+
     def one_column(self) -> Error:
         return Error(
-            f"{self.name} has one column, but a rating needs a user and an item."
-            " Pass separator= if it has more."
+            f"{self.name} has one column, but a rating needs a user and an item. Pass ",
+            Option("separator="),
+            " if it has more.",
         )
 
     def named_header(self) -> Row | None:
@@ -122,10 +144,12 @@ def long_table(grid: Grid, workspace: Workspace) -> Table:
 
     def fitting_rows() -> Iterator[Cells]:
         for line, cells in grid.body(above, header):
-            if len(cells) > width and any(cells[width:]):
+            if len(cells) > width and any(cells[width:]) and not (width > 3 and has_a_time(cells)):
                 raise Error(
                     f"{grid.name}, {grid.unit} {line}: {extent(cells)} values, where the first rows"
-                    f" have {width}. Give every row the same columns."
+                    f" have {width}. Give every row the same columns, or pass ",
+                    Option("baskets", True),
+                    " if each is a basket.",
                 )
             yield cells[:width]
 
@@ -150,23 +174,35 @@ def _header(grid: Grid) -> tuple[int, Cells | None]:
     if grid.options.header is not False and (named := grid.named_header()):
         return named
     (line, first), *rest = grid.without_titles()
-    has_header = grid.options.header
+    has_header, below = grid.options.header, [cells for _, cells in rest]
     if has_header is None:
-        has_header = _looks_like_header(grid, first, [cells for _, cells in rest])
+        has_header = _looks_like_header(first, below)
+    if not has_header:
+        refuse_baskets(grid.name, [first, *below], grid.options)
+    if has_header is None:
+        raise Error(
+            f"{grid.name} starts with {', '.join(first)}, which may be column names or data. Pass ",
+            Option("header", False),
+            ", or name the columns with ",
+            Option("user="),
+            " and ",
+            Option("item="),
+            ". For one basket on each line, pass ",
+            Option("baskets", True),
+            ".",
+        )
     return (line, first) if has_header else (line - 1, None)
 
 
-def _looks_like_header(grid: Grid, first: Cells, rest: Sequence[Cells]) -> bool:
+def _looks_like_header(first: Cells, rest: Sequence[Cells]) -> bool | None:
+    """None when nothing tells."""
     if any(map(is_number, first)):
         return _heads_a_matrix(first, rest)
     if guess_columns(first) or any(is_number(cell) for cells in rest for cell in cells):
         return True
     if not rest or any(a == b for cells in rest for a, b in zip(first[:2], cells, strict=False)):
         return False  # a column's name does not turn up among its values
-    raise Error(
-        f"{grid.name} starts with {', '.join(first)}, which may be column names or data."
-        " Pass header=False, or name the columns with user= and item=."
-    )
+    return None
 
 
 def _heads_a_matrix(first: Cells, rest: Sequence[Cells]) -> bool:
@@ -176,12 +212,3 @@ def _heads_a_matrix(first: Cells, rest: Sequence[Cells]) -> bool:
     below = [cell for cells in rest for cell in cells[1:] if is_number(cell)]
     stands_out = not any(map(is_star_rating, first[1:])) and all(map(is_star_rating, below))
     return not is_number(first[0]) and filled(first) > 2 and len(below) > 1 and stands_out
-
-
-def filled(cells: Cells) -> int:
-    return sum(map(bool, cells))
-
-
-def extent(cells: Cells) -> int:
-    """The number of cells up to the last filled one."""
-    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)

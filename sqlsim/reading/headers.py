@@ -18,7 +18,7 @@ COMMON_NAMES = {
     "orderdate invoicedate purchasedate eventtime",
 }
 ID_SUFFIXES = ("id", "", "s", "key", "code", "no", "number")
-NAME_SUFFIXES = ("name", "title")  # less likely to be unique than an id
+NAME_SUFFIXES = ("name", "title", "description")  # less likely to be unique than an id
 RATING_PREFIXES = ("", "user", "book", "movie", "film", "product", "item", "review", "star", "my")
 
 
@@ -34,8 +34,8 @@ def guess_columns(names: Sequence[str]) -> dict[str, str]:
 
 
 def simplified(name: str) -> str:
-    """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    """A name without its letter case, spaces and punctuation, or RecBole's type after it."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold())
 
 
 @cache

@@ -6,7 +6,7 @@ from sqlsim.reading.table import UNTYPED
 EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 WHOLE = r"(0|-?[1-9]\d*)(\.0+)?"  # pandas writes 17850.0 in a column that has gaps
 SCIENTIFIC = r"\d(\.\d+)?[eE]\+0\d"  # R writes 100000 as 1e+05
-ROUNDED = r"-?\d(\.\d+)?[eE]\+[1-9]\d+"  # Excel writes an ISBN as 9.78014E+12
+ROUNDED = r"-?\d([.,]\d+)?[eE]\+[1-9]\d+"  # Excel writes an ISBN as 9.78014E+12
 
 
 class Ids(Field):
@@ -25,7 +25,7 @@ class Ids(Field):
 
     def leftover(self) -> str:
         if self.type == UNTYPED:  # macOS stores an accent apart from its letter
-            return f"nfc_normalize({super().leftover()})"
+            return f"nfc_normalize(replace({super().leftover()}, '\N{NO-BREAK SPACE}', ' '))"
         if self.is_text:
             return f"if(trim({self.cell}::VARCHAR) = '', NULL, {self.cell}::VARCHAR)"
         return super().leftover()

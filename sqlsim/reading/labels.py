@@ -1,6 +1,5 @@
 """Titles for ids."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ from sqlsim.reading.cells import as_text
 from sqlsim.reading.grid import Grid
 from sqlsim.reading.headers import guess_columns, simplified
 from sqlsim.reading.sources import open_source
-from sqlsim.reading.table import Cells, Workspace, is_number
+from sqlsim.reading.table import Cells, Workspace, is_number, tidy_id
 
 TITLE_ENDINGS = ("title", "name", "label", "description")
 
@@ -34,10 +33,11 @@ def _grid_pairs(grid: Grid) -> Iterable[tuple[str, str]]:
     (line, first), *_ = grid.without_titles()
     is_named = any(simplified(cell) in ("id", *TITLE_ENDINGS) for cell in first)
     has_header = not is_number(first[0]) and (is_named or bool(guess_columns(first)))
+    has_header = has_header if grid.options.header is None else grid.options.header
     key, title = _positions(first if has_header else ())
     for _, cells in grid.filled_rows(line if has_header else line - 1):
         if len(cells) > max(key, title):
-            yield unicodedata.normalize("NFC", cells[key]), cells[title]
+            yield tidy_id(cells[key]), cells[title]
 
 
 def _positions(header: Cells) -> tuple[int, int]:

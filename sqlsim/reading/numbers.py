@@ -1,14 +1,18 @@
 """Ratings, with a decimal point or a decimal comma."""
 
 import re
+from typing import Any
 
+from sqlsim.errors import Error, Option, Part
 from sqlsim.reading.fields import Field
+from sqlsim.reading.marks import CODES
 from sqlsim.reading.table import is_number, literal
 
 IN_RANGE = "BETWEEN 1e-100 AND 1e100"  # so that sums of squares neither overflow nor vanish
 PLAIN = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?")
 EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 and 1.234
 SPELLING = r"[-+]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d*)(\{decimal}\d*)?([eE][-+]?\d+)?"
+COLUMN_HINT = (" Leave out a column that holds no ratings with ", Option("skip_columns="), ".")
 
 
 class Ratings(Field):
@@ -22,6 +26,10 @@ class Ratings(Field):
             f"{in_range} AND {text} NOT LIKE '%.___' OR {self.guess} = 0 AND strlen({text}) < 5"
         )
         return f"try_cast({text} AS DOUBLE)", f"({is_plain}) AND NOT contains({text}, '_')"
+
+    def leftover(self) -> str:
+        text = super().leftover()
+        return f"if(lower({text}) = 'nan', NULL, {text})" if self.is_text else text
 
     def expects_text(self) -> bool:
         return self.is_text and not all(map(PLAIN.fullmatch, self.table.sampled(self.position)))
@@ -48,16 +56,49 @@ class Ratings(Field):
             f"{is_odd} AND (abs({number}) {IN_RANGE} OR {is_zero} AND {number} = 0) IS NOT TRUE"
         )
         if self.any_row(is_bad):
+            is_matrix = "cells" in (self.table.columns or {}).values()
             self.refuse(
                 f"{is_bad} AND {number} IS NULL AND {other_way} IS NOT NULL",
-                f"does not have the decimal mark {decimal!r}. Correct it, or pass decimal=.",
+                f"does not have the decimal mark {decimal!r}. Correct it, or pass ",
+                Option("decimal="),
+                ".",
             )
             self.refuse(
                 f"{is_bad} AND {number} IS NULL",
-                "is not a number. Correct it, or pass it as missing= if it stands for no rating.",
+                "is not a number. Correct it, or pass it as ",
+                Option("missing="),
+                " if it stands for no rating.",
+                *(COLUMN_HINT if is_matrix else ()),
             )
             self.refuse(is_bad, "is too large or too small to compute with. Rescale the ratings.")
         return f"coalesce({self.value}, {number})"
+
+    def doubts(self) -> list[tuple[Part, ...]]:
+        """Codes for no rating, which lie outside the scale that the other ratings span."""
+        if self.options.is_weighted or self.options.missing is not None:
+            return []
+        low, high = self._span("true")
+        for code in {low, high} & {*CODES, -1}:
+            least, most = self._span(f"rating <> {code}")
+            if least is None or least == most:
+                continue
+            remedy = (" If it stands for no rating, pass ", Option("missing", int(code)))
+            if code != -1 and 4 * max(-least, most) < abs(code):
+                raise Error(
+                    f"In {self.table.name}, {code:g} is far from every other rating"
+                    f" ({least:g} to {most:g}).",
+                    *remedy,
+                    ". If it is one, pass ",
+                    Option("missing", ""),
+                    ".",
+                )
+            if code == -1 and least >= 0 and most > 2:
+                return [(f"-1 is below every other rating ({least:g} to {most:g}).", *remedy, ".")]
+        return []
+
+    def _span(self, where: str) -> tuple[Any, ...]:
+        query = f"SELECT min(rating), max(rating) FROM staged WHERE {where}"
+        return self.workspace.connection.execute(query).fetchall()[0]
 
     def _number(self, decimal: str) -> str:
         group = "," if decimal == "." else "."
@@ -80,6 +121,10 @@ class Ratings(Field):
         self.refuse(
             f"{kept} AND regexp_full_match({self.text}, '{EITHER_WAY}')"
             f" AND regexp_matches({self.text}, '{marks}')",
-            'may have decimals or thousands. Pass decimal="," or decimal=".".',
+            "may have decimals or thousands. Pass ",
+            Option("decimal", ","),
+            " or ",
+            Option("decimal", "."),
+            " for the decimal mark.",
         )
         return "."

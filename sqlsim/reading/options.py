@@ -1,10 +1,13 @@
 """What a caller may say about a source."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlsim.errors import Error, Option
+
+Column = str | int  # a name, or a position from 1
 
 AXES = {"users": ("user", "item"), "items": ("item", "user")}  # of a matrix: down, across
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -12,32 +15,37 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 
 @dataclass(frozen=True)
 class Options:
-    """How to read a source. Whatever is left out is recognised from the source itself."""
+    """How to read a source. `sqlsim.load` describes each option."""
 
-    user: str | int | None = None  # a column's name, or its position from 1
-    item: str | int | None = None
-    rating: str | int | Literal[False] | None = None  # False ignores the column
-    weight: str | int | None = None  # True takes what would otherwise be the rating
-    time: str | int | Literal[False] | None = None
+    user: Column | None = None
+    item: Column | None = None
+    rating: Column | Literal[False] | None = None
+    weight: Column | Literal[True] | None = None
+    time: Column | Literal[False] | None = None
+    query: str | None = None
+    baskets: bool | None = None
+    wide: Literal["users", "items"] | None = None
+    skip_columns: Column | Sequence[Column] | None = None
+    missing: str | float | None = None
     separator: str | None = None
     encoding: str | None = None
-    decimal: str | None = None
-    quote: str | None = None  # "" when quotation marks are ordinary text
+    decimal: Literal[".", ","] | None = None
+    quote: str | None = None
     header: bool | None = None
-    skip: int | None = None  # lines above the table
-    comments: bool | None = None  # whether a row that starts with # is a comment
+    skip: int | None = None
+    comments: bool | None = None
     sheet: str | int | None = None
     date_format: str | None = None
-    wide: str | None = None  # what the rows of a matrix are: "users" or "items"
-    missing: str | float | None = None  # what stands for no rating
 
     def __post_init__(self) -> None:
         if self.weight is False:
             object.__setattr__(self, "weight", None)
         if self.is_weighted and self.rating is not None and self.rating is not False:
+            raise Error("Give ", Option("rating="), " or ", Option("weight="), ", not both.")
+        if self.baskets and (self.rating or self.weight or self.time or self.wide == "items"):
             raise Error(
-                *("Give ", Option("rating"), " (how good) or ", Option("weight")),
-                " (how much), not both.",
+                Option("baskets", True),
+                " reads only items. For ratings, weights or times, give one item on each row.",
             )
         if self.separator in SEPARATOR_NAMES:
             object.__setattr__(self, "separator", SEPARATOR_NAMES[self.separator])
@@ -46,6 +54,8 @@ class Options:
         self._require("decimal", self.decimal in (".", ","), '"." or ","')
         self._require("wide", self.wide in ("users", "items"), '"users" or "items" (the rows)')
         self._require("header", isinstance(self.header, bool), "True or False")
+        self._require("baskets", isinstance(self.baskets, bool), "True or False")
+        self._require("query", isinstance(self.query, str), "a SELECT, as text")
         self._require("comments", isinstance(self.comments, bool), "True or False")
         self._require("skip", isinstance(self.skip, int) and self.skip >= 0, "a number of lines")
         self._require("date_format", isinstance(self.date_format, str), 'text like "%d/%m/%Y"')
@@ -54,6 +64,11 @@ class Options:
     @property
     def is_weighted(self) -> bool:
         return self.weight is not None
+
+    @property
+    def skipped(self) -> list[Column]:
+        chosen = () if self.skip_columns is None else self.skip_columns
+        return [chosen] if isinstance(chosen, str | int) else list(chosen)
 
     def column(self, role: str) -> str | int | None:
         """What was said of a role's column. A weight takes the rating's place."""

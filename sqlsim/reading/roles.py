@@ -4,13 +4,13 @@ import re
 
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.reading.headers import ROLES, guess_columns, simplified
+from sqlsim.reading.layouts import MATRIX_HINT, has_extra_fields
 from sqlsim.reading.options import Options
 from sqlsim.reading.table import Cells, Table
 
 NOT_A_RATING = re.compile(
     r"quantity|qty|price|amount|cost|total|invoice|order|year|index|unnamed|zip|^age$|(id|no|^)$"
 )
-MATRIX_HINT = 'If it is a matrix, say what its rows are: wide="users" or wide="items".'
 
 
 def assign_roles(table: Table, options: Options) -> dict[str, int]:
@@ -18,6 +18,8 @@ def assign_roles(table: Table, options: Options) -> dict[str, int]:
     if table.columns is not None:  # the roles follow from the source's shape
         roles = {role: position for position, role in enumerate(table.header or ())}
         return {role: roles[role] for role in ROLES if role in roles and _wants(options, role)}
+    if options.skipped:
+        raise Error(Option("skip_columns"), " is for baskets and matrices. ", *MATRIX_HINT)
     given = {
         role: _position(table, choice)
         for role in ROLES
@@ -30,15 +32,24 @@ def assign_roles(table: Table, options: Options) -> dict[str, int]:
         guessed["rating"] = _position(table, "weight")
     roles = {role: n for role, n in guessed.items() if _wants(options, role)} | given
     if absent := [role for role in ("user", "item") if role not in roles]:
+        options_named = [part for role in absent for part in (" and ", Option(f"{role}="))][1:]
+        if_no_header = (" If those are not column names, pass ", Option("header", False), ".")
         raise Error(
             f"Cannot tell the {' and '.join(absent)} column of {table.name} among:"
-            f" {_listed(table)}. Pass {' and '.join(f'{role}=' for role in absent)}. {MATRIX_HINT}"
-            + (" If those are not column names, pass header=False." if table.header else "")
+            f" {_listed(table)}. Pass ",
+            *options_named,
+            ". ",
+            *MATRIX_HINT,
+            " For one basket on each line, pass ",
+            Option("baskets", True),
+            ".",
+            *(if_no_header if table.header else ()),
         )
     if "rating" not in roles and options.is_weighted:
         raise Error(
             f"Cannot tell the weight column of {table.name} among: {_listed(table)}. Name it with ",
-            *(Option("weight="), "."),
+            Option("weight="),
+            ".",
         )
     if "rating" not in roles and options.rating is None and not given.keys() >= {"user", "item"}:
         _refuse_to_drop_ratings(table, roles)
@@ -68,6 +79,10 @@ def position_of(choice: str | int, source: str, names: Cells, width: int) -> int
     raise Error(f"There is no column {choice!r} in {source}. Give a position from 1 to {width}.")
 
 
+def skipped_columns(options: Options, source: str, names: Cells, width: int) -> set[int]:
+    return {position_of(choice, source, names, width) for choice in options.skipped}
+
+
 def _position(table: Table, choice: str | int) -> int:
     return position_of(choice, table.name, table.header or (), len(table.types))
 
@@ -81,13 +96,20 @@ def _by_name(table: Table, given: dict[str, int]) -> dict[str, int]:
 def _by_position(table: Table, given: dict[str, int]) -> dict[str, int]:
     """Mahout's order, unless the caller's choices show that the columns are in another."""
     width = len(table.types)
-    if width > len(ROLES) or {given.get("user", 0), given.get("item", 1)} != {0, 1}:
+    if {given.get("user", 0), given.get("item", 1)} != {0, 1}:
+        return {}
+    # Once the user and item are named, so are any others that are wanted from a wider table.
+    if width > len(ROLES) and (
+        given.keys() >= {"user", "item"} or not has_extra_fields(table.sample)
+    ):
         return {}
     roles = {role: n for n, role in enumerate(ROLES[:width]) if n not in given.values()}
     if "time" in roles and not given and set(table.sampled(3)) in ({"5"}, {"0", "5"}):
         raise Error(
             f"The fourth column of {table.name} looks like the halves of ratings such as 4,5."
-            " Put quotes around them, or pass time=4 if it is the time."
+            " Put quotes around them, or pass ",
+            Option("time", 4),
+            " if it is the time.",
         )
     return roles
 
@@ -99,11 +121,11 @@ def _refuse_to_drop_ratings(table: Table, roles: dict[str, int]) -> None:
         if table.is_numeric(position):
             raise Error(
                 f"Cannot tell what {name!r} in {table.name} means. Pass ",
-                *(
-                    Option("weight", name),
-                    " if it says how much, as plays do. If it says how good,",
-                ),
-                *(" pass ", Option("rating", name), ", or ", Option("rating", False)),
+                Option("weight", name),
+                " if it says how much, as plays do. If it says how good, pass ",
+                Option("rating", name),
+                ", or ",
+                Option("rating", False),
                 " to load without it.",
             )
 

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from sqlsim.errors import Error, unknown
+from sqlsim.errors import Error, Option, unknown
 from sqlsim.reading.cells import as_text
-from sqlsim.reading.grid import Grid, filled
+from sqlsim.reading.grid import Grid
 from sqlsim.reading.options import Options
+from sqlsim.reading.table import filled
 
 
 def sheet_grid(path: Path, name: str, options: Options, *, has_merges: bool) -> Grid:
@@ -17,17 +18,18 @@ def sheet_grid(path: Path, name: str, options: Options, *, has_merges: bool) -> 
             titles = _chosen(book.sheet_names, name, options.sheet)
             sheets = [book.get_sheet_by_name(t, load_merged_cells=has_merges) for t in titles]
     except CalamineError as error:
-        raise Error(
-            f"{name} cannot be read as a workbook ({error}). Save it again, or unpack it if it is"
-            " a zip archive."
-        ) from None
+        raise Error(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
     grids = {sheet.name: _grid(sheet, name, options, has_merges) for sheet in sheets}
     tables = [
         title for title, grid in grids.items() if any(filled(row) > 1 for _, row in grid.head)
     ]
     found = [title for title in tables if grids[title].named_header()] or tables or titles[:1]
     if len(found) > 1:
-        raise Error(f"{name} has several sheets: {', '.join(found)}. Choose one with sheet=.")
+        raise Error(
+            f"{name} has several sheets: {', '.join(found)}. Choose one with ",
+            Option("sheet="),
+            ".",
+        )
     return grids[found[0]]
 
 

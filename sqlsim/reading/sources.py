@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlsim.errors import Error
-from sqlsim.reading import frames, objects, wide
+from sqlsim.reading import baskets, frames, objects, wide
 from sqlsim.reading.files import open_file
 from sqlsim.reading.grid import Grid, long_table
 from sqlsim.reading.table import Table, Workspace
@@ -14,9 +14,15 @@ from sqlsim.reading.table import Table, Workspace
 def ratings_table(source: object, workspace: Workspace) -> Table:
     options = workspace.options
     opened = open_source(source, workspace)
+    if isinstance(opened, Table) and opened.columns is not None:
+        return opened
     if isinstance(opened, Table):
-        rows_are = opened.columns is None and (options.wide or wide.evident_rows(opened, options))
+        if options.baskets and not options.wide:
+            return baskets.baskets_of_table(opened, workspace)
+        rows_are = options.wide or wide.evident_rows(opened, options)
         return wide.melted_table(opened, rows_are, workspace) if rows_are else opened
+    if options.baskets and not options.wide:
+        return baskets.baskets_of_grid(opened, workspace)
     if options.wide:
         return wide.melted_grid(opened, options.wide, workspace)
     table = long_table(opened, workspace)
@@ -29,7 +35,10 @@ def open_source(source: Any, workspace: Workspace) -> Table | Grid:
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
     if "pandas" in libraries and hasattr(source, "index"):
         return frames.pandas_table(source, workspace)
-    if "scipy" in libraries or ("numpy" in libraries and workspace.options.wide):
+    is_matrix = workspace.options.wide or (
+        "numpy" in libraries and workspace.options.baskets and set(source.flat) <= {0, 1}
+    )
+    if "scipy" in libraries or ("numpy" in libraries and is_matrix):
         return frames.matrix_table(source, workspace)
     if "polars" in libraries and hasattr(source, "collect"):
         source = source.collect()

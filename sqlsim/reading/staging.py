@@ -40,9 +40,9 @@ def stage(table: Table, workspace: Workspace) -> Staged:
     )
     names = table.columns or {role: column_name(table, n) for role, n in roles.items()}
     columns = {field.noun: names[field.role] for field in fields}
-    return Staged(
-        columns, "rating" in roles, "time" in roles, read, read - staged, "weight" in columns
-    )
+    hints = tuple(hint for field in fields for hint in field.doubts())
+    has_rating, is_weight = "rating" in roles, "weight" in columns
+    return Staged(columns, has_rating, "time" in roles, read, read - staged, is_weight, hints)
 
 
 def _parse(table: Table, roles: dict[str, int], workspace: Workspace) -> list[Field]:

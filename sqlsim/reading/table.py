@@ -3,6 +3,7 @@
 import csv
 import re
 import tempfile
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ UNTYPED = "UNTYPED"  # the type of a file's cells: text that may well be a numbe
 NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 Cells = Sequence[str]
+Row = tuple[int, Cells]  # with its line number
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class Workspace(ExitStack):
     def scratch_file(self) -> Path:
         return Path(self.enter_context(tempfile.TemporaryDirectory(dir=scratch_folder()))) / "rows"
 
+    def text_rows(self, table: Table) -> list[Row]:
+        query = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {table.scan}"
+        rows = self.connection.execute(query).fetchall()
+        return [(n, ["" if c == "nan" else c for c in row]) for n, row in enumerate(rows, 1)]
+
     def spool(self, rows: Iterable[Cells], width: int) -> str:
         """A FROM clause for rows of text. A file is faster than INSERT, and needs no Arrow."""
         path = self.scratch_file()
@@ -79,6 +86,20 @@ def csv_scan(path: Path, width: int, separator: str = ",", quote: str = '"', ski
 def literal(value: object) -> str:
     """Text as SQL. Binding a parameter instead would make DuckDB import pandas."""
     return "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def tidy_id(text: str) -> str:
+    """An id from a file, as `Ids` leaves it."""
+    return unicodedata.normalize("NFC", text.replace("\N{NO-BREAK SPACE}", " "))
+
+
+def filled(cells: Cells) -> int:
+    return sum(map(bool, cells))
+
+
+def extent(cells: Cells) -> int:
+    """The number of cells up to the last filled one."""
+    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)
 
 
 def is_star_rating(cell: str) -> bool:

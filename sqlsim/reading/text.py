@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from sqlsim.errors import Error
-from sqlsim.reading.grid import Grid, Row
+from sqlsim.errors import Error, Option
+from sqlsim.reading.grid import Grid
 from sqlsim.reading.options import Options
-from sqlsim.reading.table import SAMPLE_ROWS, csv_scan
+from sqlsim.reading.table import SAMPLE_ROWS, Row, csv_scan
 
 SEPARATORS = ("::", "\t", ";", ",", "|")  # the rarer inside a value, the earlier
 SPACED_RATING = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?( +\d+)?\s*")
@@ -23,9 +23,11 @@ def text_grid(path: Path, name: str, encoding: str, options: Options) -> Grid:
     if any("\0" in line.strip().rstrip("\0") for line in head[:1]):
         raise Error(
             f"{name} is not text, a spreadsheet or Parquet. If it is text, name its encoding,"
-            ' such as encoding="utf-16-le".'
+            " such as ",
+            Option("encoding", "utf-16-le"),
+            ".",
         )
-    separator = options.separator or _separator(head)
+    separator = options.separator or _separator(head, options)
     quote = options.quote if options.quote is not None else '"' * (len(separator) == 1)
 
     def rows() -> Iterator[Row]:
@@ -44,12 +46,14 @@ def text_grid(path: Path, name: str, encoding: str, options: Options) -> Grid:
     return Grid(name, rows, options, "line", separator, scan if is_direct else None)
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], options: Options) -> str:
     """The separator that most lines have. No sniffer knows MovieLens's `::`."""
     bare = [re.sub(r'"[^"]*"', "_", line) for line in lines if line.strip()]
     bare = [line for line in bare if not line.startswith(("# ", "```"))]
     counts = {mark: sum(mark in line for line in bare) for mark in SEPARATORS}
     best = max(counts, key=counts.__getitem__)
+    if options.baskets and counts[best]:  # most may hold one item, whose name has spaces
+        return best
     spaced = sum(" " in line.strip() for line in bare)
     if spaced > 2 * counts[best] or all(map(SPACED_RATING.fullmatch, bare[1:] or bare)):
         return " "
@@ -62,8 +66,9 @@ def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
             yield from file
     except UnicodeError:
         raise Error(
-            f"{name} is not {encoding.removesuffix('-sig')} text. Name its encoding:"
-            ' encoding="cp1252" is the usual one from Windows.'
+            f"{name} is not {encoding.removesuffix('-sig')} text. Name its encoding: ",
+            Option("encoding", "cp1252"),
+            " is the usual one from Windows.",
         ) from None
 
 
@@ -89,5 +94,7 @@ def _rows(lines: Iterator[str], name: str, separator: str, quote: str, skip: int
     except csv.Error as error:
         raise Error(
             f"{name}, line {line}: a quoted value does not end properly ({error})."
-            ' Correct it, or pass quote="" if quotation marks are ordinary text.'
+            " Correct it, or pass ",
+            Option("quote", ""),
+            " if quotation marks are ordinary text.",
         ) from None

@@ -2,7 +2,7 @@
 
 import duckdb
 
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Option
 from sqlsim.reading.fields import Field
 from sqlsim.reading.table import literal
 
@@ -12,7 +12,8 @@ SPREADSHEET_DAYS = (25569, 73050)  # 1970 to 2099
 DIGIT_DATES = {"%Y%m%d": (1900e4, 2100e4), "%Y%m%d%H%M%S": (1900e10, 2100e10)}
 
 ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
-ZONE = r" ?(Z|UTC|[-+]\d\d(:?\d\d)?)"
+# After a clock: Z, UTC, +02, -0500, +05:30 or GMT+1.
+ZONED = r"^(.*?\d:\d\d(?:\.\d+)?(?: ?[AP]M)?) ?(?:Z|UTC|GMT)?(?:([-+])(\d\d?):?(\d\d)?)?$"
 CLOCKS = ("", " %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ", %H:%M:%S", ", %I:%M:%S %p")
 EVIDENT = (
     *("%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y"),
@@ -21,7 +22,13 @@ EVIDENT = (
 YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
 DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y")
 MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y")
-REMEDY = 'Correct it, pass a date_format such as date_format="%d/%m/%Y", or pass time=False.'
+REMEDY = (
+    " Pass a format such as ",
+    Option("date_format", "%d/%m/%Y %H:%M"),
+    ", or ",
+    Option("time", False),
+    " to do without times.",
+)
 
 
 class Times(Field):
@@ -40,6 +47,10 @@ class Times(Field):
         is_plain = f"{text} LIKE '____-__-_____:__:__' OR {text} LIKE '____-__-__'"
         return f"try_cast({text} AS TIMESTAMP)", f"{self.guess} IS NOT NULL AND ({is_plain})"
 
+    def leftover(self) -> str:
+        text = super().leftover()
+        return f"if(lower({text}) IN ('nan', 'nat'), NULL, {text})"
+
     def expects_text(self) -> bool:
         cells = self.table.sampled(self.position)
         is_plain = all(cell[4:5] == "-" and len(cell) in (10, 19) for cell in cells)
@@ -51,7 +62,7 @@ class Times(Field):
             return value
         is_odd = f"{kept} AND {self.text} IS NOT NULL"
         parsed = self._as_told() if self.options.date_format else self._as_written(is_odd)
-        self.refuse(f"{is_odd} AND {parsed} IS NULL", f"is not a date that can be read. {REMEDY}")
+        self.refuse(f"{is_odd} AND {parsed} IS NULL", "is not a date that can be read.", *REMEDY)
         return f"coalesce({value}, {parsed})"
 
     def _is_epoch(self) -> bool:
@@ -75,7 +86,7 @@ class Times(Field):
                 return date
         size = max(-low, high)
         if size >= EPOCH_UNITS[-1][0]:
-            self.refuse(f"{kept} AND abs({self.value}) >= 1e20", f"is too large. {REMEDY}")
+            self.refuse(f"{kept} AND abs({self.value}) >= 1e20", "is too large.", *REMEDY)
         unit = next(unit for limit, unit in EPOCH_UNITS if size < limit)
         return f"make_timestamp(({self.value} * {unit:e})::BIGINT)"
 
@@ -88,14 +99,21 @@ class Times(Field):
         return f"make_timestamp(epoch_us(try_strptime({self.text}, {layout})))"
 
     def _as_written(self, is_odd: str) -> str:
-        day_first, month_first = self._in(DAY_FIRST), self._in(MONTH_FIRST)
+        if not self.any_row(f"{is_odd} AND regexp_matches({self.text}, ':.*([-+Z]|UTC|GMT)')"):
+            return self._local(self.text, is_odd)
+        clock, sign, hours, minutes = (
+            f"regexp_extract({self.text}, '{ZONED}', {group})" for group in range(1, 5)
+        )
+        local = self._local(f"coalesce(nullif({clock}, ''), {self.text})", is_odd)
+        offset = f"('0' || {hours})::INT * 60 + ('0' || {minutes})::INT"
+        return f"({local} - to_minutes(if({sign} = '-', -1, 1) * ({offset})))"
+
+    def _local(self, text: str, is_odd: str) -> str:
+        day_first, month_first = self._in(text, DAY_FIRST), self._in(text, MONTH_FIRST)
         evident = (
-            f"CASE WHEN regexp_full_match({self.text}, '{ISO}')"
-            f" THEN try_cast({self.text} AS TIMESTAMP)"
-            f" WHEN regexp_full_match({self.text}, '{ISO}{ZONE}')"
-            f" THEN make_timestamp(epoch_us(try_cast({self.text} AS TIMESTAMPTZ)))"
-            rf" WHEN regexp_matches({self.text}, '^\d{{4}}') THEN {self._in(YEAR_FIRST)}"
-            f" ELSE {self._in(EVIDENT)} END"
+            f"CASE WHEN regexp_full_match({text}, '{ISO}') THEN try_cast({text} AS TIMESTAMP)"
+            rf" WHEN regexp_matches({text}, '^\d{{4}}') THEN {self._in(text, YEAR_FIRST)}"
+            f" ELSE {self._in(text, EVIDENT)} END"
         )
         is_either = rf"regexp_matches({self.text}, '^\d\d?[-/]\d')"
         where = f"{is_odd} AND {is_either}"
@@ -106,18 +124,18 @@ class Times(Field):
         if fits_days and fits_months:
             self.refuse(
                 f"{where} AND {day_first} <> {month_first}",
-                "may start with the day or the month. Pass a date_format such as"
-                ' date_format="%d/%m/%Y" or "%m/%d/%Y %H:%M", or pass time=False.',
+                "may start with the day or the month.",
+                *REMEDY,
             )
         if not (fits_days or fits_months):  # so that the odd one out gets the blame
             days, months = self.summary(f"count({day_first}), count({month_first})", where)
             fits_days = days > months
         return f"if({is_either}, {day_first if fits_days else month_first}, {evident})"
 
-    def _in(self, dates: tuple[str, ...]) -> str:
+    def _in(self, text: str, dates: tuple[str, ...]) -> str:
         # A layout that fails is slow, so the clocks that look like the first row's go first.
         first = "".join(self.table.sampled(self.position)[:1]).upper()
         shape = (first.count(":"), first.endswith("M"))
         clocks = sorted(CLOCKS, key=lambda clock: (clock.count(":"), "%p" in clock) != shape)
         layouts = ", ".join(literal(date + clock) for clock in clocks for date in dates)
-        return f"try_strptime({self.text}, [{layouts}])"
+        return f"try_strptime({text}, [{layouts}])"

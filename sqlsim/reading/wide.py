@@ -1,63 +1,88 @@
 """Melt a matrix, as textbooks and spreadsheets have them, into one rating a row."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
-from sqlsim.errors import Error
-from sqlsim.reading.grid import Grid, Row, extent, filled
+from sqlsim.errors import Error, Option
+from sqlsim.reading import marks
+from sqlsim.reading.grid import Grid
 from sqlsim.reading.headers import guess_columns, simplified
 from sqlsim.reading.options import AXES, Options
-from sqlsim.reading.roles import position_of
+from sqlsim.reading.roles import position_of, skipped_columns
 from sqlsim.reading.table import (
     SAMPLE_ROWS,
     UNTYPED,
     Cells,
+    Row,
     Table,
     Workspace,
+    extent,
+    filled,
     is_number,
     is_star_rating,
+    tidy_id,
 )
 
-GAPS = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", ".", "na", "n/a", "nan", "#n/a", "null"}
 SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean"}
 
 
+@dataclass(frozen=True)
+class Matrix:
+    name: str
+    unit: str  # what a message calls a row
+    header: Cells
+    rows: Callable[[], Iterator[Row]]
+    ids: int | None  # the column that says whose row it is. With none, rows count from 0
+    id_type: str = UNTYPED
+
+
 def evident_rows(table: Table, options: Options) -> str | None:
-    """What the rows are, if the table can be nothing but a matrix of ratings."""
-    if not table.header or len(table.header) < 4 or options.user or options.item:
+    """What the rows are, if the table can be nothing but a matrix."""
+    header = table.header
+    if not header or len(header) < 4 or options.column("rating"):
         return None
-    roles = guess_columns(table.header)
+    roles = {role: header.index(name) for role, name in guess_columns(header).items()}
+    for role in AXES["users"]:
+        if (choice := options.column(role)) is not None:
+            roles[role] = position_of(choice, table.name, header, len(header))
+    others = {*roles.values(), *skipped_columns(options, table.name, header, len(header))}
+    others |= {n for n, name in enumerate(header) if _is_summary(name)}
+    roles.pop("time", None)
+    if not roles and not header[0] and table.is_numeric(0):  # numbered baskets, as pandas writes
+        cells = [cell for row in table.sample for cell in row[1:]]
+        return "users" if marks.is_binary(cells) else None
     if roles.keys() not in ({"user"}, {"item"}):
         return None
-    ((role, name),) = roles.items()
-    ids = table.sampled(at := table.header.index(name))
-    cells = [cell for row in table.sample for cell in (*row[:at], *row[at + 1 :])]
-    cells = [cell for cell in cells if cell.casefold() not in {*GAPS, str(options.missing)}]
+    ((role, at),) = roles.items()
+    rows = [row for row in table.sample if not any(map(_is_summary, row[at : at + 1]))]
+    ignored = marks.gaps(options) | set(map(str, marks.CODES))
+    cells = [cell.casefold() for row in rows for n, cell in enumerate(row) if n not in others]
+    cells = [cell for cell in cells if cell not in ignored]
     numbers = list(filter(is_number, cells))
     is_ratings = len(numbers) > 0.75 * len(cells) and all(map(is_star_rating, numbers))
-    return f"{role}s" if is_ratings and len(set(ids)) == len(ids) else None
+    is_unique = len(set(ids := table.sampled(at))) == len(ids)
+    return f"{role}s" if is_unique and (is_ratings or marks.is_binary(cells)) else None
 
 
 def melted_grid(grid: Grid, rows_are: str, workspace: Workspace) -> Table:
-    head = grid.without_titles()
+    head, options = grid.without_titles(), grid.options
     width = max(extent(cells) for _, cells in head)
+    if options.header is False:
+        return _melted(_bare_matrix(grid, head[0][0] - 1, width, rows_are), rows_are, workspace)
     line, header = next(row for row in head if filled(row[1]) > 2 or width < 4 or row is head[-1])
-    if grid.options.header is False:  # a bare matrix: ids are positions from 0
-        above, names = head[0][0] - 1, ["", *map(str, range(width))]
-
-        def numbered() -> Iterator[Row]:
-            for number, (line, cells) in enumerate(grid.body(above, names[1:])):
-                yield line, [str(number), *cells]
-
-        return _melted(grid.name, grid.unit, names, numbered, UNTYPED, rows_are, workspace)
     below = [cells for number, cells in head if number > line]
     if header[0] and below and all(len(cells) == len(header) + 1 for cells in below):
         if any(cells[-1] for cells in below) and not guess_columns(header[:1]):
             header = ["", *header]  # as R and aligned text leave out the corner
-    elif is_number(header[0]) and grid.options.header is None:
+    elif is_number(header[0]) and options.header is None:
         raise Error(
-            f"{grid.name} starts with a number, where a matrix has its column names. Pass"
-            " header=False to number the rows and columns, or header=True."
+            f"{grid.name} starts with a number, where a matrix has its column names. Pass ",
+            Option("header", False),
+            " to number the rows and columns, or ",
+            Option("header", True),
+            ".",
         )
     # A title may start further left than the table.
     margin = next(
@@ -73,75 +98,136 @@ def melted_grid(grid: Grid, rows_are: str, workspace: Workspace) -> Table:
                 )
             yield number, cells[margin:]
 
-    return _melted(grid.name, grid.unit, header[margin:], rows, UNTYPED, rows_are, workspace)
+    names, sample = header[margin:], [cells[margin:] for cells in below]
+    ids = _id_column(grid.name, names, sample, rows_are, options)
+    return _melted(Matrix(grid.name, grid.unit, names, rows, ids), rows_are, workspace)
 
 
 def melted_table(table: Table, rows_are: str, workspace: Workspace) -> Table:
     if table.header is None:
         raise Error(f"A matrix needs column names, and {table.name} has none. Pass a data frame.")
-    query = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {table.scan}"
-
-    def rows() -> Iterator[Row]:
-        return enumerate(workspace.connection.execute(query).fetchall(), 1)
-
-    id_type = table.types[_id_column(table.name, table.header, rows_are, workspace.options)]
+    rows = workspace.text_rows(table)
+    ids = _id_column(table.name, table.header, list(table.sample), rows_are, workspace.options)
+    id_type = table.types[ids] if ids is not None else UNTYPED
     id_type = id_type if id_type in ("VARCHAR", "UUID") else UNTYPED
-    return _melted(table.name, "row", table.header, rows, id_type, rows_are, workspace)
+    matrix = Matrix(table.name, "row", table.header, lambda: iter(rows), ids, id_type)
+    return _melted(matrix, rows_are, workspace)
 
 
-def _melted(
-    name: str,
-    unit: str,
-    header: Cells,
-    rows: Callable[[], Iterator[Row]],
-    id_type: str,
-    rows_are: str,
-    workspace: Workspace,
-) -> Table:
-    down, across = AXES[rows_are]
-    at = _id_column(name, header, rows_are, workspace.options)
-    marker = str(workspace.options.missing).casefold()
+def _bare_matrix(grid: Grid, above: int, width: int, rows_are: str) -> Matrix:
+    """With no header, the columns that hold ratings count from 0."""
+    choice = grid.options.column(AXES[rows_are][0])
+    ids = None if choice is None else position_of(choice, grid.name, (), width)
+    others = {ids, *skipped_columns(grid.options, grid.name, (), width)}
+    numbers = map(str, range(width))
+    header = ["" if n in others else next(numbers) for n in range(width)]
+    return Matrix(grid.name, grid.unit, header, lambda: grid.body(above, header), ids)
+
+
+def _melted(matrix: Matrix, rows_are: str, workspace: Workspace) -> Table:
+    options, (down, across) = workspace.options, AXES[rows_are]
+    time = None
+    if options.time:
+        time = position_of(options.time, matrix.name, matrix.header, len(matrix.header))
+    columns = _rated_columns(matrix, time, options)
+
+    def rows() -> Iterator[tuple[int, str, Cells]]:
+        for number, (line, cells) in enumerate(matrix.rows()):
+            cells = [*cells, *[""] * (len(matrix.header) - len(cells))]
+            yield line, str(number) if matrix.ids is None else cells[matrix.ids], cells
+
+    is_one_hot = marks.is_one_hot(
+        (cells[n] for *_, cells in rows() for n, name in columns.items() if name),
+        matrix.name,
+        options,
+    )
+    empty = marks.gaps(options) | (marks.CROSSES if is_one_hot else set())
+    keys = [key for _, key, _ in rows()]
+    if keys and _is_summary(keys[-1]):
+        raise Error(f"The row {keys[-1]!r} of {matrix.name} looks like a summary. Remove it.")
+    # Purchases and amounts add up, and times tell repeats apart. Ratings would be averaged.
+    if not (is_one_hot or options.is_weighted or time is not None or options.rating is False):
+        _refuse_repeats(keys, "rows", matrix.name)
 
     def ratings() -> Iterator[tuple[int, Cells]]:
-        key = ""
-        for line, cells in rows():
-            key = cells[at] if at < len(cells) else ""
-            for position, (column, cell) in enumerate(zip(header, cells, strict=False)):
-                if (
-                    cell
-                    and position != at
-                    and (text := cell.casefold()) not in GAPS
-                    and text != marker
-                ):
-                    yield line, (key, column, cell)
-        for label in (key, header[extent(header) - 1]):
-            if simplified(label) in SUMMARIES:
-                raise Error(f"{label!r} in {name} looks like a summary. Remove or rename it.")
+        for line, key, cells in rows():
+            when = () if time is None else (cells[time],)
+            for n, name in columns.items():
+                if (cell := cells[n]) and cell.casefold() not in empty:
+                    yield line, (key, name, *when) if is_one_hot else (key, name, cell, *when)
 
     def place(index: int) -> str:
-        line, (_, column, _) = next(islice(ratings(), index, None))
-        return f"{unit} {line}, column {column!r}"
+        line, cells = next(islice(ratings(), index, None))
+        return f"{matrix.unit} {line}, column {cells[1]!r}"
 
+    roles = {down: "rows", across: "columns"} | ({} if is_one_hot else {"rating": "cells"})
+    roles |= {} if time is None else {"time": matrix.header[time]}
     return Table(
-        name,
-        workspace.spool((cells for _, cells in ratings()), 3),
-        [down, across, "rating"],
-        [id_type, UNTYPED, UNTYPED],
+        matrix.name,
+        workspace.spool((cells for _, cells in ratings()), len(roles)),
+        list(roles),
+        [matrix.id_type, *[UNTYPED] * (len(roles) - 1)],
         [cells for _, cells in islice(ratings(), SAMPLE_ROWS)],
         place,
-        columns={down: "rows", across: "columns", "rating": "cells"},
+        columns=roles,
     )
 
 
-def _id_column(name: str, header: Cells, rows_are: str, options: Options) -> int:
-    """The column that says whose row it is: the first, unless another is named as such."""
+def _rated_columns(matrix: Matrix, time: int | None, options: Options) -> dict[int, str]:
+    """The id of each column that holds ratings, by its position."""
+    header = matrix.header
+    others = {matrix.ids, time, *skipped_columns(options, matrix.name, header, len(header))}
+    if stamp := guess_columns(header).get("time"):  # as a form adds. But Time may be a film
+        at = header.index(stamp)
+        cells = [cell for _, row in islice(matrix.rows(), SAMPLE_ROWS) for cell in row[at : at + 1]]
+        if any(len(cell) > 5 and cell[0].isdigit() and not is_star_rating(cell) for cell in cells):
+            others.add(at)
+    columns = {n: name for n, name in enumerate(header) if n not in others}
+    names = [name for name in columns.values() if name]
+    if names and _is_summary(names[-1]):
+        raise Error(
+            f"The column {names[-1]!r} of {matrix.name} looks like a summary. Rename it, or pass ",
+            Option("skip_columns", names[-1]),
+            ".",
+        )
+    _refuse_repeats(names, "columns", matrix.name)
+    return columns
+
+
+def _id_column(
+    name: str, header: Cells, sample: list[Cells], rows_are: str, options: Options
+) -> int | None:
+    """The first column, unless another is named as the ids or it is one of the ticked ones."""
     down, across = AXES[rows_are]
     roles = guess_columns(header)
     if roles.keys() >= {across, "rating"}:
-        raise Error(f"{name} has one rating a row, so it is not a matrix. Leave out wide=.")
-    if (choice := getattr(options, down)) is not None:
+        raise Error(
+            f"{name} has one rating a row, so it is not a matrix. Leave out ", Option("wide="), "."
+        )
+    if (choice := options.column(down)) is not None:
         return position_of(choice, name, header, len(header))
-    if roles.get(across) == header[0] and down not in roles:
-        raise Error(f'The rows of {name} are headed {header[0]!r}. Pass wide="{across}s".')
-    is_last = roles.get(down) == header[-1] and header[0] and not guess_columns(header[:1])
-    return len(header) - 1 if is_last else 0
+    skipped = skipped_columns(options, name, header, len(header))
+    first = next((n for n in range(len(header)) if n not in skipped), 0)
+    is_ticked = len(sample) > 2 and marks.is_binary(c for row in sample for c in row[first:])
+    if is_ticked and header[first] and down not in roles:
+        return None
+    if roles.get(across) == header[first] and down not in roles:
+        raise Error(
+            f"The rows of {name} are headed {header[first]!r}. Pass ",
+            Option("wide", f"{across}s"),
+            ".",
+        )
+    if roles.get("time") == header[first]:  # a form's answers
+        return header.index(roles[down]) if down in roles else min(first + 1, len(header) - 1)
+    is_last = roles.get(down) == header[-1] and header[first] and not guess_columns([header[first]])
+    return len(header) - 1 if is_last else first
+
+
+def _refuse_repeats(ids: list[str], where: str, name: str) -> None:
+    for id, count in Counter(map(tidy_id, filter(None, ids))).most_common(1):
+        if count > 1:
+            raise Error(f"{count} {where} of {name} are named {id!r}. Give each its own name.")
+
+
+def _is_summary(label: str) -> bool:
+    return simplified(label) in SUMMARIES

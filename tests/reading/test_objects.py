@@ -123,6 +123,26 @@ def test_sparse_matrices_keep_stored_zeros(stage, kind):
     assert stage(matrix, wide="items").rows == [(1, 0, 4.0), (0, 2, 0.0)]
 
 
+def test_a_sparse_matrixs_repeats_add_up(stage):
+    matrix = scipy.sparse.coo_array(([1, 1, 1], ([0, 0, 1], [1, 1, 0])))
+    assert stage(matrix).rows == [(0, 1, 2.0), (1, 0, 1.0)]
+    assert matrix.nnz == 3  # the caller's matrix is as it was
+
+
+@pytest.mark.parametrize("kind", [list, set, tuple, np.array])
+def test_a_series_of_lists(stage, kind):
+    series = pd.Series([kind(["Up"]), None, kind(["It"])], ["Ann", "Bob", "Ann"])
+    assert stage(series).rows == [("Ann", "Up", None), ("Ann", "It", None)]
+
+
+def test_rows_under_a_key(stage_text):
+    records = FRAME.to_dict("records")
+    assert stage_text(json.dumps({"reviews": records})).rows == ROWS
+    assert stage_text(json.dumps({"count": 3, "reviews": records})).rows == ROWS
+    with pytest.raises(Error, match="'train' and 'test'"):
+        stage_text(json.dumps({"train": records, "test": records}))
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [

@@ -6,6 +6,7 @@ import io
 import random
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -15,6 +16,14 @@ CLEAN = "user,item,rating\n1,101,4.5\n1,102,3\n2,101,0\n"
 BARE = CLEAN.partition("\n")[2]
 ROWS = [(1, 101, 4.5), (1, 102, 3.0), (2, 101, 0.0)]
 MANY = "".join(f"{n},{n + 1},4\n" for n in range(1, 3001))  # longer than any sample
+
+
+def zipped(**files):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as opened:
+        for name, text in (files | {"__MACOSX/._r": "x"}).items():
+            opened.writestr(name, text)
+    return archive.getvalue()
+
 
 FORMS = {
     "plain": lambda text: text,
@@ -43,6 +52,7 @@ FORMS = {
     "code fence": lambda text: f"```csv\n{text}```\n",
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "zip": lambda text: zipped(ratings=text),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 
@@ -62,6 +72,8 @@ def test_forms_give_the_clean_result(stage_text, form, text):
         "User-ID,ISBN,Book-Rating",
         "CUSTOMER ,Product ,Stars ",
         "user_id,item_id,preference",
+        "user_id:token,item_id:token,rating:float",
+        "Member_number,itemDescription,score",
         "reviewerID,asin,overall",
         "# user,item,rating",
     ],
@@ -85,6 +97,8 @@ def test_mahout_files(stage_text):
     ragged = stage_text("1,101\n1,102,3\n2,101,4,1000000000\n")
     assert ragged.rows == [(1, 102, 3.0), (2, 101, 4.0)]
     assert ragged.staged.left_out == 1
+    for text in ("1,101,4,1000000000,7,x\n1,102,3\n", "1,101,4,,gift\n1,102,3,,\n"):
+        assert stage_text(text).rows == [(1, 101, 4.0), (1, 102, 3.0)]
 
 
 def test_columns_by_name_or_position(stage_text):
@@ -161,10 +175,13 @@ def test_late_irregular_lines_are_skipped(stage_text, late):
         ((MANY + "é,x,1\n").encode("cp1252"), 'encoding="cp1252"'),
         (CLEAN.encode("utf-16-le"), "encoding="),
         (gzip.compress(MANY.encode())[:-20], "Cannot read"),
+        ("7:\n101,3,2005-01-02\n102,5,2005-02-03\n", "in blocks.*'7:'"),
+        (zipped(ratings=CLEAN, movies=CLEAN), "2 files: ratings, movies"),
+        (b"SQLite format 3\0", "is a database"),
         (b"PAR1\0\0\0 cut short", "Cannot read"),
-        (b"PK\x03\x04 cut short", "workbook"),
+        (b"PK\x03\x04 cut short", "not a zip file"),
     ],
-    ids=lambda value: repr(value[-24:]),
+    ids=lambda value: repr(value[-20:]),
 )
 def test_doubtful_files_are_refused(stage_text, connection, content, message):
     with pytest.raises(Error, match=message):

@@ -34,9 +34,36 @@ def test_accents_have_one_form(stage_text):
     assert column(stage_text, "user", ["Zoe\u0308"]).rows[0][0] == "Zo\u00eb"
 
 
-def test_ids_that_a_spreadsheet_rounded_are_refused(stage_text):
+def test_a_no_break_space_is_a_space(stage_text):
+    assert column(stage_text, "user", ["Ann\u00a0Lee"]).rows[0][0] == "Ann Lee"
+
+
+@pytest.mark.parametrize("isbn", ["9.78014E+12", "9,78014E+12"])
+def test_ids_that_a_spreadsheet_rounded_are_refused(stage_text, isbn):
     with pytest.raises(Error, match=r"line 3: the item '9.78014E\+12' has been rounded"):
-        column(stage_text, "item", ["1", "9.78014E+12"])
+        column(stage_text, "item", ["1", isbn])
+
+
+@pytest.mark.parametrize("above", ["", MANY])
+def test_nan_is_missing(stage_text, above):
+    assert stage_text(f"user,item,rating\n{above}1,2,NaN\n1,3,nan\n1,4,3\n").staged.left_out == 2
+    assert column(stage_text, "time", ["2024-01-31", "NaT"]).times[1] is None
+
+
+def test_a_code_far_from_the_scale_is_asked_about(stage_text):
+    cells = ["4.5", "99", "-7"]
+    with pytest.raises(Error, match=r"99 is far from every other rating \(-7 to 4.5\).*missing=99"):
+        column(stage_text, "rating", cells)
+    assert len(column(stage_text, "rating", cells, missing=99).rows) == 2
+    assert len(column(stage_text, "rating", cells, missing="").rows) == 3
+    assert len(column(stage_text, "rating", cells, weight="rating").rows) == 3
+    assert len(column(stage_text, "rating", ["12", "99", "70"]).rows) == 3
+
+
+def test_minus_one_below_the_scale_gets_a_hint(stage_text):
+    [hint] = column(stage_text, "rating", ["-1", "8", "10"]).staged.hints
+    assert "missing=-1" in str(Error(*hint))
+    assert not column(stage_text, "rating", ["-1", "0", "1"]).staged.hints
 
 
 def test_incomplete_rows_are_counted_and_decide_nothing(stage_text):
@@ -68,7 +95,7 @@ def test_an_unclear_decimal_mark_is_refused(stage_text, cells):
         column(stage_text, "rating", cells)
 
 
-@pytest.mark.parametrize("bad", ["good", "NaN", "inf", "1e101", "1e-101", "1e-400", "1e999", "1_0"])
+@pytest.mark.parametrize("bad", ["good", "inf", "1e101", "1e-101", "1e-400", "1e999", "1_0"])
 @pytest.mark.parametrize("above", ["", "Title\n\n", '"A\nB"\n# note\n\n'])
 def test_a_bad_rating_is_reported_with_its_line(stage_text, bad, above):
     text = f'{above}user,item,rating\n{MANY}\n1,"two\nlines",3\n,,\n'
@@ -84,6 +111,8 @@ def test_a_bad_rating_is_reported_with_its_line(stage_text, bad, above):
         *("2024-01-31 17:30+02", "2024-01-31T10:30:00-05:00", "2024-01-31 03:30:00 PM"),
         *("2024/01/31 15:30", "31/01/2024 15:30", "1/31/2024 3:30 PM", "1/31/24 15:30"),
         *("31.01.2024 15:30:00", "31 Jan 2024 15:30", "January 31, 2024 15:30"),
+        *("2024-01-31 10:30:00 -0500", "2024/01/31 4:30:00 PM GMT+1", "2024-01-31 15:30:00 UTC"),
+        *("31/01/2024 21:00 +05:30", "2024-01-31T15:30:00.000000+00:00"),
         *("20240131153000", "45322.645833333336"),
     ],
 )

@@ -38,6 +38,12 @@ def workbook(tmp_path):
         (MATRIX.replace(",,", ",none,"), {"missing": "none"}),
         ("It,Up,Alien,user\n0,,5,Ann\n1,2.5,,Bob\n", {}),
         ("Film,Ann,Bob\nAlien,5,\nUp,,2.5\nIt,0,1\n", {"wide": "items"}),
+        ("user,Alien,Up,Notes,It\nAnn,5,,ok,0\nBob,,2.5,,1\n", {"skip_columns": "notes"}),
+        ("n,Who,Alien,Up,It\n2,Ann,5,,0\n2,Bob,,2.5,1\n", {"wide": "users", "skip_columns": [1]}),
+        (
+            "Timestamp,Who,Alien,Up,It\n2024/03/01 9:30,Ann,5,no,0\n2024/03/02 9:30,Bob,,2.5,1\n",
+            {"user": "Who", "missing": "no"},
+        ),
         (MATRIX.removeprefix("user"), {"wide": "users"}),
         ("Class survey\nWho,Films,,\n" + MATRIX, {"wide": "users"}),
         ("    Alien Up  It\nAnn 5     -   0\nBob -     2.5 1\n", {"wide": "users"}),
@@ -49,6 +55,20 @@ def test_matrices_in_text(stage_text, text, options):
 
 def test_zero_is_missing_only_when_said(stage_text):
     assert stage_text(MATRIX, missing=0).rows == [row for row in ROWS if row[2]]
+
+
+def test_a_film_called_time_is_a_film(stage_text):
+    assert len(stage_text("user,Time,Up,It\nAnn,4.33333,3,2\n").rows) == 3
+
+
+def test_a_bare_matrix_without_its_count(stage_text):
+    how = {"wide": "users", "header": False, "skip_columns": 1, "missing": 99}
+    assert stage_text("1,99,4.5\n2,-3,1\n", **how).rows == [(0, 1, 4.5), (1, 0, -3), (1, 1, 1)]
+
+
+def test_a_matrix_of_weights_has_no_pair_for_zero(stage_text):
+    result = stage_text("user,A,B,C\nAnn,350,0,1\n", wide="users", weight=True)
+    assert (result.rows, result.staged.is_weight) == ([("Ann", "A", 350), ("Ann", "C", 1)], True)
 
 
 def test_numbers_as_ids(stage_text):
@@ -71,6 +91,14 @@ def test_numbers_as_ids(stage_text):
         ("5,3,1\n4,2,1\n", {"wide": "users"}, "header=False"),
         (MATRIX, {"wide": "items"}, 'wide="users"'),
         (MATRIX + "Total,5,2.5,1\n", {}, "'Total'.*summary"),
+        (MATRIX + "Total,15,12.5,11\n", {}, "'Total'.*summary"),
+        ("user,A,B,C,Sum\nAnn,5,5,4,14\n", {}, 'skip_columns="Sum"'),
+        (",Sam,Kim,Sam\nUp,5,3,1\n", {"wide": "items"}, "2 columns .* named 'Sam'"),
+        (MATRIX + "Ann,1,1,1\n", {"wide": "users"}, "2 rows .* named 'Ann'"),
+        (MATRIX.replace(",,", ",99,"), {}, "missing=99"),
+        ("user,A,B,C\nAnn,1,0,\nBob,0,1,1\n", {}, 'missing=0 .*missing=""'),
+        ("user,A,Notes\nAnn,5,late\n", {"wide": "users"}, "'Notes'.*skip_columns="),
+        ("user,item,rating\n1,2,3\n", {"skip_columns": 3}, "for baskets and matrices"),
         (MATRIX + "Cy,1,good,1\n", {}, "line 4, column 'Up': the rating 'good'"),
         ("user Alien Up It\nAnn 5 0\n", {"wide": "users"}, "line 2: spaces"),
         ("user,item,rating\n1,2,3\n", {"wide": "users"}, "not a matrix"),
