@@ -86,7 +86,7 @@ def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace
         if not start.isascii() or encoding != "utf-8-sig":
             path = _copied(workspace.enter_context(path.open(encoding=encoding)), workspace)
         return _json_table(path, name, workspace)
-    return text_grid(path, name, encoding, workspace.options)
+    return text_grid(path, name, encoding, workspace)
 
 
 def _json_table(path: Path, name: str, workspace: Workspace) -> Table:

@@ -37,9 +37,9 @@ class Grid:
     options: Options
     unit: str = "line"
     separator: str | None = None
-    scan: Callable[[int, int], str | None] | None = (
-        None  # DuckDB's reader, by width and lines to skip
-    )
+    # DuckDB's reader, by width: on the file below a line, and on a copy without needless lines.
+    scan: Callable[[int, int], str | None] = lambda width, above: None
+    swept: Callable[[int, int, Cells | None], str | None] = lambda width, above, header: None
 
     @cached_property
     def head(self) -> list[Row]:
@@ -156,17 +156,33 @@ def long_table(grid: Grid, workspace: Workspace) -> Table:
     def place_among(rows: Callable[[], Iterator[Row]]) -> Callable[[int], str]:
         return lambda index: f"{grid.unit} {next(islice(rows(), index, None))[0]}"
 
-    def tidied() -> Table:
-        return replace(table, scan=workspace.spool(fitting_rows(), width))
-
     place = place_among(lambda: grid.body(above, header))
     table = Table(grid.name, "", header, [UNTYPED] * width, first_rows, place, grid.separator)
-    if not (scan := grid.scan and grid.scan(width, above)):
-        return tidied()
+    irregular = _irregular(grid.options, header, first_rows[0])
+
+    def spooled() -> Table:
+        return replace(table, scan=workspace.spool(fitting_rows(), width))
+
+    def swept() -> Table:
+        scan = grid.swept(width, above, header)
+        return replace(table, scan=scan, irregular=irregular, tidied=spooled) if scan else spooled()
+
     # DuckDB reads a regular file by itself, until it meets a row that `body` would not pass on.
-    irregular = "c0 LIKE '#%'" + (f" OR c0 = {literal(header[0])}" if header else "")
+    if not (scan := grid.scan(width, above)):
+        return swept()
     place = place_among(lambda: (row for row in grid.rows() if row[0] > above))
-    return replace(table, scan=scan, place=place, irregular=irregular, tidied=tidied)
+    return replace(table, scan=scan, place=place, irregular=irregular, tidied=swept)
+
+
+def _irregular(options: Options, header: Cells | None, first: Cells) -> str:
+    """SQL for a comment or a repeat of the header, which only `Grid.body` can judge."""
+    if options.comments is False:
+        comment = "false"
+    elif first[0].startswith("#"):  # as a shop numbers its orders
+        comment = "NOT regexp_matches(c0, '^#[^# ]') OR c1 IS NULL"
+    else:
+        comment = "c0 LIKE '#%' OR c0 LIKE '```%'"
+    return comment + (f" OR c0 = {literal(header[0])}" if header else "")
 
 
 def _header(grid: Grid) -> tuple[int, Cells | None]:
@@ -179,6 +195,8 @@ def _header(grid: Grid) -> tuple[int, Cells | None]:
         has_header = _looks_like_header(first, below)
     if not has_header:
         refuse_baskets(grid.name, [first, *below], grid.options)
+    if has_header is None and grid.options.query:  # which names the columns that it wants
+        has_header = any(name.lower() in grid.options.query.lower() for name in first if name)
     if has_header is None:
         raise Error(
             f"{grid.name} starts with {', '.join(first)}, which may be column names or data. Pass ",

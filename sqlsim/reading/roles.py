@@ -18,7 +18,7 @@ def assign_roles(table: Table, options: Options) -> dict[str, int]:
     if table.columns is not None:  # the roles follow from the source's shape
         roles = {role: position for position, role in enumerate(table.header or ())}
         return {role: roles[role] for role in ROLES if role in roles and _wants(options, role)}
-    if options.skipped:
+    if options.skipped and not options.query:
         raise Error(Option("skip_columns"), " is for baskets and matrices. ", *MATRIX_HINT)
     given = {
         role: _position(table, choice)

@@ -12,6 +12,15 @@ from sqlsim.reading.table import Table, Workspace
 
 
 def ratings_table(source: object, workspace: Workspace) -> Table:
+    if (query := workspace.options.query) is None:
+        return _long_table(source, workspace)
+    from sqlsim.reading.selection import selected
+
+    path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+    return selected(_long_table(source, workspace), path, query, workspace)
+
+
+def _long_table(source: object, workspace: Workspace) -> Table:
     options = workspace.options
     opened = open_source(source, workspace)
     if isinstance(opened, Table) and opened.columns is not None:

@@ -1,5 +1,7 @@
 """Scan a table once, check its values, and leave the ratings as `staged`."""
 
+from collections.abc import Callable
+
 import duckdb
 
 from sqlsim.reading import Staged
@@ -15,13 +17,12 @@ FIELDS: dict[str, type[Field]] = {"user": Ids, "item": Ids, "rating": Ratings, "
 
 def stage(table: Table, workspace: Workspace) -> Staged:
     roles = assign_roles(table, workspace.options)
-    try:
-        fields = _parse(table, roles, workspace)
-    except (duckdb.InvalidInputException, duckdb.ConversionException):
-        if table.tidied is None:
-            raise
-        table = table.tidied()
-        fields = _parse(table, roles, workspace)
+
+    def fields_of(table: Table) -> list[Field]:
+        return [FIELDS[role](role, position, table, workspace) for role, position in roles.items()]
+
+    fields = parse(table, fields_of, workspace)
+    table = fields[0].table
     # Mahout's files leave the rating empty on every line when there is only a time.
     is_mahout = table.header is None and table.separator is not None
     optional = ("rating", "time") if is_mahout else ("time",)
@@ -45,15 +46,23 @@ def stage(table: Table, workspace: Workspace) -> Staged:
     return Staged(columns, has_rating, "time" in roles, read, read - staged, is_weight, hints)
 
 
-def _parse(table: Table, roles: dict[str, int], workspace: Workspace) -> list[Field]:
-    fields = [FIELDS[role](role, position, table, workspace) for role, position in roles.items()]
+def parse(
+    table: Table, fields_of: Callable[[Table], list[Field]], workspace: Workspace
+) -> list[Field]:
+    """Fill the table of parsed cells, by the quickest way of reading that the source allows."""
+    fields = fields_of(table)
     # Room for text costs a quarter of the time, so only columns whose first rows need it get it.
     for field in fields:
         field.has_text = field.expects_text()
-    if not _scan(table, fields, workspace):
-        for field in fields:
-            field.has_text = True
-        _scan(table, fields, workspace)
+    try:
+        if not _scan(table, fields, workspace):
+            for field in fields:
+                field.has_text = True
+            _scan(table, fields, workspace)
+    except (duckdb.InvalidInputException, duckdb.ConversionException):
+        if table.tidied is None:
+            raise
+        return parse(table.tidied(), fields_of, workspace)
     return fields
 
 

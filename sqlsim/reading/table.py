@@ -67,19 +67,29 @@ class Workspace(ExitStack):
         try:
             with path.open("w", encoding="utf-8", newline="") as file:
                 writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-                writer.writerows([*row, *[""] * (width - len(row))] for row in rows)
+                writer.writerows(
+                    row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows
+                )
         except UnicodeEncodeError as error:
             raise Error(f"{error.object.strip()!r} is not valid Unicode. Correct it.") from None
         return csv_scan(path, width)
 
 
-def csv_scan(path: Path, width: int, separator: str = ",", quote: str = '"', skip: int = 0) -> str:
+def csv_scan(
+    path: Path,
+    width: int,
+    separator: str = ",",
+    quote: str = '"',
+    skip: int = 0,
+    pads: bool = False,
+) -> str:
     """DuckDB's reader with nothing left to its sniffer, which skips rows and retypes ids."""
     columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
     return (
         f"read_csv({literal(path)}, columns = {{{columns}}}, sep = {literal(separator)},"
         f" quote = {literal(quote)}, escape = {literal(quote)}, skip = {skip}, header = false,"
-        " auto_detect = false, strict_mode = true, compression = 'none', hive_partitioning = false)"
+        f" null_padding = {pads}, auto_detect = false, strict_mode = true, compression = 'none',"
+        " hive_partitioning = false)"
     )
 
 

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import string
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,13 +11,14 @@ from pathlib import Path
 from sqlsim.errors import Error, Option
 from sqlsim.reading.grid import Grid
 from sqlsim.reading.options import Options
-from sqlsim.reading.table import SAMPLE_ROWS, Row, csv_scan
+from sqlsim.reading.table import SAMPLE_ROWS, Cells, Row, Workspace, csv_scan
 
 SEPARATORS = ("::", "\t", ";", ",", "|")  # the rarer inside a value, the earlier
 SPACED_RATING = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?( +\d+)?\s*")
 
 
-def text_grid(path: Path, name: str, encoding: str, options: Options) -> Grid:
+def text_grid(path: Path, name: str, encoding: str, workspace: Workspace) -> Grid:
+    options = workspace.options
     head = list(
         islice(_lines(path, name, encoding), options.skip, SAMPLE_ROWS + (options.skip or 0))
     )
@@ -29,21 +31,62 @@ def text_grid(path: Path, name: str, encoding: str, options: Options) -> Grid:
         )
     separator = options.separator or _separator(head, options)
     quote = options.quote if options.quote is not None else '"' * (len(separator) == 1)
+    # DuckDB takes each space of an aligned table for a separator.
+    is_aligned = separator == " " and any("  " in f" {line}" for line in head)
+
+    def lines() -> Iterator[str]:
+        return _lines(path, name, encoding)
 
     def rows() -> Iterator[Row]:
-        return _rows(_lines(path, name, encoding), name, separator, quote, options.skip or 0)
+        return _rows(lines(), name, separator, quote, options.skip or 0)
 
-    def scan(width: int, skip: int) -> str | None:
-        if any(
-            line.count(quote) % 2 for line in islice(_lines(path, name, encoding), skip) if quote
-        ):
+    def scan(width: int, above: int) -> str | None:
+        if is_aligned or any(line.count(quote) % 2 for line in islice(lines(), above) if quote):
             return None  # DuckDB would skip rows, not lines
-        return csv_scan(path, width, separator, quote, skip)
+        is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+        return csv_scan(
+            path if is_utf8 else _saved(lines(), workspace), width, separator, quote, above
+        )
 
-    # DuckDB takes each space of an aligned table for a separator, and reads few encodings.
-    is_aligned = separator == " " and any("  " in f" {line}" for line in head)
-    is_direct = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") and not is_aligned
-    return Grid(name, rows, options, "line", separator, scan if is_direct else None)
+    def swept(width: int, above: int, header: Cells | None) -> str | None:
+        names = "".join(islice(lines(), above - 1, above)) if header else ""
+        try:
+            copy = _saved(
+                _plain(islice(lines(), above, None), names, separator, quote, options), workspace
+            )
+        except csv.Error:
+            return None
+        return csv_scan(copy, width, separator, quote, pads=True)
+
+    return Grid(name, rows, options, "line", separator, scan, swept)
+
+
+def _plain(
+    lines: Iterator[str], header: str, separator: str, quote: str, options: Options
+) -> Iterator[str]:
+    """The lines that hold values, all with one ending. Far quicker than parsing them here."""
+    header, blanks = header.rstrip(), string.whitespace + separator
+    comments = {None: ("# ", "##", "```"), True: ("#", "```"), False: ()}[options.comments]
+    for line in lines:
+        if quote and quote in line and line.count(quote) % 2:
+            raise csv.Error("a value may run over several lines")
+        line = line.rstrip()
+        if line.startswith(comments) or line == header or not line.strip(blanks):
+            continue
+        if separator == " " and not (quote and quote in line):
+            line = " ".join(line.split())
+        elif separator == " ":
+            raise csv.Error("spaces may be part of a value")
+        yield line + "\n"
+
+
+def _saved(lines: Iterator[str], workspace: Workspace) -> Path:
+    """As UTF-8, the one encoding that DuckDB reads well."""
+    path = workspace.scratch_file()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        while batch := "".join(islice(lines, 10_000)):
+            file.write(batch)
+    return path
 
 
 def _separator(lines: list[str], options: Options) -> str:

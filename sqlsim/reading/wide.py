@@ -41,7 +41,7 @@ class Matrix:
 def evident_rows(table: Table, options: Options) -> str | None:
     """What the rows are, if the table can be nothing but a matrix."""
     header = table.header
-    if not header or len(header) < 4 or options.column("rating"):
+    if not header or len(header) < 4 or options.column("rating") or options.query:
         return None
     roles = {role: header.index(name) for role, name in guess_columns(header).items()}
     for role in AXES["users"]:

@@ -13,6 +13,7 @@ from sqlsim import Error
 
 BASKETS = [["rye bread"], ["milk", "egg", "rye bread"], ["egg", "milk"], ["oil"]]
 LINES = "".join(",".join(basket) + "\n" for basket in BASKETS)
+PADDED = pd.DataFrame([[*basket, None, None][:3] for basket in BASKETS])
 ITEMS = ["egg", "milk", "oil", "rye bread"]
 TICKED = pd.DataFrame([[item in basket for item in ITEMS] for basket in BASKETS], columns=ITEMS)
 NAMED = TICKED.set_axis(list("abcd")).rename_axis("customer")
@@ -37,8 +38,8 @@ def numbered(form):
         (LINES.replace(",", "; ").replace("\n", "\r\n\r\n"), {}),
         ("# March\n" + LINES.replace("\n", ",,\n"), {}),
         ("Sales in March\n" + LINES, {"skip": 1}),
-        (pd.DataFrame(BASKETS).to_csv(), {}),
-        (pd.DataFrame(BASKETS).to_csv(index=False), {}),
+        (PADDED.to_csv(), {}),
+        (PADDED.to_csv(index=False), {}),
         ("Item(s),Item 1,Item 2,Item 3\n" + numbered("{},{}\n"), {}),
         (numbered("{},{}\n"), {"user": 1}),
         (numbered("{},{}\n"), {"skip_columns": 1}),
@@ -59,7 +60,7 @@ def test_baskets_in_files(stage_text, text, options):
         BASKETS,
         list(map(set, BASKETS)),
         pd.Series(BASKETS),
-        pd.DataFrame(BASKETS),
+        PADDED,
         pd.DataFrame({"order": [7, 8, 9, 10], "items": BASKETS}),
         pl.DataFrame({"items": BASKETS}),
         TICKED,

@@ -11,6 +11,7 @@ import zipfile
 import pytest
 
 from sqlsim import Error
+from sqlsim.reading.table import Workspace
 
 CLEAN = "user,item,rating\n1,101,4.5\n1,102,3\n2,101,0\n"
 BARE = CLEAN.partition("\n")[2]
@@ -152,6 +153,23 @@ def test_ids_that_start_with_a_hash(stage_text):
 def test_late_irregular_lines_are_skipped(stage_text, late):
     result = stage_text("user,item,rating\n" + MANY + late + "9,9,1\n")
     assert (result.staged.read, result.rows[-1]) == (3001, (9, 9, 1.0))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", "\n# a note\n\n,,\n", 300),
+        lambda text: text.replace("\n", "\r\n", 300),
+        lambda text: text.replace(",", "   "),
+        lambda text: text + "user,item,rating\n5,6\n",
+        lambda text: text.replace("\n", "\n#").removesuffix("#"),
+    ],
+)
+def test_ordinary_files_are_not_parsed_in_python(stage_text, monkeypatch, form):
+    monkeypatch.delattr(Workspace, "spool")
+    rows = stage_text(form("user,item,rating\n" + MANY)).rows
+    assert [row[1:] for row in rows] == [(n + 1, 4.0) for n in range(1, 3001)]
 
 
 @pytest.mark.parametrize(
