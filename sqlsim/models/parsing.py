@@ -60,9 +60,8 @@ def _parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, o
     steps[len(working) :] = _chain(steps[len(working) :])
     mirrors = _add_mirrors(sums)
     value, overlap = stages.get("ratings", []), stages.get("overlap", [])
-    noted = {name: [column] for (name, _), column in zip(steps, columns, strict=True)}
-    noted |= {"value": value, "pair_value": overlap, "sort_key": [sort_key]}
-    notes = {name: " ".join(filter(None, (c.note for c in each))) for name, each in noted.items()}
+    noted = dict(zip(dict(steps), columns, strict=True), sort_key=sort_key)
+    noted |= {n: each[-1] for n, each in (("value", value), ("pair_value", overlap)) if each}
     penalties = {s: context.get(f"{s}_penalty", usual) for s, usual in SURPRISE_PENALTIES.items()}
     formula = Formula(
         value=substitute(_inline(value) or "rating", vocabulary.aliases(str(context["of"]))),
@@ -71,7 +70,7 @@ def _parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, o
         mirrors=mirrors,
         steps=tuple(steps),
         sort_key=sort_key.sql(),
-        notes={name: note for name, note in notes.items() if note},
+        notes={name: column.note for name, column in noted.items() if column.note},
         penalties={s: p if isinstance(p, float) else str(p) for s, p in penalties.items()},
         shift_invariant="shift_invariant" in metric.traits,
         non_negative="non_negative" in metric.traits,
@@ -104,13 +103,9 @@ def _inline(columns: list[Column]) -> str | None:
 
 def _chain(steps: list[Step]) -> list[Step]:
     """Point each step's `score` at the step before, and give the last one that name."""
-    earlier = ["score", *(name for name, _ in steps[:-1])]
-    return [
-        (name, substitute(expression, {"score": before}))
-        for name, (_, expression), before in zip(
-            [*earlier[1:], "score"], steps, earlier, strict=True
-        )
-    ]
+    names = [*(name for name, _ in steps[:-1]), "score"]
+    links = zip(names, steps, ["score", *names], strict=False)
+    return [(name, substitute(sql, {"score": before})) for name, (_, sql), before in links]
 
 
 def _sum_named(term: str, sums: dict[str, str]) -> str:
