@@ -11,6 +11,7 @@ from sqlsim.models.vocabulary import OF_A_TERM, PROFILE, TOTALS
 
 Named = tuple[tuple[str, Tree], ...]
 SUMMARY = ("count", "total", "mean", "noise")  # of a group's ratings, as in the statistics stage
+RANKED = ("value", "rank()", "count()")  # the last two are windows over a pair's overlap
 
 
 class ValueRecipe(NamedTuple):
@@ -43,18 +44,18 @@ class Recipe:
     steps: Named
     sort_key: Tree
     shift_invariant: bool
+    pair_value: Tree = None  # what x and y become, from RANKED
 
     @classmethod
     def of(cls, formula: Formula) -> "Recipe":
         """Raises Unsupported when the formula has to run as SQL."""
-        if formula.pair_value:
-            raise unsupported("values that depend on the rest of a pair's overlap")
         return _recipe(
             tuple(formula.sums.items()),
             tuple(formula.mirrors.items()),
             formula.steps,
             formula.sort_key,
-            formula.shift_invariant,
+            formula.shift_invariant and not formula.pair_value,
+            formula.pair_value,
         )
 
     def fits_four_bytes(self, largest: float, overlap: int) -> bool:
@@ -70,7 +71,12 @@ def _recipe(
     steps: tuple[tuple[str, str], ...],
     sort_key: str,
     shift_invariant: bool,
+    pair_value: str | None,
 ) -> Recipe:
+    [ranked] = parse([pair_value]) if pair_value else [None]
+    _require(ranked, set(RANKED))
+    if pair_value and may_be_null(ranked):
+        raise unsupported("a value in an overlap that may be undefined")
     key, *trees = parse([sort_key, *(sql for _, sql in sums + steps)])
     named = [(name.lower(), tree) for (name, _), tree in zip(sums + steps, trees, strict=True)]
     mirror = {name.lower(): other.lower() for name, other in mirrors}
@@ -103,6 +109,7 @@ def _recipe(
         tuple(scoring),
         key,
         shift_invariant,
+        ranked,
     )
 
 

@@ -1,13 +1,14 @@
 """The kernel's front door: the neighbours of a matrix's entities under one formula."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlsim.kernel import halved, rowwise
+from sqlsim.kernel import halved, ranked, rowwise
 from sqlsim.kernel.join import FORWARD, REVERSE
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.program import Program, compile_program
@@ -28,6 +29,9 @@ class Search:
         narrow = recipe.fits_four_bytes(largest, most_shared)
         self.program = compile_program(recipe, narrow, recipe.shift_invariant and largest == np.inf)
 
+        self._is_ranked = recipe.pair_value is not None
+        self._by_rows = partial(ranked.top, recipe) if self._is_ranked else rowwise.top
+
         def statistic(name: str) -> Any:
             if rated is matrix or name == "squares":
                 return matrix.statistic(entities, name)
@@ -39,16 +43,16 @@ class Search:
     def top(self, k: int | None, of: Any = None, progress: Progress | None = None) -> Any:
         """The best k neighbours of the ids in `of`. None is every neighbour, or every id."""
         k = self._at_most(k)
-        if of is None and halved.suits(self.matrix, k):
+        if of is None and not self._is_ranked and halved.suits(self.matrix, k):
             return _table(halved.top(*self._job, k, progress))
         axis = self.matrix.entities
         entities = axis.in_id_order if of is None else axis.find(of)
-        return _table(rowwise.top(*self._job, k, entities, FORWARD, progress))
+        return _table(self._by_rows(*self._job, k, entities, FORWARD, progress))
 
     def around(self, k: int, of: Any) -> Iterator[tuple[Any, Any]]:
         """The best k of the ids in `of`, and every row whose neighbour is one of them, unranked."""
         entities = self.matrix.entities.find(of)
-        reverse = _table(rowwise.top(*self._job, self._at_most(None), entities, REVERSE, None))
+        reverse = _table(self._by_rows(*self._job, self._at_most(None), entities, REVERSE, None))
         incoming = reverse.select([1, 0, 2, 3]).rename_columns(reverse.column_names[:4])
         yield self.top(k, of), incoming
 

@@ -48,9 +48,11 @@ OPERATORS = {
     "OPERATOR_COALESCE": "coalesce",
 }
 OPERANDS = ("left", "right", "input", "lower", "upper")
+BY_VALUE = ["id", "neighbour_id", "value", "ASCENDING"]  # the one window that the kernel knows
 NUMBER = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?![\w.])", re.IGNORECASE)
 EVERY_NODE = """CASE WHEN a = 1 AND a <> 1 OR a < 1 OR a <= 1 OR a > 1 OR a >= 1 OR a IS NULL
-    OR NOT (a IS NOT NULL AND a BETWEEN 1 AND 2) THEN coalesce(-a * abs(a), NULL) END"""
+    OR NOT (a IS NOT NULL AND a BETWEEN 1 AND 2) THEN coalesce(-a * abs(a), NULL)
+    ELSE count(*) OVER (PARTITION BY id, neighbour_id ORDER BY value ASC) END"""
 
 
 def parse(expressions: Iterable[str]) -> list[Tree]:
@@ -122,6 +124,10 @@ def _tree(node: dict[str, Any]) -> Tree:
             if len(given) not in FUNCTIONS.get(function, ()):
                 raise unsupported(f"this use of {name}")
             return Call(function, tuple(map(_tree, given)))
+        case {"class": "WINDOW", "function_name": name, "partitions": keys, "orders": [order]}:
+            over = [*map(_tree, keys), _tree(order["expression"]), order["type"]]
+            if over == BY_VALUE and not (node.get("children") or node.get("arguments")):
+                return f"{name.removesuffix('_star')}()"
         case {"type": kind} if kind in OPERATORS:
             operands = node.get("children") or [node[key] for key in OPERANDS if key in node]
             if operands:

@@ -97,9 +97,20 @@ def test_anything_else_is_left_to_sql(score):
         Recipe.of(replace(PLAIN, steps=(("score", score),)))
 
 
-def test_overlap_ranks_are_left_to_sql():
+@pytest.mark.parametrize(
+    "value",
+    [
+        "rank() OVER (PARTITION BY id, neighbour_id ORDER BY value DESC)",
+        "rank() OVER (PARTITION BY id ORDER BY value ASC)",
+        "dense_rank() OVER (PARTITION BY id, neighbour_id ORDER BY value ASC)",
+        "sum(value) OVER (PARTITION BY id, neighbour_id ORDER BY value ASC)",
+        "count(nullif(value, 1)) OVER (PARTITION BY id, neighbour_id ORDER BY value ASC)",
+        "nullif(value, 1)",
+    ],
+)
+def test_other_values_of_an_overlap_are_left_to_sql(value):
     with pytest.raises(Unsupported):
-        Recipe.of(define("spearman", "items", "ratings", {}).formula)
+        Recipe.of(replace(PLAIN, pair_value=value))
 
 
 @pytest.mark.parametrize("key", ["function_name", "case_checks", "select_list", "COMPARE_EQUAL"])

@@ -120,11 +120,13 @@ def test_big_integer_ids_stay_so_and_a_refresh_sees_one_that_outgrows_four_bytes
         assert ours.fetchall() == [pytest.approx(row, rel=0, abs=1e-9) for row in plain.fetchall()]
 
 
-def test_the_report_says_when_the_kernel_could_not_serve(shop):
-    assert (
-        shop(star_rows(100)).similarity("spearman").build("top", route="kernel").report.route
-        == "sql"
+def test_the_report_says_when_the_kernel_could_not_serve(shop, tmp_path):
+    (tmp_path / "centred.sql").write_text(
+        "SELECT value - avg(value) OVER (PARTITION BY id, neighbour_id) AS value FROM overlap;"
+        "SELECT sum(x * y) AS score FROM pairs"
     )
+    items = shop(star_rows(100)).similarity(tmp_path / "centred.sql")
+    assert items.build("top", route="kernel").report.route == "sql"
 
 
 def test_without_the_extra(shop, monkeypatch):

@@ -1,0 +1,168 @@
+"""The join for values that depend on their rank in a pair's overlap, as Spearman's do.
+
+One entity's joined rows are grouped by neighbour, and each group is ranked and then summed. A
+value is held as its level, which is its place among the distinct values, so nothing is sorted.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sqlsim.kernel.arithmetic import Arithmetic
+from sqlsim.kernel.join import (
+    ROW_COST,
+    Desk,
+    Join,
+    Rows,
+    collect,
+    new_desk,
+    score_pairs,
+    write_best,
+)
+from sqlsim.kernel.library import DOUBLE, INTEGER, Library, linked, load_row, repeat, rows, variable
+from sqlsim.kernel.matrix import Matrix
+from sqlsim.kernel.native import at, call, compiled, helper
+from sqlsim.kernel.program import Program
+from sqlsim.kernel.recipe import RANKED, Recipe
+from sqlsim.kernel.threads import PerThread, Progress, run, sliced
+
+
+class Levels(NamedTuple):
+    values: Any  # distinct and ascending
+    by_entity: Any  # the level of each entry
+    by_rater: Any
+
+
+class Groups(NamedTuple):
+    """What each thread has to itself, besides a desk."""
+
+    ends: Any  # of each neighbour's rows; all zero between entities
+    levels: Any  # of x and y, in each joined row
+    ranked: Any  # for x and y, the RANKED of each row of one group
+    counts: Any  # at each level, alone and as a Fenwick tree; all zero between groups
+
+
+def top(
+    recipe: Recipe,
+    program: Program,
+    matrix: Matrix,
+    traits: Any,
+    k: int,
+    entities: Any,
+    direction: int,
+    progress: Progress | None,
+) -> list[Any]:
+    """As `rowwise.top`."""
+    axis, code = matrix.entities, linked(_define, recipe)
+    join = Join(program.routines, matrix.by_entity, matrix.by_rater, traits, axis.places)
+    columns = [lists.entries["value"] for lists in (join.by_entity, join.by_rater)]
+    values = np.unique(columns[0])
+    levels = Levels(values, *(values.searchsorted(each).astype("i4") for each in columns))
+    desks = PerThread(partial(new_desk, program, len(axis), 1, k))
+    groups = PerThread(
+        lambda: Groups(
+            np.zeros(len(axis), "i8"),
+            np.empty((2, matrix.size), "i4"),  # an entity meets each rating at most once
+            np.empty((2, axis.counts.max(initial=1), len(RANKED))),
+            np.zeros((2, len(values) + 1), "i4"),
+        )
+    )
+
+    def rank(part: Any) -> Any:
+        job = join, code.address("add"), levels, desks.mine(), groups.mine()
+        return collect(axis.sorted_ids, len(part) * k, partial(_rank, *job, part, direction))
+
+    costs = matrix.reach[entities] * 20 + k * ROW_COST  # a row costs that many of a plain join's
+    return run(matrix.threads, list(sliced(rank, entities, costs)), progress)
+
+
+def _define(library: Library, recipe: Recipe) -> None:
+    """A routine that writes one group's row of sums."""
+    table = rows(len(RANKED))
+    emit, (xs, ys, count, sums) = library.define("add", table, table, INTEGER, DOUBLE.as_pointer())
+    math = Arithmetic(emit, DOUBLE)
+    terms = [1.0, *(term for _, term in recipe.terms)]
+    totals = [variable(emit, DOUBLE(0)) for _ in terms]
+    with repeat(emit, count) as i:
+        sides = (dict(zip(RANKED, load_row(emit, side, i), strict=True)) for side in (xs, ys))
+        x, y = (math.evaluate(recipe.pair_value, math.scope(side)) for side in sides)
+        for term, total in zip(terms, totals, strict=True):
+            step = math.evaluate(term, {"x": x, "y": y}).number
+            emit.store(emit.fadd(emit.load(total), step), total)
+    for slot, total in enumerate(totals):
+        emit.store(emit.load(total), emit.gep(sums, [INTEGER(slot)]))
+    emit.ret(count)
+
+
+@compiled
+def _rank(
+    join: Join,
+    add: int,
+    levels: Levels,
+    desk: Desk,
+    groups: Groups,
+    entities: Any,
+    direction: int,
+    rows: Rows,
+) -> int:
+    xs, ys = groups.ranked[0], groups.ranked[1]
+    end = 0
+    for entity in entities:
+        count, start = _group(join, levels, entity, desk.others, groups), 0
+        for other in desk.others[:count]:
+            stop, groups.ends[other] = groups.ends[other], 0
+            if other != entity:
+                _place(groups.levels[0], start, stop, levels.values, groups.counts, xs)
+                _place(groups.levels[1], start, stop, levels.values, groups.counts, ys)
+                call(add, (at(xs, 0), at(ys, 0), stop - start, at(desk.sums, other)))
+            start = stop
+        score_pairs(join, desk, entity, 0, count)
+        end = write_best(join, desk, entity, direction, count, rows, end)
+    return end
+
+
+@helper
+def _group(join: Join, levels: Levels, entity: int, others: Any, groups: Groups) -> int:
+    """A counting sort of the joined rows by neighbour. Lists and counts the neighbours."""
+    (starts, entries), (rater_starts, rater_entries) = join.by_entity, join.by_rater
+    ends, count, total = groups.ends, 0, 0
+    for i in range(starts[entity], starts[entity + 1]):
+        for j in range(rater_starts[entries[i].number], rater_starts[entries[i].number + 1]):
+            other = others[count] = rater_entries[j].number
+            count += ends[other] == 0
+            ends[other] += 1
+    for other in others[:count]:
+        ends[other], total = total, total + ends[other]
+    for i in range(starts[entity], starts[entity + 1]):
+        for j in range(rater_starts[entries[i].number], rater_starts[entries[i].number + 1]):
+            other = rater_entries[j].number
+            groups.levels[0, ends[other]] = levels.by_entity[i]
+            groups.levels[1, ends[other]] = levels.by_rater[j]
+            ends[other] += 1
+    return count
+
+
+@helper
+def _place(levels: Any, start: int, stop: int, values: Any, counts: Any, ranked: Any) -> None:
+    """Write each value of a group, with the first and last places that its tie takes."""
+    for i in range(start, stop):
+        _tally(counts, levels[i], 1)
+    for i in range(start, stop):
+        below, node = 0, levels[i]
+        while node:
+            below, node = below + counts[1, node], node & (node - 1)
+        ranked[i - start, 0] = values[levels[i]]
+        ranked[i - start, 1] = below + 1
+        ranked[i - start, 2] = below + counts[0, levels[i]]
+    for i in range(start, stop):
+        _tally(counts, levels[i], -1)
+
+
+@helper
+def _tally(counts: Any, level: int, change: int) -> None:
+    counts[0, level] += change
+    node = level + 1
+    while node < counts.shape[1]:
+        counts[1, node] += change
+        node += node & -node
