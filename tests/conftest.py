@@ -11,6 +11,7 @@ SERVERS = {"postgres": "postgres_server", "spark": "spark"}
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="folder with ml-latest-small and other real data")
+    parser.addoption("--postgres-bin", type=Path, help="folder with another version's initdb")
     parser.addoption(
         "--with",
         action="append",

@@ -5,36 +5,40 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+USER = "nobody" if os.geteuid() == 0 else None  # the servers refuse to run as root
+
 
 class Cluster:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, programs=None):
+        self.folder, self.programs = folder, programs
 
-    def url(self, user="postgres"):
-        return f"postgresql://{user}@/postgres?host={self.folder}"
+    def url(self, user="postgres", database="postgres"):
+        return f"postgresql://{user}@/{database}?host={self.folder}"
 
     def run(self, program, *arguments):
         # Debian keeps the server's programs off the PATH.
         found = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{program}"))
+        found = [self.programs / program] if self.programs else found
         command = [found[-1] if found else program, "-D", self.folder / "data", *arguments]
-        user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-        subprocess.run(command, check=True, user=user, cwd=self.folder, stdout=subprocess.DEVNULL)
+        subprocess.run(command, check=True, user=USER, cwd=self.folder, stdout=subprocess.DEVNULL)
 
 
 @contextmanager
-def postgres_cluster(*settings):
+def postgres_cluster(*settings, programs=None):
     with tempfile.TemporaryDirectory(prefix="sqlsim-pg-") as folder:
         if os.geteuid() == 0:
             shutil.chown(folder, "nobody")
-        cluster = Cluster(Path(folder))
+        cluster = Cluster(Path(folder), programs)
         # A language's collation, so that sorting ids by their bytes is put to the test.
         locale = ["--locale=C", "--locale-provider=icu", "--icu-locale=en-US"]
+        locale = locale[:1] if programs else locale  # before version 15, ICU cannot be the default
         cluster.run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "-N", *locale)
         options = " ".join([f"-k {folder} -h ''", *(f"-c {each}" for each in settings)])
         cluster.run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", options, "start")
@@ -42,6 +46,36 @@ def postgres_cluster(*settings):
             yield cluster
         finally:
             cluster.run("pg_ctl", "-m", "immediate", "stop")
+
+
+@contextmanager
+def pooler(cluster, database):
+    """PgBouncer before the cluster. Each transaction gets the next of three server sessions."""
+    import psycopg
+
+    with tempfile.TemporaryDirectory(prefix="sqlsim-pool-") as name:
+        front = Cluster(folder := Path(name))
+        (folder / "pool.ini").write_text(
+            f"[databases]\n* = host={cluster.folder} user=postgres\n[pgbouncer]\n"
+            f"unix_socket_dir = {folder}\nlisten_port = 5432\nauth_type = any\n"
+            "pool_mode = transaction\nserver_round_robin = 1\n"
+        )
+        if USER:
+            shutil.chown(folder, USER)
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        with subprocess.Popen([program, "-q", folder / "pool.ini"], user=USER) as process:
+            try:
+                while not (folder / ".s.PGSQL.5432").exists() and process.poll() is None:
+                    time.sleep(0.02)
+                sessions = [psycopg.connect(front.url(database=database)) for _ in range(3)]
+                for each in sessions:
+                    each.execute("SELECT 1")  # which holds a session until the commit
+                for each in sessions:
+                    each.commit()
+                    each.close()
+                yield front
+            finally:
+                process.terminate()
 
 
 @contextmanager
@@ -73,8 +107,9 @@ def spark_status(spark, path):
 
 
 @pytest.fixture(scope="session")
-def postgres_server():
-    with postgres_cluster("fsync=off", "jit=off") as cluster:
+def postgres_server(request):
+    programs = request.config.getoption("--postgres-bin")
+    with postgres_cluster("fsync=off", "jit=off", programs=programs) as cluster:
         yield cluster
 
 

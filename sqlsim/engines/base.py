@@ -129,7 +129,23 @@ class Database(ABC):
     def qualified(self, relation: Relation) -> str:
         return self.dialect.quote(relation.schema, relation.name)
 
-    def macro(self, name: str) -> Relation | None:
+    def search_path(self) -> list[str | None]:
+        """The schemas that a bare name is looked for in, other than the temporary one."""
+        return [None]
+
+    def home(self) -> str | None:
+        """The schema that a bare name is created in."""
+        return self.search_path()[0]
+
+    def beside(self, name: str) -> str:
+        """More of a WHERE clause: the row's table is in the schema where `name` is found."""
+        return ""
+
+    def require_name(self, name: str) -> None:
+        """Refuse a name that a new object could not keep."""
+        return
+
+    def macro(self, name: str, schema: str | None = None) -> Relation | None:
         """The macro or SQL function of that name."""
         return None
 
@@ -145,7 +161,21 @@ class Database(ABC):
         self.rows(f"COMMENT ON {self._keyword(kind)} {self.dialect.quote(name)} IS '{MARK}'")
 
     def drop(self, relation: Relation) -> None:
-        self.rows(f"DROP {self._keyword(relation.kind)} {self.dialect.quote(relation.name)}")
+        self.rows(f"DROP {self._keyword(relation.kind)} {self.qualified(relation)}")
+
+    def empty(self, table: Relation, name: str, retyped: Mapping[str, str]) -> bool:
+        """Delete our table's rows, and give it this name and these types. False if it cannot."""
+        if in_place := self.dialect.indexed and table.name == name and not retyped:
+            self.rows(f"DELETE FROM {self.qualified(table)}")
+        return in_place
+
+    def attachments(self, table: Relation) -> list[str]:
+        """The statements that made the user's indexes and triggers on a table."""
+        return []
+
+    def share_readers(self, table: str, companion: str) -> None:
+        """Let whoever may read one table read another."""
+        return
 
     def _keyword(self, kind: str) -> str:
         return self.macro_kind if kind == "macro" else kind.upper()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import os
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -165,17 +166,31 @@ class DuckDB(Database):
         """With a literal, because a statement with parameters is planned twice."""
         return VISIBLE if schema is None else IN_SCHEMA.format(self.dialect.literal(schema))
 
-    def macro(self, name: str) -> Relation | None:
+    def search_path(self) -> list[str | None]:
+        [(database, home, path)] = self.rows(
+            "SELECT current_database(), current_schema(), current_setting('search_path')"
+        )
+        further = next(csv.reader([path]), [])[1:]
+        named = (each.replace('"', "") for each in further)
+        return [f"{database}.{home}", *(n if "." in n else f"{database}.{n}" for n in named)]
+
+    def attachments(self, table: Relation) -> list[str]:
+        of_table = f"table_name = {self.dialect.literal(table.name)}"
+        where = f"{of_table} AND {self._in_schema(table.schema)}"
+        return [sql for (sql,) in self.rows(f"SELECT sql FROM duckdb_indexes() WHERE {where}")]
+
+    def macro(self, name: str, schema: str | None = None) -> Relation | None:
         """Macros have names of their own, and listing them is slow."""
         found = self.rows(
             "SELECT function_name, comment FROM duckdb_functions()"
-            " WHERE lower(function_name) = lower($name)",
+            " WHERE lower(function_name) = lower($name)"
+            f" AND ({self._in_schema(schema)} OR internal) ORDER BY comment NULLS FIRST",
             {"name": name},
         )
-        return Relation(None, found[0][0], "macro", found[0][1] == MARK) if found else None
+        return Relation(schema, found[0][0], "macro", found[0][1] == MARK) if found else None
 
     def qualified(self, relation: Relation) -> str:
-        return self.dialect.quote(*(relation.schema or "").split("."), relation.name)
+        return self.dialect.quote(*(relation.schema or "").split(".", 1), relation.name)
 
     def columns(self, relation: str) -> dict[str, str]:
         described = self.rows(f"DESCRIBE SELECT * FROM {relation} AS source")

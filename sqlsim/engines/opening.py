@@ -10,15 +10,25 @@ from typing import Any
 
 import duckdb
 
+from sqlsim.engines import urls
 from sqlsim.engines.base import Database
+from sqlsim.engines.drivers.awaited import OUTSIDE_RUN_SYNC
+from sqlsim.engines.drivers.choosing import backend, postgres_driver, unserved
 from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.handles import Held
+from sqlsim.engines.lending import FromPool
 from sqlsim.engines.paths import open_path
 from sqlsim.engines.sqlite import SQLite
 from sqlsim.errors import Error, unknown
 
 URL = re.compile(r"([\w+]+)://")
 ENGINES = ("sqlite", "duckdb", "postgresql")
+# By the scheme of a URL, or the package of a driver.
+UNSERVED = {
+    "MySQL": ("mysql", "mariadb", "pymysql", "MySQLdb", "aiomysql", "asyncmy"),
+    "SQL Server": ("mssql", "sqlserver", "pymssql", "pyodbc"),
+    "Oracle": ("oracle", "oracledb", "cx_Oracle"),
+}
 
 
 def open_database(target: Any, read_only: bool = False, create: bool = False) -> Database:
@@ -26,26 +36,15 @@ def open_database(target: Any, read_only: bool = False, create: bool = False) ->
         return SQLite(Held(target, owned=False))
     if isinstance(target, duckdb.DuckDBPyConnection):
         return DuckDB(Held(target, owned=False))
-    if _comes_from(target, "psycopg"):
-        return _backend("postgresql")(Held(target, owned=False))
-    if _comes_from(target, "pyspark") and hasattr(target, "catalog"):
-        from sqlsim.engines.spark import Spark
-
-        return Spark(Held(target, owned=False))
-    if isinstance(target, str) and not URL.match(target) and "password=" in target:
-        raise Error("Give a server as a URL: postgresql://user:password@host/database.")
     if isinstance(target, str) and target in (":memory:", "duckdb://", "duckdb:///:memory:"):
         return DuckDB.private()
     if isinstance(target, str) and target in ("sqlite://", "sqlite:///:memory:"):
         return SQLite.open(None)
     if file := file_named(target):
         return open_path(*file, read_only=read_only, create=create)
-    return _through_sqlalchemy(target)
-
-
-def _comes_from(target: object, package: str) -> bool:
-    """Without importing it: it is an extra."""
-    return any(each.__module__.partition(".")[0] == package for each in type(target).__mro__)
+    if isinstance(target, str) or type(target).__name__ == "URL":
+        return _open_url(target)
+    return _open_object(target)
 
 
 def file_named(target: Any) -> tuple[Path, type[SQLite | DuckDB]] | None:
@@ -54,56 +53,74 @@ def file_named(target: Any) -> tuple[Path, type[SQLite | DuckDB]] | None:
         return None
     if isinstance(target, os.PathLike) or (isinstance(target, str) and not URL.match(target)):
         path = Path(target).expanduser()
+        urls.refuse_mistyped(path)
         return path, DuckDB if path.suffix.lower() == ".duckdb" else SQLite
     if isinstance(target, str) or type(target).__name__ == "URL":
-        url = _parse_url(target)
-        backend = url.get_backend_name()
+        url = urls.parsed(target)
+        engine = url.get_backend_name()
         names_file = url.database not in (None, "", ":memory:") and "uri" not in url.query
-        if backend in ("sqlite", "duckdb") and names_file:
-            return Path(url.database), DuckDB if backend == "duckdb" else SQLite
+        if engine in ("sqlite", "duckdb") and names_file:
+            urls.refuse_mistyped(url.database)
+            return Path(url.database), DuckDB if engine == "duckdb" else SQLite
     return None
 
 
-def _parse_url(url: Any) -> Any:
+def _open_url(target: Any) -> Database:
+    url = urls.parsed(target)
+    engine = url.get_backend_name().lower()
+    if engine in ("postgres", "postgresql"):
+        return urls.open_server(target)
+    if engine not in ENGINES:
+        _refuse_unserved({engine})
+        raise unknown("engine", engine, ENGINES)
     import sqlalchemy as sa
 
-    try:
-        return sa.make_url(url)
-    except (sa.exc.ArgumentError, ValueError):
-        raise Error("Cannot read the database URL. Write it as engine://host/database.") from None
+    from sqlsim.engines.alchemy import open_bind
+
+    if url.username or url.password:
+        raise Error(f"A {engine} URL has no user or password. Write it as {engine}:///path.")
+    return open_bind(sa.create_engine(url, isolation_level="AUTOCOMMIT"), owned=True)
 
 
-def _through_sqlalchemy(target: Any) -> Database:
-    import sqlalchemy as sa
+def _open_object(target: Any) -> Database:
+    """Known by its package, which is not imported: each is an extra."""
+    packages = {each.__module__.partition(".")[0] for each in type(target).__mro__}
+    is_async = any(each.__name__.lower().startswith("async") for each in type(target).__mro__)
+    if "sqlalchemy" in packages:
+        from sqlsim.engines.alchemy import BINDS, open_bind
 
-    from sqlsim.engines.alchemy import BINDS, Borrowed
-
-    if isinstance(target, str | sa.URL):
-        url = _parse_url(target)
-        if url.get_backend_name() in ("postgres", "postgresql"):
-            if "@" in (url.host or "") + (url.database or ""):  # an error would show that part
-                raise Error("Write any @ or / in the URL's password as %40 or %2F.")
-            url = url.set(drivername="postgresql+psycopg")
-        backend = _backend(url.get_backend_name())
-        engine = sa.create_engine(url, isolation_level="AUTOCOMMIT")
-        return backend(Borrowed(engine, owned=True))
-    if not isinstance(target, BINDS):
-        raise Error(
-            f"Cannot use a {type(target).__name__} as a database. Give a path, a URL, a sqlite3,"
-            " duckdb or psycopg connection, a SQLAlchemy Engine, Connection or Session, or a"
-            " SparkSession."
+        target = (
+            getattr(target, "sync_engine", target)
+            if type(target).__name__ == "AsyncEngine"
+            else target
         )
-    handle = Borrowed(target)
-    return _backend(handle.engine.dialect.name)(handle)
+        if isinstance(target, BINDS):
+            return open_bind(target)
+    if is_async or packages & {"asyncpg", "aiosqlite"}:
+        raise Error(
+            f"{OUTSIDE_RUN_SYNC} With no SQLAlchemy, give sqlsim the database's URL or path."
+        )
+    if packages & {"psycopg", "psycopg2", "psycopg_pool"}:
+        driver = "psycopg2" if "psycopg2" in packages else "psycopg"
+        if hasattr(target, "getconn"):
+            return backend("postgresql", driver, FromPool(target, postgres_driver(driver).errors))
+        if hasattr(target, "autocommit"):
+            return backend("postgresql", driver, Held(target, owned=False))
+    if "pyspark" in packages and hasattr(target, "catalog"):
+        from sqlsim.engines.spark import Spark
+
+        return Spark(Held(target, owned=False))
+    if "pg8000" in packages:
+        postgres_driver("pg8000")
+    _refuse_unserved(packages)
+    raise Error(
+        f"Cannot use a {type(target).__name__} as a database. Give a path, a URL, a sqlite3,"
+        " duckdb, psycopg or psycopg2 connection or pool, a SQLAlchemy Engine, Connection or"
+        " Session, Django's connection, or a SparkSession."
+    )
 
 
-def _backend(name: str) -> type[Database]:
-    if name not in ENGINES:
-        raise unknown("engine", name, ENGINES)
-    if name != "postgresql":
-        return SQLite if name == "sqlite" else DuckDB
-    try:
-        from sqlsim.engines.postgres import Postgres
-    except ImportError:
-        raise Error("PostgreSQL needs psycopg. Install sqlsim with its postgres extra.") from None
-    return Postgres
+def _refuse_unserved(names: set[str]) -> None:
+    for engine, signs in UNSERVED.items():
+        if names.intersection(signs):
+            raise unserved(engine)

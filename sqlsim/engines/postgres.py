@@ -1,18 +1,14 @@
-"""PostgreSQL, through psycopg."""
+"""PostgreSQL, through any of the drivers in drivers/."""
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import psycopg
-from psycopg.pq import TransactionStatus
-from psycopg.rows import tuple_row
-
-from sqlsim.engines.base import MARK, Database, IdType, Index, NotPortable, Relation, Row
+from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
+from sqlsim.engines.drivers.driver import Driver
 from sqlsim.engines.handles import Handle
 from sqlsim.errors import Error
 from sqlsim.query.dialects import POSTGRES
@@ -22,155 +18,227 @@ if TYPE_CHECKING:
 
 WRITERS_LOCK = int.from_bytes(b"sqlsim")
 ANALYZE_FROM = 1_000  # rows: without statistics, the planner would not use the indexes
-ARROW_TYPES = {
-    "smallint|integer": "int32",
-    "bigint": "int64",
-    "real|double precision": "float64",
-    "text|character varying.*|uuid": "string",
-    "date": "date32",
-    r"timestamp.* without time zone": "timestamp[us]",
-}
+INVOKER_VIEWS_FROM = 15  # the server's version
 KEPT_ID_TYPES = r"smallint|integer|bigint|double precision|numeric.*|uuid|bytea|date|text"
-IN_SCHEMA = """CASE WHEN $1::text IS NULL
-    THEN pg_table_is_visible(c.oid) AND nspname <> 'pg_catalog'
-    ELSE nspname IN ($1, lower($1)) END"""
+# A schema of exactly that name, or else the one that the name means without quotes.
+SCHEMA = """coalesce(to_regnamespace(quote_ident($1::text)),
+    to_regnamespace(quote_ident(lower($1::text))))"""
+RELATIONS = f"""SELECT CASE WHEN $1::text IS NOT NULL THEN nspname END, relname,
+        CASE WHEN relkind = 'v' THEN 'view' WHEN relkind IN ('r', 'p', 'm', 'f')
+            THEN 'table' ELSE 'object' END,
+        coalesce(obj_description(c.oid, 'pg_class') = '{MARK}', false)
+    FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
+    WHERE CASE WHEN $1::text IS NULL THEN pg_table_is_visible(c.oid) AND nspname <> 'pg_catalog'
+        ELSE relnamespace = {SCHEMA} END"""
 
 
 class Postgres(Database):
     dialect = POSTGRES
-    driver_errors = (psycopg.Error,)
     macro_kind = "FUNCTION"
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, handle: Handle, adapter: type[Driver]) -> None:
         super().__init__(handle)
-        self._checksums: dict[str, tuple[str, str]] = {}
+        self._adapter = adapter
+        self.driver_errors = adapter.errors  # type: ignore[misc]
+
+    @classmethod
+    def failure(cls, error: Exception, sql: str | None = None) -> Error:
+        if isinstance(error, UnicodeError):
+            return Error(
+                f"postgresql: some text is not in the connection's encoding ({error}). Set"
+                " client_encoding to the one that the text is in."
+            )
+        return super().failure(Exception(str(error).split("\nLINE ")[0]), sql)
+
+    def _adapted(self, connection: Any) -> Driver:
+        if isinstance(connection, Driver):
+            return connection
+        return self._adapter(connection, self.handle.caller_will_commit())
+
+    @contextmanager
+    def _session(self, sql: str | None = None) -> Iterator[Driver]:
+        with self.driver(sql) as connection:
+            yield self._adapted(connection)
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         names = getattr(sql, "parameters", None)
         bound = [values[name] for name in (values if names is None else names)]
-        with self._statement(connection, sql, bound) as cursor:
-            return cursor.fetchall() if cursor.description else []
-
-    @contextmanager
-    def _statement(self, connection: Any, sql: str, bound: list[object]) -> Iterator[Any]:
-        if not isinstance(connection, psycopg.Connection):
-            raise Error("This engine's driver is not psycopg 3. Use postgresql+psycopg://.")
-        # A raw cursor leaves percent signs alone, and the binary protocol takes one statement only.
-        cursor = psycopg.RawCursor(connection, row_factory=tuple_row)
-        with self._guard(connection), cursor:
-            yield cursor.execute(
-                sql.encode(connection.info.encoding), bound, binary=True, prepare=False
-            )
-
-    def _guard(self, connection: Any) -> Any:
-        """Leave no transaction open that was not, and abort none that was."""
-        idle = connection.info.transaction_status == TransactionStatus.IDLE
-        if idle and connection.autocommit:
-            return nullcontext()
-        if idle and self.handle.caller_will_commit():
-            connection.execute("SELECT 1")  # begins the caller's transaction
-        return connection.transaction()
+        return self._adapted(connection).rows(sql, bound)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self.driver() as connection, self._guard(connection), connection.transaction():
+        with self._session() as session, session.atomic():
             # One of our writers at a time. Readers go on seeing the old rows until the commit.
-            self.rows(f"SELECT 1 FROM pg_advisory_xact_lock({WRITERS_LOCK})")
+            session.command(f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
             yield
 
-    def relations(self, schema: str | None = None) -> list[Relation]:
-        found = self.rows(
-            f"""SELECT CASE WHEN $1::text IS NOT NULL THEN nspname END, relname,
-                CASE WHEN relkind = 'v' THEN 'view' WHEN relkind IN ('r', 'p', 'm', 'f')
-                    THEN 'table' ELSE 'object' END,
-                coalesce(obj_description(c.oid, 'pg_class') = '{MARK}', false)
-            FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace WHERE {IN_SCHEMA}""",
-            {"schema": schema},
-        )
-        return [Relation(*row) for row in found]
+    @contextmanager
+    def computed(self, sql: str) -> Iterator[str]:
+        """Behind a pooler, a temporary table lasts only as long as its transaction."""
+        with self._session() as session, session.atomic(), super().computed(sql) as table:
+            yield table
 
-    def macro(self, name: str) -> Relation | None:
-        found = self.rows(
-            "SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc"
-            " WHERE lower(proname) = lower($1) AND pg_function_is_visible(oid)",
-            {"name": name},
+    def search_path(self) -> list[str | None]:
+        return [name for (name,) in self.rows("SELECT unnest(current_schemas(false))")] or [None]
+
+    def beside(self, name: str) -> str:
+        table = f"to_regclass({self.dialect.literal(self.dialect.quote(name))})"
+        schema = "(pg_identify_object('pg_class'::regclass, {}, 0)).schema"
+        return f" AND {schema.format('tableoid')} = {schema.format(table)}"
+
+    def relations(self, schema: str | None = None) -> list[Relation]:
+        return [Relation(*row) for row in self.rows(RELATIONS, {"schema": schema})]
+
+    def find(self, name: str, schema: str | None = None) -> Relation | None:
+        """By the catalog's index where it can be. A long name is cut, as it is in SQL."""
+        if "\0" in name:
+            return None
+        exact = self.rows(
+            f"{RELATIONS} AND relname = $2::text::name", {"schema": schema, "name": name}
         )
-        ours = [comment for _, comment in found] == [MARK]
-        return Relation(None, found[0][0], "macro", ours) if found else None
+        return Relation(*exact[0]) if exact else super().find(name, schema)
+
+    def require_name(self, name: str) -> None:
+        kept = self.value("SELECT $1::text::name", {"name": name})
+        if kept != name:
+            raise Error(
+                f"PostgreSQL would cut the name {name!r} to 63 bytes. Choose a shorter one."
+            )
+
+    def macro(self, name: str, schema: str | None = None) -> Relation | None:
+        found = self.rows(
+            f"""SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc
+            WHERE lower(proname) = lower($2::text::name) AND CASE WHEN $1::text IS NULL
+                THEN pg_function_is_visible(oid) ELSE pronamespace = {SCHEMA} END""",
+            {"schema": schema, "name": name},
+        )
+        ours = {comment for _, comment in found} == {MARK} and not (schema and found[1:])
+        return Relation(schema, found[0][0], "macro", ours) if found else None
 
     def columns(self, relation: str) -> dict[str, str]:
+        if not relation.startswith("("):
+            return self._table_columns(relation)
         sql = f"SELECT * FROM {relation} AS source LIMIT 0"
-        with self.driver(sql) as connection, self._statement(connection, sql, []) as cursor:
-            names, result = [column.name for column in cursor.description], cursor.pgresult
-            types = (
-                f"format_type({result.ftype(at)}, {result.fmod(at)})" for at in range(len(names))
+        with self._session(sql) as session, session.atomic():
+            described = session.describe(sql)
+            types = (f"format_type({each.type_oid}, {each.modifier})" for each in described)
+            [declared] = session.fetch(f"SELECT {', '.join(types)}")
+        return {each.name: type_ for each, type_ in zip(described, declared, strict=True)}
+
+    def _table_columns(self, table: str) -> dict[str, str]:
+        """From the catalog, since a role may be granted only some of them."""
+        found = self.rows(
+            """WITH RECURSIVE typed (place, name, type, modifier) AS (
+                SELECT attnum, attname, atttypid, atttypmod FROM pg_attribute
+                WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped
+                UNION ALL  -- a domain is its base type
+                SELECT place, name, typbasetype, typtypmod
+                FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd'
             )
-            [declared] = self.rows(f"SELECT {', '.join(types)}")
-        return dict(zip(names, declared, strict=True))
+            SELECT name, format_type(type, modifier)
+            FROM typed JOIN pg_type ON oid = type WHERE typtype <> 'd' ORDER BY place""",
+            {"table": table},
+        )
+        return dict(found)
 
     def id_type(self, relation: str, column: str, declared: str) -> IdType:
-        if re.fullmatch(KEPT_ID_TYPES, declared):
+        if declared != "text" and re.fullmatch(KEPT_ID_TYPES, declared):
             return IdType(declared)
-        # The rest, such as enums and citext, sort or compare in ways of their own.
-        return IdType("text", "" if declared.startswith("character varying") else "::text")
+        # Other types, such as enums and citext, sort or compare in ways of their own.
+        cast = "" if re.match("text$|character varying", declared) else "::text"
+        merges_ids = self.value(
+            f"""SELECT NOT collisdeterministic FROM pg_collation WHERE oid = pg_collation_for(
+                (SELECT source.{column}::text FROM {relation} AS source LIMIT 0)
+            )::regcollation"""
+        )
+        # A database's default collation always compares by bytes.
+        return IdType("text", cast + ' COLLATE "default"' * bool(merges_ids))
 
     def indexes(self, table: Relation) -> list[Index]:
         found = self.rows(
-            """SELECT ARRAY(
-                SELECT attname::text FROM unnest(indkey) WITH ORDINALITY AS key (number, place)
-                LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number
-                WHERE place <= indnkeyatts ORDER BY place
-            ), indisunique
-            FROM pg_index WHERE indrelid = $1::text::regclass AND indisvalid AND indpred IS NULL""",
+            """SELECT indexrelid::int8, indisunique, attname
+            FROM pg_index, unnest(indkey) WITH ORDINALITY AS key (number, place)
+            LEFT JOIN pg_attribute ON attrelid = $1::text::regclass AND attnum = number
+            WHERE indrelid = $1::text::regclass AND indisvalid AND indpred IS NULL
+                AND place <= indnkeyatts
+            ORDER BY place""",
             {"table": self.qualified(table)},
         )
-        return [Index(tuple(columns), unique) for columns, unique in found]
+        return [
+            Index(tuple(name for each, _, name in found if each == index), unique)
+            for index, unique in dict.fromkeys(row[:2] for row in found)
+        ]
+
+    def empty(self, table: Relation, name: str, retyped: Mapping[str, str]) -> bool:
+        """Always in place, where its grants, policies and indexes stay."""
+        target, quote = self.qualified(table), self.dialect.quote
+        changes = (f"ALTER {quote(each)} TYPE {to} USING NULL" for each, to in retyped.items())
+        self.rows(f"DELETE FROM {target}")
+        if retyped:
+            self.rows(f"ALTER TABLE {target} {', '.join(changes)}")
+        if table.name.lower() == name.lower() and table.name != name:
+            self.rows(f"ALTER TABLE {target} RENAME TO {quote(name)}")
+        return True
+
+    def share_readers(self, table: str, companion: str) -> None:
+        readers = self.value(
+            """SELECT string_agg(DISTINCT
+                CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', ')
+            FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
+            WHERE oid = to_regclass($1::text) AND privilege_type = 'SELECT'""",
+            {"table": self.dialect.quote(table)},
+        )
+        if readers:
+            self.rows(f"GRANT SELECT ON {self.dialect.quote(companion)} TO {readers}")
+
+    def create_view(self, name: str, select: str, note: str) -> None:
+        """With its reader's rights. With its owner's, it would bypass row-level security."""
+        view = self.dialect.quote(name)
+        if int(self.value("SHOW server_version_num")) >= INVOKER_VIEWS_FROM * 10_000:
+            self.rows(f"CREATE VIEW {view} WITH (security_invoker) AS\n{select}")
+        else:
+            self.rows(f"CREATE VIEW {view} AS\n{select}")
+            self._close_to_tenants(view, select)
+        self.mark("view", name)
+
+    def _close_to_tenants(self, view: str, select: str) -> None:
+        """An older server has only owner's rights, so the view fails for whom a policy limits."""
+        tables = self.rows(
+            """SELECT DISTINCT refobjid::regclass::text, relrowsecurity
+            FROM pg_rewrite AS rule
+            JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = rule.oid
+            JOIN pg_class AS c ON refclassid = 'pg_class'::regclass AND c.oid = refobjid
+            WHERE ev_class = $1::text::regclass AND refobjid <> ev_class""",
+            {"view": view},
+        )
+        refusal = (
+            f"Before PostgreSQL {INVOKER_VIEWS_FROM}, a view would bypass row-level security."
+            " Use a function from create_macro, which does not."
+        )
+        if any(secured for _, secured in tables):
+            raise Error(refusal)
+        literal = self.dialect.literal
+        limited = [f"row_security_active({literal(table)}::regclass)" for table, _ in tables]
+        # Plain SQL cannot raise an error, but a cast that fails shows its text.
+        allowed = (
+            f"CASE WHEN {' OR '.join(limited) or 'false'} THEN {literal(refusal)} ELSE 'true' END"
+        )
+        guarded = f"SELECT * FROM (\n{select}\n) AS scores WHERE CAST({allowed} AS boolean)"
+        self.rows(f"CREATE OR REPLACE VIEW {view} AS\n{guarded}")
 
     def export(self, sql: str) -> pa.Table:
-        import pyarrow as pa
-        from pyarrow import csv
+        from sqlsim.engines import copying
 
-        schema = pa.schema(
-            (name, _arrow_type(each)) for name, each in self.columns(f"({sql})").items()
-        )
-        text = io.BytesIO()
-        with self._copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER, ENCODING 'UTF8')") as copy:
-            text.writelines(copy)
-        text.seek(0)
-        nulls = {
-            "null_values": [""],
-            "strings_can_be_null": True,
-            "quoted_strings_can_be_null": False,
-        }
-        try:
-            return csv.read_csv(
-                text,
-                parse_options=csv.ParseOptions(newlines_in_values=True),
-                convert_options=csv.ConvertOptions(column_types=schema, **nulls),
-            )
-        except pa.ArrowInvalid as error:
-            raise NotPortable(str(error)) from None
+        with self._session(sql) as session:
+            return copying.read(session, sql, self.columns(f"({sql})"))
 
     def insert(self, table: str, rows: pa.Table) -> None:
-        from pyarrow import csv
+        from sqlsim.engines import copying
 
-        columns = ", ".join(rows.column_names)
-        with self._copy(
-            f"COPY {table} ({columns}) FROM STDIN (FORMAT csv, ENCODING 'UTF8')"
-        ) as copy:
-            for batch in rows.to_batches(100_000):
-                text = io.BytesIO()
-                csv.write_csv(batch, text, csv.WriteOptions(include_header=False))
-                copy.write(text.getbuffer())
+        with self._session() as session:
+            copying.write(session, table, rows)
         if len(rows) >= ANALYZE_FROM:
             self.rows(f"ANALYZE {table}")
-
-    @contextmanager
-    def _copy(self, sql: str) -> Iterator[Any]:
-        with self.driver(sql) as connection, self._guard(connection):
-            cursor = psycopg.Cursor(connection)
-            with cursor, cursor.copy(sql.encode(connection.info.encoding)) as copy:
-                yield copy
 
     def delete(self, table: str, keys: pa.Table) -> None:
         names, types = keys.column_names, self.columns(table)
@@ -182,28 +250,9 @@ class Postgres(Database):
         )
 
     def checksum(self, sql: str) -> str:
-        return str(self.value(f"SELECT sum(hashtextextended(each::text, 0)) FROM ({sql}) AS each"))
+        total = f"SELECT sum(hashtextextended(each::text, 0)) FROM ({sql}) AS each"
+        with self._session(total) as session, session.exact_text():
+            return str(session.fetch(total)[0][0])
 
     def version(self, sql: str) -> Hashable | None:
-        """The checksum, which is only worked out again after a commit somewhere on the server."""
-        [(commits, writing)] = self.rows(
-            "SELECT pg_current_snapshot()::text, pg_current_xact_id_if_assigned() IS NOT NULL"
-        )
-        if writing:
-            return self.checksum(sql)
-        if self._checksums.get(sql, ("",))[0] != commits:
-            self._checksums[sql] = commits, self.checksum(sql)
-        return self._checksums[sql][1]
-
-
-def _arrow_type(declared: str) -> Any:
-    import pyarrow as pa
-
-    if digits := re.fullmatch(r"numeric(?:\(\d+,(\d+)\))?", declared):
-        return pa.decimal128(38, int(digits[1] or 0))
-    if declared.endswith("with time zone"):
-        return pa.timestamp("us", "UTC")
-    for pattern, name in ARROW_TYPES.items():
-        if re.fullmatch(pattern, declared):
-            return pa.type_for_alias(name)
-    raise NotPortable(f"Values of type {declared} stay in the server.")
+        return self.checksum(sql)

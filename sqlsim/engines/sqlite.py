@@ -92,6 +92,14 @@ class SQLite(Database):
                         self.rows(statement)
                 raise
 
+    def search_path(self) -> list[str | None]:
+        return ["main"]
+
+    def attachments(self, table: Relation) -> list[str]:
+        made = "SELECT sql FROM main.sqlite_master WHERE type IN ('index', 'trigger')"
+        theirs = "lower(tbl_name) = lower(:table) AND sql IS NOT NULL AND name NOT GLOB 'sqlsim_*'"
+        return [sql for (sql,) in self.rows(f"{made} AND {theirs}", {"table": table.name})]
+
     def relations(self, schema: str | None = None) -> list[Relation]:
         schemas = [name for _, name, _ in self.rows("PRAGMA database_list")]
         # A temporary object, listed later, hides another of its name.

@@ -1,34 +1,90 @@
-"""The record of what sqlsim has made. Nothing else is ever replaced or dropped."""
+"""The record of what sqlsim has made. Nothing else is ever replaced or dropped.
+
+Each schema keeps the records of its own objects. A read follows a bare name along the search
+path, as the user's SQL does. A write stays in the path's first schema, its home.
+"""
+
+import re
+from dataclasses import replace
+from hashlib import blake2b
 
 from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, unknown
 from sqlsim.store.records import OBJECTS, Entry, records_of
 
 RATINGS = "ratings"
+ITEMS = "items"  # the kind of a stored table's companion, which ranks the items by popularity
+LONGEST_PLAIN = 42  # characters: with a prefix, and an index's suffix, they make PostgreSQL's 63
+
+
+def items_table(name: str) -> str:
+    """The name of a stored table's companion."""
+    name = name.lower()
+    if not re.fullmatch(rf"[a-z0-9_]{{1,{LONGEST_PLAIN}}}", name):
+        digest = blake2b(name.encode(), digest_size=8).hexdigest()
+        name = f"{re.sub('[^a-z0-9]', '_', name)[: LONGEST_PLAIN - len(digest) - 1]}_{digest}"
+    return f"sqlsim_items_{name}"
 
 
 def entries(db: Database, only: str | None = None) -> list[Entry]:
-    """`only` names the one that is wanted, which may save reading the others."""
+    """The records that bare names lead to. `only` names the one that is wanted."""
     try:
-        return records_of(db).read(only)
+        path = db.search_path()
+        if len(path) == 1:
+            return records_of(db, path[0]).read(only)
+        return sorted(_along_path(db, path, only), key=lambda entry: entry.name)
     except ValueError as error:
         raise Error(f"{OBJECTS} is damaged ({error}). Uninstall, and build again.") from None
 
 
+def _along_path(db: Database, path: list[str | None], only: str | None) -> list[Entry]:
+    found: dict[str, Entry] = {}
+    for schema in path:
+        try:
+            kept = records_of(db, schema).read(only)
+        except Error:
+            if schema == path[0] or (only and db.find(only, schema)):
+                raise
+            continue  # this role has no need of another schema's records
+        for entry in kept:
+            holders = [each for each in path if _object_in(db, each, entry.name, entry.kind)]
+            holder = holders[0] if holders else schema
+            entry = replace(entry, inherited=None if holder == path[0] else holder)
+            if holder != schema and schema not in holders:
+                # An object that has been moved, or was made before each schema had records.
+                found.setdefault(entry.name.lower(), entry)
+            elif holder == schema and (holders or schema == path[0]):
+                found[entry.name.lower()] = entry
+        if only and schema == path[0] and found and db.find(only, schema):
+            break
+    return list(found.values())
+
+
 def lookup(db: Database, name: str) -> Entry | None:
-    return next((entry for entry in entries(db, name) if entry.name.lower() == name.lower()), None)
+    return next(iter(entries(db, name)), None)
 
 
 def require(db: Database, name: str, *kinds: str, noun: str = "stored table") -> Entry:
-    entry = lookup(db, name) if isinstance(name, str) else None
+    entry = lookup(db, name) if isinstance(name, str) and name else None
     if not entry or entry.kind not in kinds:
         raise unknown(noun, name, (each.name for each in entries(db) if each.kind in kinds))
     return entry
 
 
+def require_own(db: Database, name: str, *kinds: str, noun: str = "stored table") -> Entry:
+    """For a change to an object, which another schema's would suffer from."""
+    entry = require(db, name, *kinds, noun=noun)
+    if entry.inherited:
+        raise Error(
+            f"{entry.name!r} is in the schema {entry.inherited!r}, and sqlsim writes only to the"
+            f" first schema of the search path, {db.home()!r}. Put {entry.inherited!r} first, or"
+            " make one of that name here."
+        )
+    return entry
+
+
 def fingerprints(db: Database, entry: Entry) -> bytes:
-    name = db.dialect.literal(entry.name)
-    return bytes(db.value(f"SELECT fingerprints FROM {OBJECTS} WHERE name = {name}") or b"")
+    return records_of(db).fingerprints(entry.name)
 
 
 def record(db: Database, *new: Entry, fingerprints: bytes | None = None) -> None:
@@ -36,7 +92,16 @@ def record(db: Database, *new: Entry, fingerprints: bytes | None = None) -> None
 
 
 def object_of(db: Database, name: str, kind: str) -> Relation | None:
-    return db.macro(name) if kind == "macro" else db.find(name)
+    """The object of that name in the home schema."""
+    return _object_in(db, db.home(), name, kind)
+
+
+def own_relations(db: Database) -> list[Relation]:
+    return db.relations(db.home())
+
+
+def _object_in(db: Database, schema: str | None, name: str, kind: str) -> Relation | None:
+    return db.macro(name, schema) if kind == "macro" else db.find(name, schema)
 
 
 def replaceable(db: Database, name: str, kind: str) -> Relation | None:
@@ -44,16 +109,22 @@ def replaceable(db: Database, name: str, kind: str) -> Relation | None:
     db.require_writable()
     if not isinstance(name, str) or not name.strip() or "\0" in name:
         raise Error(f"{name!r} cannot be a name. Give some text.")
-    if name.lower().startswith(("sqlsim_", "sqlite_")):
+    if name.lower().startswith(("sqlsim_", "sqlite_")) and kind != ITEMS:
         raise Error(f"Names such as {name!r} are reserved. Choose one with another prefix.")
-    entry, found = lookup(db, name), object_of(db, name, kind)
-    if found and found.name.lower() == RATINGS and found.ours and kind != "macro":
-        raise Error(f"The table {found.name!r} holds the ratings. Choose another name.")
-    if found and not (found.ours and (entry or not db.transactional)):  # a renamed one is theirs
-        raise Error(
-            f"The {found.kind} {found.name!r} was not made by sqlsim, so it will not be replaced."
-            " Choose another name."
-        )
+    entry, home = lookup(db, name), db.home()
+    if not entry:
+        db.require_name(name)
+    found = _object_in(db, home, name, kind)
+    # A temporary object would hide ours, and ours would hide one that is further along the path.
+    visible = _object_in(db, None, name, kind) if home else found
+    for each in filter(None, (visible, found)):
+        if each.name.lower() == RATINGS and each.ours and kind != "macro":
+            raise Error(f"The table {each.name!r} holds the ratings. Choose another name.")
+        if not (each.ours and (entry or not db.transactional)):  # a renamed one is theirs
+            raise Error(
+                f"The {each.kind} {each.name!r} was not made by sqlsim, so it will not be replaced."
+                " Choose another name."
+            )
     if entry and (entry.kind == "macro") != (kind == "macro"):
         raise Error(f"The name {name!r} is taken. Drop that {entry.kind}, or choose another name.")
     return found
@@ -63,26 +134,41 @@ def drop(db: Database, name: str) -> None:
     db.require_writable()
     with db.transaction():
         kinds = ("neighbours", "recommendations", "view", "ready view", "macro")
-        _drop(db, require(db, name, *kinds, noun="stored table, view or macro"))
+        entry = require_own(db, name, *kinds, noun="stored table, view or macro")
+        _drop(db, entry)
+        drop_items(db, name)
+
+
+def drop_items(db: Database, name: str) -> None:
+    """Drop a stored table's companion, if it has one."""
+    entry = lookup(db, items_table(name))
+    if entry and not entry.inherited:
+        _drop(db, entry)
 
 
 def uninstall(db: Database) -> list[str]:
-    """Remove all that sqlsim made except ratings, and name what went."""
+    """Remove all that sqlsim made in the home schema except ratings, and name what went."""
     db.require_writable()
-    bookkeeping = records_of(db).tables()
-    if not (bookkeeping or entries(db)):
+    records = records_of(db)
+    bookkeeping = records.tables()
+    if not (bookkeeping or _own_entries(db)):
         return []
     with db.transaction():
-        made = [entry for entry in entries(db) if entry.kind != RATINGS]
+        made = _own_entries(db)
         for entry in made:
             _drop(db, entry)
         for table in bookkeeping:
-            db.rows(f"DROP TABLE {table}")
+            db.drop(Relation(records.schema, table, "table", ours=True))
     return [*(entry.name for entry in made), *bookkeeping]
+
+
+def _own_entries(db: Database) -> list[Entry]:
+    return [entry for entry in entries(db) if entry.kind != RATINGS and not entry.inherited]
 
 
 def _drop(db: Database, entry: Entry) -> None:
     found = object_of(db, entry.name, entry.kind)
     if found and found.ours:  # the user may since have put something of their own there
         db.drop(found)
-    records_of(db).forget(entry.name)
+    if (records := records_of(db)).tables():
+        records.forget(entry.name)

@@ -51,10 +51,11 @@ def known(with_ratings: bool = True) -> tuple[Migration, ...]:
     return tuple(each for each in migrations if with_ratings or not each.of_ratings)
 
 
-def applied(db: Database) -> set[int]:
-    if not db.find(LEDGER):
+def applied(db: Database, schema: str | None = None) -> set[int]:
+    """In one schema: by default the home schema, where a bare name is created."""
+    if not (ledger := db.find(LEDGER, schema or db.home())):
         return set()
-    versions = {version for (version,) in db.rows(f"SELECT version FROM {LEDGER}")}
+    versions = {version for (version,) in db.rows(f"SELECT version FROM {db.qualified(ledger)}")}
     refuse_newer(versions)
     return versions
 

@@ -3,10 +3,11 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from sqlsim.engines.base import Database
+from sqlsim.engines.base import Database, Relation
 from sqlsim.store import migrations
 
 OBJECTS = "sqlsim_objects"
@@ -15,8 +16,10 @@ OBJECTS = "sqlsim_objects"
 @dataclass(frozen=True)
 class Entry:
     name: str
-    kind: str  # neighbours, recommendations, view, ready view, macro or ratings
+    kind: str  # neighbours, recommendations, view, ready view, macro, items or ratings
     details: dict[str, Any]
+    text: str = field(default="", compare=False)  # as it was read
+    inherited: str | None = None  # its schema, when that is not the first of the search path
 
     def note(self) -> str:
         """The entry as one text, for an engine where an object carries its own record."""
@@ -26,11 +29,25 @@ class Entry:
 
 @dataclass(frozen=True)
 class Records(ABC):
+    """Those of one schema."""
+
     db: Database
+    named: str | None = None  # without a name, the home schema
+
+    @cached_property
+    def schema(self) -> str | None:
+        return self.named or self.db.home()
 
     @abstractmethod
     def read(self, only: str | None) -> list[Entry]:
-        """`only` names the one that is wanted, which may save reading the others."""
+        """All of them, or the one named."""
+
+    @abstractmethod
+    def details(self, name: str) -> str | None:
+        """The `text` of the entry that a bare name leads to now. Quick enough for every read."""
+
+    @abstractmethod
+    def fingerprints(self, name: str) -> bytes: ...
 
     @abstractmethod
     def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None: ...
@@ -45,36 +62,67 @@ class Records(ABC):
 
 
 class InTable(Records):
+    @property
+    def _table(self) -> str:
+        return self.db.qualified(Relation(self.schema, OBJECTS, "table", ours=True))
+
     def read(self, only: str | None) -> list[Entry]:
         if not self.tables():
             return []
-        rows = self.db.rows(f"SELECT name, kind, details FROM {OBJECTS} ORDER BY name")
-        return [Entry(name, kind, _details(details)) for name, kind, details in rows]
+        rows = self.db.rows(f"SELECT name, kind, details FROM {self._table} ORDER BY name")
+        return [
+            Entry(name, kind, _details(text), text)
+            for name, kind, text in rows
+            if not only or name.lower() == only.lower()
+        ]
+
+    def details(self, name: str) -> str | None:
+        db = self.db
+        where = f"name = {db.dialect.literal(name)}{db.beside(name)}"
+        if rows := db.rows(f"SELECT details FROM {OBJECTS} WHERE {where}"):
+            return str(rows[0][0])
+        from sqlsim.store.catalog import lookup
+
+        entry = lookup(db, name)  # it may be further along the search path
+        return entry.text if entry else None
+
+    def fingerprints(self, name: str) -> bytes:
+        wanted = f"SELECT fingerprints FROM {self._table} WHERE name = "
+        found = self.tables() and self.db.value(wanted + self.db.dialect.literal(name))
+        return bytes(found or b"")
 
     def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None:
+        migrations.migrate(self.db)
         self.forget(*(entry.name for entry in entries))
         dialect = self.db.dialect
         values = {"blob": fingerprints} if fingerprints else None  # slow to parse as a literal
         blob = dialect.placeholder.format(name="blob", position=1) if values else "NULL"
         texts = ((entry.name, entry.kind, json.dumps(entry.details)) for entry in entries)
         rows = (f"({', '.join(map(dialect.literal, each))}, {blob})" for each in texts)
-        self.db.rows(f"INSERT INTO {OBJECTS} VALUES {', '.join(rows)}", values)
+        self.db.rows(f"INSERT INTO {self._table} VALUES {', '.join(rows)}", values)
 
     def forget(self, *names: str) -> None:
         lowered = ", ".join(f"lower({self.db.dialect.literal(name)})" for name in names)
-        self.db.rows(f"DELETE FROM {OBJECTS} WHERE lower(name) IN ({lowered})")
+        self.db.rows(f"DELETE FROM {self._table} WHERE lower(name) IN ({lowered})")
 
     def tables(self) -> list[str]:
-        return [OBJECTS, migrations.LEDGER] if migrations.applied(self.db) else []
+        return [OBJECTS, migrations.LEDGER] if migrations.applied(self.db, self.schema) else []
 
 
 class InNotes(Records):
     """Without transactions, a table of records could disagree with the objects."""
 
     def read(self, only: str | None) -> list[Entry]:
-        notes = {name: json.loads(note) for name, note in sorted(self.db.notes(only).items())}
+        texts = self.db.notes(only)
+        notes = {name: json.loads(text) for name, text in sorted(texts.items())}
         migrations.refuse_newer({version for version, *_ in notes.values()})
-        return [Entry(name, kind, details) for name, (_, kind, details) in notes.items()]
+        return [Entry(name, kind, of_it, texts[name]) for name, (_, kind, of_it) in notes.items()]
+
+    def details(self, name: str) -> str | None:
+        return next(iter(self.db.notes(name).values()), None)
+
+    def fingerprints(self, name: str) -> bytes:
+        return b""
 
     def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None:
         for entry in entries:
@@ -88,8 +136,8 @@ class InNotes(Records):
         return []
 
 
-def records_of(db: Database) -> Records:
-    return InTable(db) if db.transactional else InNotes(db)
+def records_of(db: Database, schema: str | None = None) -> Records:
+    return (InTable if db.transactional else InNotes)(db, schema)
 
 
 def _details(text: str) -> dict[str, Any]:

@@ -1,0 +1,76 @@
+"""Rows in bulk between PostgreSQL and Arrow, by COPY."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import csv
+
+from sqlsim.engines.base import NotPortable
+from sqlsim.engines.drivers.driver import Driver
+
+BATCH = 20_000  # rows: the server takes in one batch while the next is written
+ARROW_TYPES = {
+    "smallint|integer": "int32",
+    "bigint": "int64",
+    "real|double precision": "float64",
+    "text|character varying.*|uuid": "string",
+    "date": "date32",
+    r"timestamp.* without time zone": "timestamp[us]",
+}
+
+
+def read(session: Driver, sql: str, columns: Mapping[str, str]) -> pa.Table:
+    schema = pa.schema((name, _arrow_type(declared)) for name, declared in columns.items())
+    codec, options = _encoding(session)
+    with session.exact_text():
+        text = session.copy_out(sql, format="csv", **options)
+    if not text:
+        return schema.empty_table()
+    try:
+        return csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(column_names=schema.names, encoding=codec),
+            csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types=schema,
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        raise NotPortable(str(error)) from None
+
+
+def write(session: Driver, table: str, rows: pa.Table) -> None:
+    def parts() -> Iterator[bytes]:
+        for batch in filter(len, rows.to_batches(BATCH)):
+            sink = pa.BufferOutputStream()
+            csv.write_csv(batch, sink, csv.WriteOptions(include_header=False))
+            text = sink.getvalue().to_pybytes()
+            yield text if codec == "utf-8" else text.decode().encode(codec)
+
+    codec, options = _encoding(session)
+    with session.atomic():
+        target = f"{table} ({', '.join(rows.column_names)})"
+        session.copy_in(target, parts(), format="csv", **options)
+
+
+def _encoding(session: Driver) -> tuple[str, dict[str, str]]:
+    """A SQL_ASCII database converts nothing, so its text is in the connection's encoding."""
+    if session.setting("server_encoding") == "SQL_ASCII":
+        return session.codec, {}
+    return "utf-8", {"encoding": "UTF8"}
+
+
+def _arrow_type(declared: str) -> Any:
+    if digits := re.fullmatch(r"numeric(?:\(\d+,(\d+)\))?", declared):
+        return pa.decimal128(38, int(digits[1] or 0))
+    if declared.endswith("with time zone"):
+        return pa.timestamp("us", "UTC")
+    for pattern, name in ARROW_TYPES.items():
+        if re.fullmatch(pattern, declared):
+            return pa.type_for_alias(name)
+    raise NotPortable(f"Values of type {declared} stay in the server.")

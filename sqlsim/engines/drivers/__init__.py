@@ -1,0 +1,1 @@
+"""What the PostgreSQL backend needs from a driver, and an adapter for each one."""
