@@ -23,6 +23,7 @@ ATTEMPTS = 3
 
 
 def refresh(db: Database, name: str) -> tuple[StoredTable, Report]:
+    catalog.require_own(db, name, "neighbours")
     for _ in range(ATTEMPTS):
         with suppress(Overtaken):
             return _attempt(db, StoredTable.read(db, name))

@@ -26,8 +26,8 @@ def refuse_mistyped(target: object) -> None:
         return
     if LIKE_A_URL.search(os.path.splitdrive(name)[1]):
         raise Error(
-            f"This looks like a server's address, and cannot be read. Write it as {FORM}, with no"
-            " space, quote or prefix such as jdbc: before it."
+            f"This is no file, and looks like a URL. A database's URL is written {FORM}, with no"
+            " space, quote or jdbc: before it. Any other file must be downloaded first."
         )
 
 

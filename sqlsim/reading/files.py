@@ -110,6 +110,9 @@ def _json_table(path: Path, name: str, workspace: Workspace) -> Table:
 def _located(name: str, workspace: Workspace) -> Path:
     path = Path(name).expanduser().absolute()
     if not path.exists():
+        from sqlsim.engines.urls import refuse_mistyped
+
+        refuse_mistyped(name)
         beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
         near = suggest(path.name, beside)
         raise Error(
