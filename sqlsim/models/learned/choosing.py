@@ -1,0 +1,164 @@
+"""Choose the settings that were not given, by the lists that they make for held-out pairs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.settings import Settings
+from sqlsim.models.learned.sums import Sparse, Sums, starts_of
+from sqlsim.models.learned.trend import Trend
+from sqlsim.models.learned.weights import Candidates, Cooccurrence, sharpened, solve
+
+# The steps along which each setting may move. They are tried in this order.
+LADDERS = {
+    "blend": (0, 0.3, 1, 3, 10, 100),
+    "half_life": (0.0025, 0.005, 0.01, 0.02, 0.05, 0.15, 0.5),
+    "boost": (0, 0.5, 1, 1.25, 1.6),
+    "memory": (1, 4, 20, 100, 1000),
+    "emphasis": (0, 0.1, 0.3, 0.75),
+    "penalty": (3, 12, 40, 150, 600),
+    "relative_penalty": (0.03, 0.15, 0.6, 2, 6),
+    "sharpness": (0.8, 1, 1.25, 1.5),
+}
+USUAL = {"penalty": 40, "relative_penalty": 2, "sharpness": 1.25, "emphasis": 0.1}
+USUAL_WITH_STARS = {"emphasis": 0.75}  # they have a narrow range, where weights may have any
+USUAL_WITH_TIME = {"half_life": 0.02, "boost": 1.25, "blend": 1, "memory": 100} | {
+    "penalty": 150,  # what comes next is less sure than what is missing
+    "sharpness": 1,
+}
+FEWEST_USERS = 50  # with held-out pairs, to choose anything
+MOST_USERS, MOST_TARGETS = 2_000, 1_000  # which bound the cost
+LISTED = 10
+
+
+def usual(history: History, given: Settings) -> Settings:
+    """The given settings, and the usual values of the others."""
+    values = USUAL | (USUAL_WITH_STARS if history.liked is not None else {})
+    values |= USUAL_WITH_TIME if history.moments is not None else {}
+    names = given.usable(history.ratings is not None, history.moments is not None)
+    return Settings.named(**{name: values[name] for name in names} | given.given())
+
+
+def leaders(history: History, candidates: Candidates, settings: Settings) -> Candidates:
+    """Those of the items that fill most lists, which stand in for the catalogue."""
+    counts = history.item_counts
+    prospects = Trend.of(history, settings).scores + counts / counts.max()
+    most = min(MOST_TARGETS, candidates.at_once())
+    return candidates.part(np.sort(np.argsort(-prospects, kind="stable")[:most]))
+
+
+def choose(
+    past: History, future: History, candidates: Candidates, given: Settings, sums: Sums
+) -> Settings:
+    """Move one setting at a time from its usual value, while the lists get clearly better.
+
+    The candidates must come from the past alone, or they give the future away.
+    """
+    best = usual(past, given)
+    trial = Trial(past, future, leaders(past, candidates, best), sums)
+    if len(trial.users) < FEWEST_USERS:
+        return best
+    free = [name for name in LADDERS if getattr(best, name) != getattr(given, name)]
+    for name in free + ["blend"] * ("blend" in free):  # again, as the others move its best value
+        best = _climb(best, name, trial.gains)
+    return best
+
+
+def _climb(start: Settings, name: str, gains: Callable[[Settings], Array]) -> Settings:
+    steps, here = LADDERS[name], getattr(start, name)
+    best = start
+    for onward in ([s for s in steps if s > here], [s for s in steps[::-1] if s < here]):
+        last = start
+        for step in onward:
+            change: dict[str, Any] = {name: float(step)}
+            tried = replace(start, **change)
+            if (gains(tried) - gains(last)).mean() <= 0:
+                break
+            last, gained = tried, gains(tried) - gains(best)
+            if gained.mean() > gained.std() / np.sqrt(len(gained)):  # its standard error
+                best = tried
+        if best != start:
+            break
+    return best
+
+
+class Trial:
+    """Learns from the past, and ranks the candidates' targets for the users of the future."""
+
+    def __init__(self, past: History, future: History, candidates: Candidates, sums: Sums) -> None:
+        self.past, self.candidates, self.sums = past, candidates, sums
+        self.columns = np.full(past.size, -1)
+        self.columns[candidates.targets] = np.arange(len(candidates.targets))
+        users = np.intersect1d(future.users[self.columns[future.items] >= 0], past.users)
+        self.users = users[:: len(users) // MOST_USERS + 1]
+        self.theirs = np.isin(self.past.users, self.users)
+        self.owned, self.wanted = self._marked(self.past), self._marked(future)
+        self.discounts = 1 / np.log2(np.arange(min(LISTED, len(candidates.targets))) + 2)
+        self.ideal = self.discounts.cumsum()[self.wanted.sum(axis=1).clip(max=LISTED) - 1]
+
+        self.triangles = _remembered(self._triangles, "emphasis")
+        self.weights = _remembered(self._weights, "emphasis", "penalty", "relative_penalty")
+        self.votes = _remembered(
+            self._votes, "emphasis", "penalty", "relative_penalty", "sharpness", "memory"
+        )
+        self.gains = lru_cache(None)(self._gains)
+
+    def _marked(self, history: History) -> Array:
+        """Whether each of the users has each target."""
+        pairs = history[np.isin(history.users, self.users) & (self.columns[history.items] >= 0)]
+        marks = np.zeros((len(self.users), len(self.candidates.targets)), bool)
+        marks[self.users.searchsorted(pairs.users), self.columns[pairs.items]] = True
+        return marks
+
+    def _triangles(self, settings: Settings) -> Array:
+        return Cooccurrence.of(self.past, settings, self.sums).among(self.candidates.sets)
+
+    def _weights(self, settings: Settings) -> Array:
+        return solve(self.candidates, self.triangles(settings), self.past.size, settings)
+
+    def _votes(self, settings: Settings) -> Array:
+        weights = sharpened(self.weights(settings), settings)
+        kept = np.nonzero(weights)
+        links = Sparse.of(self.past.size, self.candidates.sets[kept], kept[0], weights[kept])
+        owned = Sparse(
+            starts_of(self.past.user_counts[self.users]),
+            self.past.items[self.theirs],
+            self.past.strengths(settings)[self.theirs],
+        )
+        votes = np.empty(self.owned.shape)
+        self.sums.product(owned, links, votes)
+        votes[self.owned] = -np.inf
+        return votes
+
+    def _gains(self, settings: Settings) -> Array:
+        """Each user's nDCG."""
+        targets, sets, _ = self.candidates
+        trend = Trend.of(self.past, settings)
+        blend = 1e-9  # in its absence, the trend still fills a list
+        if settings.blend:
+            weights = sharpened(self.weights(settings), settings)
+            blend = settings.blend * trend.even_blend(self.past, targets, sets, weights)
+        losses = self.votes(settings) * -trend.boosts[targets]
+        losses -= blend * trend.scores[targets] - 1e-15 * np.arange(len(targets))  # no ties
+        best = losses.argpartition(len(self.discounts) - 1)[:, : len(self.discounts)]
+        best = np.take_along_axis(best, np.take_along_axis(losses, best, 1).argsort(), 1)
+        gains: Array = np.take_along_axis(self.wanted, best, 1) @ self.discounts / self.ideal
+        return gains
+
+
+def _remembered(make: Callable[[Settings], Array], *names: str) -> Callable[[Settings], Array]:
+    """`make`, which depends on the named settings alone, with its latest few results kept."""
+    kept: dict[object, Array] = {}
+
+    def get(settings: Settings) -> Array:
+        key = tuple(getattr(settings, name) for name in names)
+        kept[key] = kept.pop(key) if key in kept else make(settings)
+        if len(kept) > 3:
+            del kept[next(iter(kept))]
+        return kept[key]
+
+    return get

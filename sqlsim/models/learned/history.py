@@ -1,0 +1,91 @@
+"""Who liked what, how much and how lately."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sqlsim.models.learned.settings import Settings, Voting
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class History:
+    """One entry for each liked pair, by user and then item. Both are numbered from 0."""
+
+    size: int  # of the catalogue, in which the most liked item is number 0
+    users: Array
+    items: Array
+    ratings: Array | None = None  # or weights
+    moments: Array | None = None  # the times' order, which is all that is used of them
+    liked: float | None = None  # None for weights
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, which: Array) -> Self:
+        ratings, moments = (c if c is None else c[which] for c in (self.ratings, self.moments))
+        users, items = self.users[which], self.items[which]
+        return replace(self, users=users, items=items, ratings=ratings, moments=moments)
+
+    def in_order(self) -> Self:
+        """Rows arrive in any order, and sums must not depend on it."""
+        return self[np.argsort(self.users.astype(np.int64) * self.size + self.items)]
+
+    @cached_property
+    def user_counts(self) -> Array:
+        return np.bincount(self.users)
+
+    @cached_property
+    def item_counts(self) -> Array:
+        return np.bincount(self.items, minlength=self.size)
+
+    @cached_property
+    def ages(self) -> Array:
+        """The share of all pairs that is newer than each, with ties counting half.
+
+        On this clock a quiet week takes no time, and a stray date is just one more pair.
+        """
+        assert self.moments is not None
+        at_once = np.bincount(self.moments)
+        ages: Array = 1 - (at_once.cumsum() - at_once / 2) / len(self)
+        return ages[self.moments]
+
+    @cached_property
+    def newer(self) -> Array:
+        """How many of the same user's pairs are newer than each."""
+        assert self.moments is not None
+        keys = self.users.astype(np.int64) << 32 | self.moments
+        ends: Array = self.user_counts.cumsum()[self.users]
+        return ends - np.sort(keys).searchsorted(keys, "right")
+
+    @cached_property
+    def typical(self) -> float:
+        assert self.ratings is not None
+        return float(np.median(self.ratings))
+
+    def voting(self, settings: Settings) -> Voting:
+        """All of it but the blend. The median rating or weight has an amount of 1."""
+        voting = Voting(self.liked, memory=settings.memory)
+        if not (settings.emphasis and len(self)):
+            return voting
+        origin = 0.0
+        if self.liked is not None and self.liked <= 0:  # such as -1 and 1: any liking must count
+            origin = self.liked - (self.typical - self.liked or 1)
+        unit = settings.emphasis * (self.typical - origin)
+        return replace(voting, origin=origin, flat=1 - settings.emphasis, unit=unit)
+
+    def amounts(self, settings: Settings) -> Array:
+        voting = self.voting(settings)
+        if self.ratings is None or not voting.unit:
+            return np.ones(len(self))
+        above = self.ratings - voting.origin
+        return above / (voting.flat * above + voting.unit)
+
+    def strengths(self, settings: Settings) -> Array:
+        """What each pair's votes are multiplied by, as `Voting` defines it."""
+        memory = settings.memory
+        return self.amounts(settings) * (memory / (memory + self.newer) if memory else 1)

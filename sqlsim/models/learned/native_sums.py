@@ -1,0 +1,59 @@
+"""The loops of `sums` as machine code. They add the same terms in the same order."""
+
+import numpy as np
+
+from sqlsim.kernel.native import compiled
+from sqlsim.models.learned.history import Array
+from sqlsim.models.learned.sums import Sparse
+
+
+@compiled
+def product(left: Sparse, right: Sparse, out: Array) -> None:
+    for row in range(len(out)):
+        sums = out[row]
+        sums[:] = 0
+        for a in range(left.starts[row], left.starts[row + 1]):
+            first, last = right.starts[left.columns[a]], right.starts[left.columns[a] + 1]
+            factor, columns, values = (
+                left.values[a],
+                right.columns[first:last],
+                right.values[first:],
+            )
+            for b in range(len(columns)):
+                sums[np.uint32(columns[b])] += factor * values[b]
+
+
+@compiled
+def gather(
+    by_item: Sparse, by_user: Sparse, places: Sparse, sets: Array, out: Array, sums: Array
+) -> None:
+    """A lower triangle needs only the items before each, so popular items are quick to sum."""
+    for item in range(len(places.starts) - 1):
+        if places.starts[item] == places.starts[item + 1]:
+            continue
+        users = by_item.columns[by_item.starts[item] : by_item.starts[item + 1]]
+        terms = 0
+        for a, user in enumerate(users):
+            factor = by_item.values[by_item.starts[item] + a]
+            first = by_user.starts[user]
+            theirs, values = by_user.columns[first:], by_user.values[first:]
+            for b in range(len(theirs)):
+                sums[np.uint32(theirs[b])] += factor * values[b]
+                if theirs[b] == item:
+                    terms += b
+                    break
+
+        for place in range(places.starts[item], places.starts[item + 1]):
+            row, position = places.columns[place], places.values[place]
+            members, cells = sets[row], out[row, position * (position + 1) // 2 :]
+            for earlier in range(position + 1):
+                cells[earlier] = sums[np.uint32(members[earlier])]
+
+        if terms * 8 > item:  # clear whichever way is shorter
+            sums[: item + 1] = 0
+        else:
+            for user in users:
+                for other in by_user.columns[by_user.starts[user] :]:
+                    sums[np.uint32(other)] = 0
+                    if other == item:
+                        break

@@ -1,0 +1,81 @@
+"""The two inner loops, in NumPy. `native_sums` has the same two as machine code."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sqlsim.models.learned.history import Array
+
+
+class Sparse(NamedTuple):
+    """A matrix by rows. Row r is `columns` and `values` from `starts[r]` to `starts[r + 1]`."""
+
+    starts: Array
+    columns: Array
+    values: Array
+
+    @classmethod
+    def of(cls, height: int, rows: Array, columns: Array, values: Array) -> "Sparse":
+        """From entries in any order, which each row keeps."""
+        starts, order = grouped(rows, height)
+        return cls(starts, columns[order].astype(np.int32, copy=False), values[order])
+
+
+def grouped(keys: Array, size: int) -> tuple[Array, Array]:
+    """Where each key's run starts, and the stable order that makes those runs."""
+    order = keys.astype(np.int64)
+    order <<= 32
+    order |= np.arange(len(keys), dtype=np.uint32)
+    order.sort()  # several times as fast as a stable argsort
+    order &= 2**32 - 1
+    return starts_of(np.bincount(keys, minlength=size)), order
+
+
+def starts_of(lengths: Array) -> Array:
+    return np.concatenate([[0], lengths.cumsum()])
+
+
+class Sums(Protocol):
+    def product(self, left: Sparse, right: Sparse, out: Array, /) -> None: ...
+
+    def gather(
+        self, by_item: Sparse, by_user: Sparse, places: Sparse, sets: Array, out: Array, _: Array, /
+    ) -> None: ...
+
+
+def product(left: Sparse, right: Sparse, out: Array) -> None:
+    """Fill `out` with `left` times `right`."""
+    for row in range(len(out)):
+        out[row] = _row_of_product(left, right, row, out.shape[1])
+
+
+def gather(
+    by_item: Sparse, by_user: Sparse, places: Sparse, sets: Array, out: Array, scratch: Array
+) -> None:
+    """Fill each row of `out` with the co-occurrence sums among a set, as a packed lower triangle.
+
+    `sets` has ascending items in each row, and `places` has each item's sets and its position in
+    them. An item's sums are made once for all of its sets, and no more than one item's are held.
+    """
+    for item in np.flatnonzero(np.diff(places.starts)):
+        sums = _row_of_product(by_item, by_user, item, len(scratch))
+        own = slice(places.starts[item], places.starts[item + 1])
+        positions = places.values[own]
+        rows = np.repeat(places.columns[own], positions + 1)
+        earlier = _ranges(np.zeros_like(positions), positions + 1)
+        cells = _ranges(positions * (positions + 1) // 2, positions + 1)
+        out[rows, cells] = sums[sets[rows, earlier]]
+
+
+def _row_of_product(left: Sparse, right: Sparse, row: int, width: int) -> Array:
+    own = slice(left.starts[row], left.starts[row + 1])
+    firsts = right.starts[left.columns[own]]
+    lengths = right.starts[left.columns[own] + 1] - firsts
+    entries = _ranges(firsts, lengths)
+    terms = np.repeat(left.values[own], lengths) * right.values[entries]
+    return np.bincount(right.columns[entries], terms, width)
+
+
+def _ranges(firsts: Array, lengths: Array) -> Array:
+    """`range(first, first + length)` for each, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(firsts - lengths.cumsum() + lengths, lengths)

@@ -1,0 +1,114 @@
+"""Each item's weights: a ridge regression of who has it on who has its candidates.
+
+This is EASE (Steck, 2019), solved for each target among a few items instead of once among all.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.settings import Settings
+from sqlsim.models.learned.sums import Sparse, Sums, grouped, starts_of
+
+NOISE = 1e-12  # a weight this small is a rounded zero
+CELLS_HELD = 2**25  # of G, by all threads together: 256 MB
+CELLS_SOLVED = 2**17  # in one call: they should stay in the cache
+
+
+class Candidates(NamedTuple):
+    """A row for each target: it and its candidates, ascending, and then the catalogue's size."""
+
+    targets: Array
+    sets: Array
+    overlaps: Array  # each member's with the target
+
+    @classmethod
+    def of(
+        cls, size: int, targets: Array, target: Array, source: Array, overlap: Array
+    ) -> "Candidates":
+        """From a row for each candidate of the ascending `targets`."""
+        numbers = np.zeros(size, np.int32)
+        numbers[targets] = np.arange(len(targets))
+        starts, order = grouped(numbers[target], len(targets))
+        lengths = np.diff(starts)
+        table = np.full((len(targets), lengths.max(initial=0) + 1), size << 32)
+        table[:, -1] = targets.astype(np.int64) << 32
+        table[np.arange(table.shape[1]) < lengths[:, None]] = (
+            source.astype(np.int64) << 32 | overlap
+        )[order]
+        table.sort()
+        return cls(targets, (table >> 32).astype(np.int32), table.astype(np.int32))
+
+    def completed(self, size: int) -> "Candidates":
+        """With every item as a candidate, whether or not it shares a user with the target."""
+        overlaps = np.zeros((len(self.sets), size + 1), np.int32)
+        np.put_along_axis(overlaps, self.sets, self.overlaps, axis=1)
+        sets = np.tile(np.arange(size, dtype=np.int32), (len(self.sets), 1))
+        return Candidates(self.targets, sets, overlaps[:, :size])
+
+    def at_once(self, threads: int = 1) -> int:
+        """How many targets a thread has room for."""
+        return max(int(2 * CELLS_HELD / threads / self.sets.shape[1] ** 2), 1)
+
+    def part(self, rows: Array | slice) -> "Candidates":
+        return Candidates(*(column[rows] for column in self))
+
+
+@dataclass(frozen=True)
+class Cooccurrence:
+    """G, the sum over users of the product of two items' values. It is never held whole."""
+
+    by_item: Sparse
+    by_user: Sparse
+    sums: Sums
+
+    @classmethod
+    def of(cls, history: History, settings: Settings, sums: Sums) -> Self:
+        values = history.amounts(settings)
+        values *= (history.user_counts.clip(1) ** (-settings.damping / 2))[history.users]
+        values /= np.sqrt(np.mean(values**2))  # so that a penalty is a number of users
+        by_item = Sparse.of(history.size, history.items, history.users, values)
+        return cls(by_item, Sparse(starts_of(history.user_counts), history.items, values), sums)
+
+    def among(self, sets: Array) -> Array:
+        """For each set, the lower triangle of G among its members. Padding has no users."""
+        size, width = len(self.by_item.starts) - 1, sets.shape[1]
+        starts, order = grouped(sets.ravel(), size + 1)
+        rows, positions = np.divmod(order.astype(np.int32), width)
+        triangles = np.zeros((len(sets), width * (width + 1) // 2))
+        places = Sparse(starts[:-1], rows, positions)
+        self.sums.gather(self.by_item, self.by_user, places, sets, triangles, np.zeros(size))
+        return triangles
+
+
+def solve(candidates: Candidates, triangles: Array, size: int, settings: Settings) -> Array:
+    """The weight from each member of a set to its target.
+
+    With P the inverse of G plus the penalties, the weight from i to j is -P[i, j] / P[j, j].
+    """
+    assert settings.penalty is not None and settings.relative_penalty is not None
+    targets, sets, _ = candidates
+    across = np.arange(sets.shape[1])
+    later, earlier = np.maximum.outer(across, across), np.minimum.outer(across, across)
+    cells = later * (later + 1) // 2 + earlier
+    is_target, lengths = sets == targets[:, None], (sets < size).sum(axis=1)
+    inverse = np.zeros(sets.shape)
+    step = max(CELLS_SOLVED // cells.size, 1)
+    for start in range(0, len(sets), step):
+        rows = slice(start, start + step)
+        width = lengths[rows].max()
+        systems = triangles[rows].take(cells[:width, :width], axis=1)
+        diagonals = np.einsum("tii->ti", systems)
+        diagonals += settings.penalty + settings.relative_penalty * diagonals
+        inverse[rows, :width] = np.linalg.solve(systems, is_target[rows, :width, None])[..., 0]
+    return np.where(is_target, 0, -inverse / inverse[is_target][:, None])
+
+
+def sharpened(weights: Array, settings: Settings) -> Array:
+    """The weights that are kept, to their power. The others are 0."""
+    assert settings.sharpness is not None
+    sizes = np.abs(weights)
+    kept = (sizes if settings.negatives else weights) > NOISE
+    return np.copysign(sizes**settings.sharpness, weights) * kept
