@@ -11,7 +11,7 @@ from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.settings import Settings
 from sqlsim.models.learned.sums import Sparse, Sums, starts_of
 from sqlsim.models.learned.trend import Trend
-from sqlsim.models.learned.weights import Candidates, Cooccurrence, sharpened, solve
+from sqlsim.models.learned.weights import Candidates, Cooccurrence, room_for, sharpened, solve
 
 # The steps along which each setting may move. They are tried in this order.
 LADDERS = {
@@ -24,47 +24,35 @@ LADDERS = {
     "relative_penalty": (0.03, 0.15, 0.6, 2, 6),
     "sharpness": (0.8, 1, 1.25, 1.5),
 }
-USUAL = {"penalty": 40, "relative_penalty": 2, "sharpness": 1.25, "emphasis": 0.1}
-USUAL_WITH_STARS = {"emphasis": 0.75}  # they have a narrow range, where weights may have any
-USUAL_WITH_TIME = {"half_life": 0.02, "boost": 1.25, "blend": 1, "memory": 100} | {
-    "penalty": 150,  # what comes next is less sure than what is missing
-    "sharpness": 1,
-}
 FEWEST_USERS = 50  # with held-out pairs, to choose anything
 MOST_USERS, MOST_TARGETS = 2_000, 1_000  # which bound the cost
 LISTED = 10
 
 
-def usual(history: History, given: Settings) -> Settings:
-    """The given settings, and the usual values of the others."""
-    values = USUAL | (USUAL_WITH_STARS if history.liked is not None else {})
-    values |= USUAL_WITH_TIME if history.moments is not None else {}
-    names = given.usable(history.ratings is not None, history.moments is not None)
-    return Settings.named(**{name: values[name] for name in names} | given.given())
-
-
-def leaders(history: History, candidates: Candidates, settings: Settings) -> Candidates:
+def leaders(history: History, nearest: Sparse, settings: Settings) -> Candidates:
     """Those of the items that fill most lists, which stand in for the catalogue."""
     counts = history.item_counts
     prospects = Trend.of(history, settings).scores + counts / counts.max()
-    most = min(MOST_TARGETS, candidates.at_once())
-    return candidates.part(np.sort(np.argsort(-prospects, kind="stable")[:most]))
+    most = min(MOST_TARGETS, room_for(history.size, settings))
+    return Candidates.of(nearest, np.sort(np.argsort(-prospects, kind="stable")[:most]), settings)
 
 
 def choose(
-    past: History, future: History, candidates: Candidates, given: Settings, sums: Sums
+    past: History, future: History, nearest: Sparse, start: Settings, free: list[str], sums: Sums
 ) -> Settings:
-    """Move one setting at a time from its usual value, while the lists get clearly better.
+    """Move one free setting at a time, while the lists get clearly better.
 
-    The candidates must come from the past alone, or they give the future away.
+    The nearest items must come from the past alone, or they give the future away.
     """
-    best = usual(past, given)
-    trial = Trial(past, future, leaders(past, candidates, best), sums)
+    best = start
+    if not (len(past) and len(future)):
+        return best
+    trial = Trial(past, future, leaders(past, nearest, best), sums)
     if len(trial.users) < FEWEST_USERS:
         return best
-    free = [name for name in LADDERS if getattr(best, name) != getattr(given, name)]
-    for name in free + ["blend"] * ("blend" in free):  # again, as the others move its best value
-        best = _climb(best, name, trial.gains)
+    for name in [*LADDERS, "blend"]:  # again, as the others move its best value
+        if name in free:
+            best = _climb(best, name, trial.gains)
     return best
 
 

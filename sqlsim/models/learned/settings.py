@@ -4,9 +4,26 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from sqlsim.errors import Error, Option, unknown
+from sqlsim.models.metric_files import Kind
 from sqlsim.models.parameters import Parameter, count
 
 Count = int | Literal["all"]
+
+# Where choosing starts, and what too little data gets.
+USUAL: dict[str, float] = {"penalty": 40, "relative_penalty": 2, "sharpness": 1.25}
+USUAL_FOR: dict[Kind, dict[str, float]] = {
+    "pairs": {},
+    "ratings": {"emphasis": 0.75},
+    "weights": {"emphasis": 0.1},  # they may have any range, where stars have a narrow one
+}
+USUAL_WITH_TIME: dict[str, float] = {
+    "penalty": 150,  # what comes next is less sure than what is missing
+    "sharpness": 1,
+    "half_life": 0.02,
+    "boost": 1.25,
+    "blend": 1,
+    "memory": 100,
+}
 
 
 def _setting(accepts: str, sentence: str, default: object = None) -> Any:
@@ -67,17 +84,13 @@ class Settings:
         """Those that have a value, from which `named` makes the same settings."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
-    def usable(self, has_amounts: bool, has_times: bool) -> list[str]:
-        """The settings that can be chosen for such data. It refuses any other that was given."""
-        lacking = {} if has_times else dict.fromkeys(OF_TIME, "time")
-        lacking |= {} if has_amounts else {"emphasis": "rating or weight"}
-        for name in self.given():
-            if name in lacking:
-                raise Error(Option(name), f" needs a {lacking[name]} column. Name one, or omit it.")
-        return [f.name for f in fields(self) if f.default is None and f.name not in lacking]
-
-
-OF_TIME = ("half_life", "boost", "blend", "memory")
+    def completed(self, kind: Kind, has_time: bool) -> Self:
+        """With the usual value of each that is not given, if such data has a use for it."""
+        usual = USUAL | USUAL_FOR[kind] | (USUAL_WITH_TIME if has_time else {})
+        for name in self.given().keys() - usual.keys() - Settings().given().keys():
+            column = "rating or weight" if name == "emphasis" else "time"
+            raise Error(Option(name), f" needs a {column} column. Name one, or leave it out.")
+        return self.named(**usual | self.given())
 
 
 @dataclass(frozen=True)

@@ -62,8 +62,8 @@ def gather(
         own = slice(places.starts[item], places.starts[item + 1])
         positions = places.values[own]
         rows = np.repeat(places.columns[own], positions + 1)
-        earlier = _ranges(np.zeros_like(positions), positions + 1)
-        cells = _ranges(positions * (positions + 1) // 2, positions + 1)
+        earlier = ranges(np.zeros_like(positions), positions + 1)
+        cells = ranges(positions * (positions + 1) // 2, positions + 1)
         out[rows, cells] = sums[sets[rows, earlier]]
 
 
@@ -71,11 +71,11 @@ def _row_of_product(left: Sparse, right: Sparse, row: int, width: int) -> Array:
     own = slice(left.starts[row], left.starts[row + 1])
     firsts = right.starts[left.columns[own]]
     lengths = right.starts[left.columns[own] + 1] - firsts
-    entries = _ranges(firsts, lengths)
+    entries = ranges(firsts, lengths)
     terms = np.repeat(left.values[own], lengths) * right.values[entries]
     return np.bincount(right.columns[entries], terms, width)
 
 
-def _ranges(firsts: Array, lengths: Array) -> Array:
+def ranges(firsts: Array, lengths: Array) -> Array:
     """`range(first, first + length)` for each, end to end."""
     return np.arange(lengths.sum()) + np.repeat(firsts - lengths.cumsum() + lengths, lengths)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.settings import Settings
-from sqlsim.models.learned.sums import Sparse, Sums, grouped, starts_of
+from sqlsim.models.learned.sums import Sparse, Sums, grouped, ranges, starts_of
 
 NOISE = 1e-12  # a weight this small is a rounded zero
 CELLS_HELD = 2**25  # of G, by all threads together: 256 MB
@@ -18,42 +18,36 @@ CELLS_SOLVED = 2**17  # in one call: they should stay in the cache
 
 
 class Candidates(NamedTuple):
-    """A row for each target: it and its candidates, ascending, and then the catalogue's size."""
+    """A row for each target: it and its candidates, ascending, padded with the catalogue's size."""
 
     targets: Array
     sets: Array
     overlaps: Array  # each member's with the target
 
     @classmethod
-    def of(
-        cls, size: int, targets: Array, target: Array, source: Array, overlap: Array
-    ) -> "Candidates":
-        """From a row for each candidate of the ascending `targets`."""
-        numbers = np.zeros(size, np.int32)
-        numbers[targets] = np.arange(len(targets))
-        starts, order = grouped(numbers[target], len(targets))
-        lengths = np.diff(starts)
-        table = np.full((len(targets), lengths.max(initial=0) + 1), size << 32)
-        table[:, -1] = targets.astype(np.int64) << 32
-        table[np.arange(table.shape[1]) < lengths[:, None]] = (
-            source.astype(np.int64) << 32 | overlap
-        )[order]
-        table.sort()
-        return cls(targets, (table >> 32).astype(np.int32), table.astype(np.int32))
+    def of(cls, nearest: Sparse, targets: Array, settings: Settings) -> "Candidates":
+        """`nearest` has each item's nearest items, and its overlap with them."""
+        size, firsts = len(nearest.starts) - 1, nearest.starts[targets]
+        lengths = nearest.starts[targets + 1] - firsts
+        entries = ranges(firsts, lengths)
+        both = np.full((len(targets), lengths.max() + 1), size << 32)  # an item, then its overlap
+        both[:, -1] = targets.astype(np.int64) << 32
+        listed = np.arange(both.shape[1]) < lengths[:, None]
+        both[listed] = nearest.columns[entries].astype(np.int64) << 32 | nearest.values[entries]
+        both.sort()
+        sets, overlaps = (both >> 32).astype(np.int32), both.astype(np.int32)
+        if settings.candidates != "all":
+            return cls(targets, sets, overlaps)
+        with_all = np.zeros((len(targets), size + 1), np.int32)  # those that share no user, too
+        np.put_along_axis(with_all, sets, overlaps, axis=1)
+        every_item = np.tile(np.arange(size, dtype=np.int32), (len(targets), 1))
+        return cls(targets, every_item, with_all[:, :size])
 
-    def completed(self, size: int) -> "Candidates":
-        """With every item as a candidate, whether or not it shares a user with the target."""
-        overlaps = np.zeros((len(self.sets), size + 1), np.int32)
-        np.put_along_axis(overlaps, self.sets, self.overlaps, axis=1)
-        sets = np.tile(np.arange(size, dtype=np.int32), (len(self.sets), 1))
-        return Candidates(self.targets, sets, overlaps[:, :size])
 
-    def at_once(self, threads: int = 1) -> int:
-        """How many targets a thread has room for."""
-        return max(int(2 * CELLS_HELD / threads / self.sets.shape[1] ** 2), 1)
-
-    def part(self, rows: Array | slice) -> "Candidates":
-        return Candidates(*(column[rows] for column in self))
+def room_for(size: int, settings: Settings, threads: int = 1) -> int:
+    """How many targets a thread can take at once."""
+    width = size if settings.candidates == "all" else min(size, settings.candidates + 1)
+    return max(2 * CELLS_HELD // threads // width**2, 1)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,110 @@
+"""The three steps of learning, from Arrow rows to Arrow rows. Spark runs each as a job."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import ceil
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from sqlsim.kernel.threads import Progress, Task, run
+from sqlsim.models.learned import native_sums, sums
+from sqlsim.models.learned.choosing import choose, leaders
+from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.settings import Settings, Voting
+from sqlsim.models.learned.sums import Sparse, Sums
+from sqlsim.models.learned.trend import Trend
+from sqlsim.models.learned.weights import Candidates, Cooccurrence, room_for, sharpened, solve
+
+MOST_THREADS = 8  # more would make the batches small, and each batch sums its items afresh
+LINKS = ["source", "target", "score", "overlap"]
+
+
+@dataclass(frozen=True)
+class Learner:
+    history: History
+    nearest: Sparse
+    settings: Settings
+    sums: Sums
+
+    @classmethod
+    def of(
+        cls,
+        pairs: pa.Table,
+        nearest: pa.Table,
+        size: int,
+        liked: float | None,
+        settings: Settings,
+        native: bool,
+    ) -> Self:
+        """From the rows of queries/learning/pairs.sql, and each item's nearest among them."""
+        ratings = _array(pairs, "rating") if settings.emphasis is not None else None
+        moments = _array(pairs, "moment") if settings.half_life is not None else None
+        users, items = _array(pairs, "user_number"), _array(pairs, "item_number")
+        history = History(size, users, items, ratings, moments, liked).in_order()
+        rows = Sparse.of(size, *(_array(nearest, c) for c in ("id", "neighbour_id", "overlap")))
+        return cls(history, rows, settings, native_sums if native else sums)
+
+    def chosen(self, future: pa.Table, free: list[str]) -> Settings:
+        """The settings that best foretell some pairs that it has not seen."""
+        users, items = _array(future, "user_number"), _array(future, "item_number")
+        wanted = History(self.history.size, users, items)
+        return choose(self.history, wanted, self.nearest, self.settings, free, self.sums)
+
+    def voting(self) -> Voting:
+        voting = self.history.voting(self.settings)
+        if not self.settings.blend:
+            return voting
+        targets, sets, _ = candidates = leaders(self.history, self.nearest, self.settings)
+        even = self._trend.even_blend(self.history, targets, sets, self._weights(candidates))
+        return replace(voting, blend=self.settings.blend * even)
+
+    def links(
+        self, share: slice = slice(None), threads: int = 1, progress: Progress | None = None
+    ) -> pa.Table:
+        """The boosted votes for a share of the items. An item's link to itself is its trend."""
+        items = np.arange(self.history.size, dtype=np.int32)[share]
+        trend = _table(items, items, self._trend.scores[items], np.zeros_like(items))
+        targets = items[np.diff(self.nearest.starts)[items] > 0]
+        threads = min(threads, MOST_THREADS) if self.sums is native_sums else 1
+        room = room_for(self.history.size, self.settings, threads)
+        batches = min(threads * ceil(len(targets) / threads / room), len(targets))
+        _ = self._cooccurrence  # once, before the threads ask for it
+        tasks = [Task(partial(self._links, targets[each::batches])) for each in range(batches)]
+        return pa.concat_tables([trend, *run(threads, tasks, progress)])
+
+    def _links(self, targets: Array) -> pa.Table:
+        candidates = Candidates.of(self.nearest, targets, self.settings)
+        scores = self._weights(candidates) * self._trend.boosts[targets, None]
+        kept = scores != 0
+        targets = np.repeat(targets, kept.sum(axis=1))
+        return _table(candidates.sets[kept], targets, scores[kept], candidates.overlaps[kept])
+
+    def _weights(self, candidates: Candidates) -> Array:
+        triangles = self._cooccurrence.among(candidates.sets)
+        weights = solve(candidates, triangles, self.history.size, self.settings)
+        return sharpened(weights, self.settings)
+
+    @cached_property
+    def _cooccurrence(self) -> Cooccurrence:
+        return Cooccurrence.of(self.history, self.settings, self.sums)
+
+    @cached_property
+    def _trend(self) -> Trend:
+        return Trend.of(self.history, self.settings)
+
+
+# Arrow's own conversions import pandas, which takes longer than a small build.
+def _array(rows: pa.Table, name: str) -> Any:
+    kind = np.float64 if name == "rating" else np.int32
+    chunks = [np.from_dlpack(chunk) for chunk in rows[name].chunks if len(chunk)]
+    return np.concatenate([np.empty(0, kind), *chunks], dtype=kind)
+
+
+def _table(*columns: Array) -> pa.Table:
+    arrays = [
+        pa.Array.from_buffers(pa.from_numpy_dtype(c.dtype), len(c), [None, pa.py_buffer(c.copy())])
+        for c in columns
+    ]
+    return pa.Table.from_arrays(arrays, LINKS)
