@@ -52,7 +52,7 @@ class History:
         assert self.moments is not None
         at_once = np.bincount(self.moments)
         ages: Array = 1 - (at_once.cumsum() - at_once / 2) / len(self)
-        return ages[self.moments]
+        return ages.take(self.moments)
 
     @cached_property
     def newer(self) -> Array:

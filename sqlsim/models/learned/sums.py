@@ -57,7 +57,7 @@ def gather(
     `sets` has ascending items in each row, and `places` has each item's sets and its position in
     them. An item's sums are made once for all of its sets, and no more than one item's are held.
     """
-    for item in np.flatnonzero(np.diff(places.starts)):
+    for item in np.flatnonzero(np.diff(places.starts)).tolist():
         sums = _row_of_product(by_item, by_user, item, len(scratch))
         own = slice(places.starts[item], places.starts[item + 1])
         positions = places.values[own]
@@ -78,4 +78,5 @@ def _row_of_product(left: Sparse, right: Sparse, row: int, width: int) -> Array:
 
 def ranges(firsts: Array, lengths: Array) -> Array:
     """`range(first, first + length)` for each, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(firsts - lengths.cumsum() + lengths, lengths)
+    offsets: Array = np.repeat(firsts - lengths.cumsum() + lengths, lengths)
+    return offsets + np.arange(len(offsets))
