@@ -1,5 +1,5 @@
 -- The sample, with a fifth of it held out. The square scatters alike on every engine.
-SELECT *, (seed * seed % 1000003) % 5 = 0 AS held
+SELECT *, CASE WHEN (seed * seed % 1000003) % 5 = 0 THEN 1 ELSE 0 END AS held
 FROM (
     SELECT
         *,

@@ -45,8 +45,6 @@ def choose(
     The nearest items must come from the past alone, or they give the future away.
     """
     best = start
-    if not (len(past) and len(future)):
-        return best
     trial = Trial(past, future, leaders(past, nearest, best), sums)
     if len(trial.users) < FEWEST_USERS:
         return best

@@ -51,8 +51,8 @@ class History:
         """
         assert self.moments is not None
         at_once = np.bincount(self.moments)
-        ages: Array = 1 - (at_once.cumsum() - at_once / 2) / len(self)
-        return ages.take(self.moments)
+        ages: Array = (1 - (at_once.cumsum() - at_once / 2) / len(self))[self.moments]
+        return ages
 
     @cached_property
     def newer(self) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import ceil
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -21,40 +21,44 @@ MOST_THREADS = 8  # more would make the batches small, and each batch sums its i
 LINKS = ["source", "target", "score", "overlap"]
 
 
+class Brief(NamedTuple):
+    size: int  # of the catalogue
+    liked: float | None
+    settings: Settings
+    native: bool = False  # whether to use machine code
+
+
 @dataclass(frozen=True)
 class Learner:
     history: History
     nearest: Sparse
     settings: Settings
     sums: Sums
+    held: History | None = None  # pairs that it has not seen
 
     @classmethod
-    def of(
-        cls,
-        pairs: pa.Table,
-        nearest: pa.Table,
-        size: int,
-        liked: float | None,
-        settings: Settings,
-        native: bool,
-    ) -> Self:
-        """From the rows of queries/learning/pairs.sql, and each item's nearest among them."""
-        ratings = _array(pairs, "rating") if settings.emphasis is not None else None
-        moments = _array(pairs, "moment") if settings.half_life is not None else None
-        users, items = _array(pairs, "user_number"), _array(pairs, "item_number")
-        history = History(size, users, items, ratings, moments, liked).in_order()
+    def of(cls, pairs: pa.Table, nearest: pa.Table, brief: Brief) -> Self:
+        """From rows like those of queries/learning/pairs.sql, and each item's nearest in them."""
+        size, liked, settings, native = brief
+        users, items, ratings, moments, held = (
+            _array(pairs, name) if name in pairs.column_names else None
+            for name in ("user_number", "item_number", "rating", "moment", "held")
+        )
+        history, unseen = History(size, users, items, ratings, moments, liked), None
+        if held is not None:
+            history, unseen = history[held == 0], history[held == 1]
         rows = Sparse.of(size, *(_array(nearest, c) for c in ("id", "neighbour_id", "overlap")))
-        return cls(history, rows, settings, native_sums if native else sums)
+        return cls(history.in_order(), rows, settings, native_sums if native else sums, unseen)
 
-    def chosen(self, future: pa.Table, free: list[str]) -> Settings:
-        """The settings that best foretell some pairs that it has not seen."""
-        users, items = _array(future, "user_number"), _array(future, "item_number")
-        wanted = History(self.history.size, users, items)
-        return choose(self.history, wanted, self.nearest, self.settings, free, self.sums)
+    def chosen(self, free: list[str]) -> Settings:
+        """The settings, with the free ones as they best foretell the held pairs."""
+        if not (self.held and self.history):
+            return self.settings
+        return choose(self.history, self.held, self.nearest, self.settings, free, self.sums)
 
     def voting(self) -> Voting:
         voting = self.history.voting(self.settings)
-        if not self.settings.blend:
+        if not (self.settings.blend and self.history):
             return voting
         targets, sets, _ = candidates = leaders(self.history, self.nearest, self.settings)
         even = self._trend.even_blend(self.history, targets, sets, self._weights(candidates))
@@ -65,6 +69,8 @@ class Learner:
     ) -> pa.Table:
         """The boosted votes for a share of the items. An item's link to itself is its trend."""
         items = np.arange(self.history.size, dtype=np.int32)[share]
+        if not self.history:
+            return _table(items, items, np.zeros(0), items)
         trend = _table(items, items, self._trend.scores[items], np.zeros_like(items))
         targets = items[np.diff(self.nearest.starts)[items] > 0]
         threads = min(threads, MOST_THREADS) if self.sums is native_sums else 1

@@ -7,6 +7,8 @@ from sqlsim.errors import Error, Option, unknown
 from sqlsim.models.metric_files import Kind
 from sqlsim.models.parameters import Parameter, count
 
+MOST_CANDIDATES = 1000  # the work grows with their cube
+
 # Where choosing starts, and what too little data gets.
 USUAL: dict[str, float] = {"penalty": 40, "relative_penalty": 2, "sharpness": 1.25}
 USUAL_FOR: dict[Kind, dict[str, float]] = {
@@ -58,7 +60,7 @@ class Settings:
         "1..1000000000", "A user's item counts half once they have this many newer ones."
     )
     candidates: int | Literal["all"] = _setting(
-        "1..1000 | all", "How many of an item's nearest items may vote for it.", 64
+        f"1..{MOST_CANDIDATES} | all", "How many of an item's nearest items may vote for it.", 64
     )
     k: int | Literal["all"] = _setting("1.. | all", "How many of an item's votes are stored.", 100)
     damping: float = _setting("0..1", "A user counts 1 / their number of items to this power.", 0.4)
