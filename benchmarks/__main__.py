@@ -2,46 +2,50 @@
 
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import click
 
 from benchmarks import builds, processes, serving
 from benchmarks.bench import Bench
-from benchmarks.report import HEADER, draw, line
+from benchmarks.report import HEADER, line, publish
 
 USUAL = [
-    *(builds.builds, builds.files, builds.real, builds.defaults, builds.surprise, builds.spearman),
-    *(builds.evaluation, serving.recommendations, serving.refresh, serving.sql_refresh),
-    *(serving.lookups, serving.live, serving.live_defaults),
-    *(processes.loading, processes.startup, processes.memory, processes.interrupts),
+    *(processes.commands, processes.startup),
+    *(builds.shapes, builds.real, builds.metrics, builds.sqlite, builds.postgres),
+    *(serving.refresh, serving.recommendations, serving.lookups),
+    *(serving.live, serving.live_defaults, processes.loading, processes.memory),
 ]
-SECTIONS = {section.__name__: section for section in (*USUAL, processes.scale)}
+SLOW = [builds.classics, processes.scale]
+SECTIONS = {section.__name__: section for section in (*USUAL, *SLOW)}
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-@click.option(
-    "--data", type=FOLDER, help="Real data: ml-latest-small, movietweetings, online-retail."
-)
+@click.option("--data", type=FOLDER, help="Real data, as docs/performance.md lists it.")
 @click.option(
     "--threads", default=os.cpu_count(), show_default=True, help="For each side of a build."
 )
 @click.option("--keep", type=FOLDER, help="Keep generated data here, for later runs.")
-@click.option("--chart", type=click.Path(path_type=Path), help="Draw the `builds` section here.")
-def main(sections, data, threads, keep, chart):
-    """With no section named, run all but `scale`."""
+@click.option("--page", type=FILE, help="Rewrite each section's table on this page.")
+def main(sections, data, threads, keep, page):
+    """With no section named, run all but `classics` and `scale`."""
+    if page and not data:
+        raise click.UsageError("--page needs --data, or the page would lose its real data's rows.")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(keep or Path(scratch), threads, data)
         for section in [SECTIONS[name] for name in sections] or USUAL:
             click.echo(f"\n{section.__name__}\n\n{HEADER}")
-            results = []
+            started, results = time.perf_counter(), []
             for result in section(bench):
                 results.append(result)
                 click.echo(line(result))
-            if chart and section is builds.builds:
-                draw(results, chart)
+            click.echo(f"\nTook {time.perf_counter() - started:.0f} s.")
+            if page:
+                publish(page, section.__name__, results)
 
 
 main()

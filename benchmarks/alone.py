@@ -1,7 +1,6 @@
 """One build in a process of its own, described by JSON. Prints its seconds and peak memory."""
 
 import json
-import os
 import signal
 import sys
 import threading
@@ -12,12 +11,8 @@ import psutil
 from benchmarks.bench import Bench, build, seconds
 
 
-def main(
-    folder, threads, data, metric, peer=None, cache=None, memory_limit=None, interrupt=0, **options
-):
+def main(folder, threads, data, metric, peer=None, memory_limit=None, interrupt=0, **options):
     """`interrupt` presses Ctrl-C after that many seconds, and times only what follows."""
-    if cache:
-        os.environ["NUMBA_CACHE_DIR"] = cache
     config = {"memory_limit": memory_limit} if memory_limit else {}
     connection = Bench(Path(folder), threads).duckdb(data, **config)
 

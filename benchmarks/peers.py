@@ -4,15 +4,19 @@ Every choice favours the peer: Arrow in and out, 4-byte floats, integer ids used
 they are, and no overlap or rank in the result.
 """
 
+import io
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 
+import duckdb
 import numpy as np
 import pyarrow as pa
+from pyarrow import csv
 from scipy import sparse
 
-from benchmarks.bench import K
+from benchmarks.bench import K, seconds
 
 
 def similaripy(ratings, metric, threads):
@@ -51,9 +55,21 @@ PEERS: dict[str, list[Callable]] = {  # those that can compute each metric
 }
 
 
+@cache
+def fastest(bench, data, metric):
+    """The peer that takes least time over the matrix. They all read and write alike."""
+    with bench.duckdb(data) as connection:
+        ratings = read(connection, bench.threads, binary=metric == "jaccard")[0]
+
+    def taken(peer):
+        peer(ratings[:50], metric, bench.threads)  # to import it
+        return seconds(partial(peer, ratings, metric, bench.threads))
+
+    return min(PEERS[metric], key=taken)
+
+
 def build(connection, peer, metric, threads):
     """Read `ratings`, and write the peer's neighbours to `peer_top`."""
-    in_sqlite = isinstance(connection, sqlite3.Connection)
     ratings, items, _ = read(connection, threads, binary=metric == "jaccard")
     found = peer(ratings, metric, threads).tocoo()
     keep = (found.row != found.col) & (found.data != 0)
@@ -64,7 +80,7 @@ def build(connection, peer, metric, threads):
             "score": found.data[keep],
         }
     )
-    if in_sqlite:
+    if isinstance(connection, sqlite3.Connection):
         with connection:
             connection.execute("BEGIN")
             connection.execute("DROP TABLE IF EXISTS peer_top")
@@ -72,10 +88,26 @@ def build(connection, peer, metric, threads):
             rows = zip(*(column.to_numpy().tolist() for column in top.columns), strict=True)
             connection.executemany("INSERT INTO peer_top VALUES (?, ?, ?)", rows)
             connection.execute("CREATE INDEX peer_top_id ON peer_top (id)")
-    else:
+    elif isinstance(connection, duckdb.DuckDBPyConnection):
         connection.register("found", top)
         connection.execute("CREATE OR REPLACE TABLE peer_top AS FROM found")
         connection.unregister("found")
+    else:
+        kind = "INTEGER" if items is None else 'TEXT COLLATE "C"'
+        with connection.transaction():
+            connection.execute("DROP TABLE IF EXISTS peer_top")
+            connection.execute(
+                f"CREATE TABLE peer_top (id {kind}, neighbour_id {kind}, score REAL)"
+            )
+            copy_in(connection, "peer_top", top)
+            connection.execute("CREATE INDEX ON peer_top (id)")
+
+
+def copy_in(postgres, table, rows):
+    text = io.BytesIO()
+    csv.write_csv(rows, text, csv.WriteOptions(include_header=False))
+    with postgres.cursor().copy(f"COPY {table} FROM STDIN (FORMAT csv)") as copy:
+        copy.write(text.getbuffer())
 
 
 def recommend_all(connection, n, threads):
@@ -99,8 +131,16 @@ def read(connection, threads, binary=False):
     """The items-by-users matrix, with the ids of its rows and of its columns."""
     if isinstance(connection, sqlite3.Connection):
         cursor = connection.execute("SELECT item_id, user_id, rating FROM ratings")
-        rows = np.fromiter(cursor, "i4, i4, f4")
+        first = connection.execute("SELECT item_id, user_id FROM ratings").fetchone()
+        kinds = ["O" if isinstance(each, str) else "i4" for each in first]
+        rows = np.fromiter(cursor, ", ".join([*kinds, "f4"]))
         columns = [pa.chunked_array([rows[name]]) for name in rows.dtype.names]
+    elif not isinstance(connection, duckdb.DuckDBPyConnection):
+        query = "COPY ratings (item_id, user_id, rating) TO STDOUT (FORMAT csv, HEADER)"
+        with connection.cursor().copy(query) as copy:
+            text = io.BytesIO(b"".join(copy))
+        options = csv.ConvertOptions(column_types={"rating": pa.float32()})
+        columns = csv.read_csv(text, convert_options=options).columns
     else:
         rating = "1" if binary else "rating"
         query = f"SELECT item_id, user_id, {rating}::FLOAT FROM ratings"

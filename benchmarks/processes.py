@@ -10,30 +10,46 @@ from pathlib import Path
 import duckdb
 
 import sqlsim
-from benchmarks.bench import Bench, Result, race
+from benchmarks.bench import Bench, K, Result, check_agreement, race, seconds
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "films.csv"
+SCRIPT = Path(__file__).with_name("peer_script.py")
 
 
-def _run(*command):
+def _run(*command, **settings):
     """Python as it usually is, with its bytecode cached."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    subprocess.run([sys.executable, *command], env=environment, check=True, capture_output=True)
+    command = [sys.executable, *map(str, command)]
+    subprocess.run(command, env=environment | settings, check=True, capture_output=True)
+
+
+def _build_command(bench, data):
+    """And its file. The command takes all cores, whatever --threads says."""
+    bench.duckdb(data, on_disk=True).close()
+    file = bench.folder / f"{data}.duckdb"
+    options = "-k", K, "--table", "ratings", "--metric", "cosine", "--norms", "whole"
+    return partial(_run, "-m", "sqlsim", "build", file, "top", *options), file
+
+
+def commands(bench: Bench):
+    peers = ("similaripy", "sparse_dot_topn")  # implicit takes longer than either just to import
+    for data in (*bench.real, "1M", "10M"):
+        command, file = _build_command(bench, data)
+        scripts = (partial(_run, SCRIPT, file, peer, os.cpu_count()) for peer in peers)
+        ours, *theirs = race(command, *scripts, patience=1.5)
+        with duckdb.connect(file) as connection:
+            check_agreement(connection)
+        yield Result(data, ours, peers[theirs.index(min(theirs))], min(theirs))
 
 
 def startup(bench: Bench):
     user = EXAMPLE.read_text().splitlines()[1].split(",")[0]
-    main = "from sqlsim.cli import main; main()"
-    ours, theirs = race(
-        partial(_run, "-c", main, "neighbours", EXAMPLE, "--user", user),
-        partial(_run, "-c", "import duckdb, sqlalchemy"),
-        rounds=10,
-    )
-    yield Result("`sqlsim neighbours`, whole process", ours, "two imports", theirs, 1 / 1.5)
+    [ours] = race(partial(_run, "-m", "sqlsim", "neighbours", EXAMPLE, "--user", user))
+    yield Result("`sqlsim neighbours` on a small CSV file", ours)
+    command, _ = _build_command(bench, "1M")
     with tempfile.TemporaryDirectory() as cache:
-        for when in ("the first ever", "the first in a later process"):
-            found = bench.alone(data="1M", metric="cosine", norms="whole", cache=cache)
-            yield Result(f"Build `cosine`, {when}; 1M", found["seconds"])
+        first = seconds(partial(command, NUMBA_CACHE_DIR=cache))
+    yield Result("The first `sqlsim build` on a machine; 1M", first)
 
 
 def loading(bench: Bench):
@@ -48,22 +64,17 @@ def loading(bench: Bench):
                 connection.execute("ALTER TABLE ratings ADD PRIMARY KEY (user_id, item_id)")
 
     ours, theirs = race(lambda: sqlsim.load(csv).close(), plain)
-    yield Result("Load a CSV into memory; 10M", ours, "`CREATE TABLE AS`", theirs, 1 / 3)
-    ours, theirs, keyed = race(
-        lambda: sqlsim.load(csv, db=bench.new_file("load.duckdb")).close(),
-        partial(plain, on_disk=True),
-        partial(plain, on_disk=True, keyed=True),
-    )
-    yield Result("Load a CSV into a file; 10M", ours, "`CREATE TABLE AS`", theirs, 1 / 3)
-    yield Result("The same", ours, "that, and its primary key", keyed)
+    yield Result("Load a CSV into memory; 10M", ours, "`CREATE TABLE AS`", theirs)
+    ours = seconds(lambda: sqlsim.load(csv, db=bench.new_file("load.duckdb")).close())
+    theirs = seconds(partial(plain, on_disk=True, keyed=True))
+    yield Result("Load a CSV into a file; 10M", ours, "that, and a primary key", theirs)
 
 
 def memory(bench: Bench):
-    for metric, parameters in (("cosine", {"norms": "whole"}), ("bm25", {})):
-        job = {"data": "10M", "metric": metric, **parameters}
-        bench.alone(**job | {"data": "100k", "route": "kernel"})  # compiling takes memory too
-        ours, theirs = (bench.alone(**job, peer=peer)["megabytes"] for peer in (None, "similaripy"))
-        yield Result(f"Peak memory, `{metric}`; 10M", ours, "similaripy", theirs, 1, "MB")
+    job = {"data": "10M", "metric": "cosine", "norms": "whole"}
+    bench.alone(**job)  # compiling takes memory too
+    ours, theirs = (bench.alone(**job, peer=peer)["megabytes"] for peer in (None, "similaripy"))
+    yield Result("Peak memory of a build; 10M", ours, "similaripy", theirs, "MB")
 
 
 def scale(bench: Bench):
@@ -72,13 +83,10 @@ def scale(bench: Bench):
         for route in ("kernel", "sql"):
             job = {"metric": "cosine", "norms": "whole", "of": of, "route": route}
             found = bench.alone(data=data, memory_limit="4GB", **job)
-            work = f"Build `cosine` of {of}, route `{route}`; {data}"
+            work = f"Of {of}, route `{route}`; {data}"
             yield Result(f"{work}, {found['joined_rows']:,.0f} joined rows", found["seconds"])
             yield Result("Its peak memory", found["megabytes"], unit="MB")
-
-
-def interrupts(bench: Bench):
     for route in ("kernel", "sql"):
         job = {"data": "10M", "metric": "pearson", "of": "users", "route": route}
         slowest = max(bench.alone(**job, interrupt=after)["seconds"] for after in (0.5, 2, 6))
-        yield Result(f"Stop on Ctrl-C, route `{route}`; 10M", slowest, "a limit", 1, 1)
+        yield Result(f"Stop on Ctrl-C, route `{route}`; 10M", slowest)

@@ -1,11 +1,15 @@
 """What happens after a build: refreshes, lookups, live queries and recommendations."""
 
 import itertools
+import statistics
 from contextlib import closing
 from functools import partial
 
+import duckdb
+
+import sqlsim
 from benchmarks import by_hand, peers
-from benchmarks.bench import Bench, Result, build, connect, race, seconds
+from benchmarks.bench import Bench, K, Result, build, connect, race, seconds
 
 CHANGES = 10
 
@@ -22,23 +26,42 @@ def _refresh_seconds(connection, top):
     return sum(taken) / len(taken)
 
 
+def _after_one_order(bench):
+    """The shop's last five orders arrive one at a time, each followed by a refresh."""
+    lines = duckdb.read_parquet(str(bench.real_data / "online-retail" / "order_lines.parquet"))
+    lines = lines.filter("quantity > 0").select("invoice, sku").to_arrow_table()
+    orders = list(dict.fromkeys(lines["invoice"].to_pylist()))[-5:]
+    for metric in (None, "cosine"):
+        with closing(bench.sqlite_of(lines, "order_lines")) as shop:
+            late = f"FROM order_lines WHERE invoice IN {tuple(orders)}"
+            shop.execute(f"CREATE TEMP TABLE late AS SELECT * {late}")
+            shop.execute(f"DELETE {late}")
+            ratings = sqlsim.connect(shop, table="order_lines", user="invoice", item="sku")
+            rebuild = partial(ratings.similarity(metric).build, "top", k=K)
+            [whole], top, taken = race(rebuild), ratings.stored("top"), []
+            for order in orders:
+                shop.execute(
+                    "INSERT INTO order_lines SELECT * FROM late WHERE invoice = ?", [order]
+                )
+                taken.append(seconds(top.refresh))
+        work = f"{f'`{metric}`' if metric else 'The default'}, one order; online-retail, SQLite"
+        yield Result(work, statistics.median(taken), "our build", whole)
+
+
 def refresh(bench: Bench):
+    if bench.real_data:
+        yield from _after_one_order(bench)
     with bench.duckdb("10M") as connection:
         for metric, parameters in REFRESHED:
             rebuild = partial(build, connection, metric, route="kernel", **parameters)
             _refresh_seconds(connection, rebuild())  # to warm up
             [whole] = race(rebuild)
             ours = _refresh_seconds(connection, connect(connection).stored("top"))
-            yield Result(f"Refresh `{metric}`, 10 changes; 10M", ours, "our build", whole, 5)
-
-
-def sql_refresh(bench: Bench):
-    with bench.duckdb("10M") as connection:
-        for metric, parameters in REFRESHED:
-            top = build(connection, metric, route="sql", **parameters)
-            whole, ours = top.report.seconds, _refresh_seconds(connection, top)
-            work = f"Refresh `{metric}` by plain SQL; 10M"
-            yield Result(work, ours, "our plain build", whole, 10)
+            yield Result(f"`{metric}`, {CHANGES} changes; 10M", ours, "our build", whole)
+    with bench.duckdb("1M") as connection:
+        top = build(connection, "pearson", route="sql")
+        whole, ours = top.report.seconds, _refresh_seconds(connection, top)
+        yield Result(f"`pearson` by plain SQL, {CHANGES} changes; 1M", ours, "that build", whole)
 
 
 def recommendations(bench: Bench):
@@ -48,7 +71,7 @@ def recommendations(bench: Bench):
             partial(top.recommend_all, "lists", 10, liked=0),
             partial(peers.recommend_all, connection, 10, bench.threads),
         )
-        yield Result("Recommend for everyone; 1M", ours, "implicit", theirs, 1)
+        yield Result("Recommend for everyone; 1M", ours, "implicit", theirs)
 
 
 def _each(work, ids):
@@ -61,10 +84,10 @@ def _rows(connection, sql, id):
 
 def lookups(bench: Bench):
     sql = "SELECT neighbour_id, score, overlap FROM top WHERE id = $id ORDER BY rank LIMIT 10"
-    for where, opened, target in (
-        ("SQLite, 1M", partial(bench.sqlite, "1M"), 1 / 3),
-        ("DuckDB, 1M", partial(bench.duckdb, "1M"), 1 / 1.3),
-        ("DuckDB, sparse", partial(bench.duckdb, "sparse"), 1 / 1.3),
+    for where, opened in (
+        ("SQLite, 1M", partial(bench.sqlite, "1M")),
+        ("DuckDB, 1M", partial(bench.duckdb, "1M")),
+        ("DuckDB, sparse", partial(bench.duckdb, "sparse")),
     ):
         with closing(opened()) as connection:
             top = build(connection, "cosine", norms="whole")
@@ -72,12 +95,12 @@ def lookups(bench: Bench):
             ids = [each for (each,) in full.fetchall()]
             times = race(_each(top.neighbours, ids), _each(partial(_rows, connection, sql), ids))
             ours, theirs = (each / len(ids) for each in times)
-            yield Result(f"One stored lookup; {where}", ours, "the bare driver", theirs, target)
+            yield Result(f"One stored lookup; {where}", ours, "the bare driver", theirs)
 
 
 def live(bench: Bench):
     """Without a unique key, a query by hand has to merge repeats too, to give the same answers."""
-    ids = range(1, 3700, 400)
+    ids = range(1, 3700, 900)
     for engine, opened in (
         ("DuckDB", bench.duckdb),
         ("SQLite", partial(bench.sqlite, indexed=True)),
@@ -92,9 +115,9 @@ def live(bench: Bench):
                     for hand in hands:
                         by_hand.check(items.neighbours(1), hand(1))
                     works = (_each(work, ids) for work in (items.neighbours, *hands))
-                    ours, *theirs = (each / len(ids) for each in race(*works, patience=1))
-                    work = f"Live `{metric}` neighbours; {engine}, {key}"
-                    yield Result(work, ours, "a query by hand", min(theirs), 1 / 1.3)
+                    ours, *theirs = (each / len(ids) for each in race(*works, patience=0.2))
+                    work = f"`{metric}`; {engine}, {key}"
+                    yield Result(work, ours, "a query by hand", min(theirs))
 
 
 def live_defaults(bench: Bench):
