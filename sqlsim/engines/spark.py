@@ -16,6 +16,7 @@ from sqlsim.errors import Error
 from sqlsim.query.dialects import SPARK
 
 JOINED_ROWS_A_TASK = 100e6
+SPARE_PARTITIONS = 8  # for each task, so that their numbers seldom hash to the same one
 
 
 class Spark(Database):
@@ -131,6 +132,34 @@ class Spark(Database):
             yield table
         finally:
             self.rows(f"DROP TABLE IF EXISTS {table}")
+
+    @contextmanager
+    def mapped(
+        self, work: Callable[..., Any], left: str, right: str, columns: str, tasks: int = 0
+    ) -> Iterator[str]:
+        """A table of what `work` gives in the executors, by default in one task for each core.
+
+        It is called with the task's share as a slice, and with both tables whole, in Arrow.
+        """
+        view = f"sqlsim_{uuid.uuid4().hex}"
+
+        def in_task(key: Any, *rows: Any) -> Any:
+            return work(slice(key[0].as_py(), None, tasks), *rows)
+
+        with self.driver() as spark:
+            tasks = tasks or int(spark.sparkContext.defaultParallelism)
+            one, other = (
+                spark.sql(f"SELECT *, explode(sequence(0, {tasks - 1})) AS task FROM {table}")
+                .repartition(tasks * SPARE_PARTITIONS, "task")
+                .groupBy("task")
+                for table in (left, right)
+            )
+            one.cogroup(other).applyInArrow(in_task, columns).createTempView(view)
+        try:
+            with self.computed(f"SELECT * FROM {view}") as table:
+                yield table
+        finally:
+            self.rows(f"DROP VIEW IF EXISTS {view}")
 
     def write_parquet(self, sql: str, path: str) -> int:
         """From the executors, to a folder that does not exist yet."""

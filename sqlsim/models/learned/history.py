@@ -59,8 +59,9 @@ class History:
         """How many of the same user's pairs are newer than each."""
         assert self.moments is not None
         keys = self.users.astype(np.int64) << 32 | self.moments
-        ends: Array = self.user_counts.cumsum()[self.users]
-        return ends - np.sort(keys).searchsorted(keys, "right")
+        newer: Array = self.user_counts.cumsum()[self.users]
+        newer -= np.sort(keys).searchsorted(keys, "right")
+        return newer
 
     @cached_property
     def typical(self) -> float:

@@ -40,9 +40,10 @@ class Learner:
     def of(cls, pairs: pa.Table, nearest: pa.Table, brief: Brief) -> Self:
         """From rows like those of queries/learning/pairs.sql, and each item's nearest in them."""
         size, liked, settings, native = brief
-        users, items, ratings, moments, held = (
+        users, items = _array(pairs, "user_number"), _array(pairs, "item_number")
+        ratings, moments, held = (
             _array(pairs, name) if name in pairs.column_names else None
-            for name in ("user_number", "item_number", "rating", "moment", "held")
+            for name in ("rating", "moment", "held")
         )
         history, unseen = History(size, users, items, ratings, moments, liked), None
         if held is not None:
