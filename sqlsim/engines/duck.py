@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Config = dict[str, Any]
-NO_THREADS: Config = {"threads": 1} | ({} if duckdb.__version__ < "2" else {"async_threads": 0})
+IS_VERSION_1 = duckdb.__version__.startswith("1.")
+NO_THREADS: Config = {"threads": 1} if IS_VERSION_1 else {"threads": 1, "async_threads": 0}
 ONE_WRITER = (
     "This DuckDB file was open for writing when the process forked, and only one process can have"
     " it so. Connect with read_only=True, or close it before the fork."
@@ -341,6 +342,10 @@ def _set(connection: Any, settings: Config) -> Any:
 
 
 _shared = PerProcess(lambda: duckdb.connect(config={**NO_THREADS, "enable_external_access": False}))
+# Importing version 1 opens a database, and a forked child that finalised it would abort at exit.
+_default = PerProcess(duckdb.default_connection)
+if IS_VERSION_1:
+    _default.get()
 
 
 def _stop_if_interrupted(connection: duckdb.DuckDBPyConnection, error: RuntimeError) -> None:

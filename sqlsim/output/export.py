@@ -55,7 +55,8 @@ def export(db: Database, sql: str, path: Target, format: str | None, mahout: str
             query = _as_pairs(scratch, rows) if mahout else _in_order(rows)
             total: int = scratch.value(f"SELECT count(*) FROM ({query})")
         with scratch.driver(query) as connection, progress("Exporting", total) as advance:
-            reader = connection.sql(query).to_arrow_reader(BATCH)
+            result = connection.sql(query)  # the method has another name in DuckDB 1.4
+            reader = (getattr(result, "to_arrow_reader", None) or result.fetch_arrow_reader)(BATCH)
 
             def batches() -> Iterator[pa.RecordBatch]:
                 for batch in reader:
