@@ -10,7 +10,7 @@ from sqlsim.models import metric_files
 from sqlsim.models.definition import AXES
 from sqlsim.source.source import DUPLICATES
 
-COLUMNS, DATABASE, FILE = "Columns", "In a database", "In a file"
+COLUMNS, DATABASE, FILE = "Rows and columns", "In a database", "In a file"
 METRIC, PARAMETERS, FILTERS, OUTPUT = "Metric", "Parameters of the metric", "Filters", "Output"
 COUNT = click.IntRange(1)
 
@@ -41,6 +41,7 @@ def _parameter_flags() -> list[Shared]:
 
 
 columns = [
+    shared(COLUMNS, "--query", "SQL", "A SELECT that gives the rows. A file is read FROM file."),
     shared(COLUMNS, "--user-column user", "NAME", "A name, or in a file a position from 1."),
     shared(COLUMNS, "--item-column item", "NAME", "Likewise."),
     shared(COLUMNS, "--rating-column rating", "NAME", "Likewise."),
@@ -54,7 +55,6 @@ cap = shared(COLUMNS, "--max-per-user", "N", "Use at most N ratings of each user
 database = [
     shared(DATABASE, "--table", "NAME", "The table or view that holds the ratings."),
     shared(DATABASE, "--schema", "NAME", "Its schema."),
-    shared(DATABASE, "--query", "SQL", "A SELECT that gives the ratings, in place of a table."),
 ]
 file = [
     shared(FILE, "--separator", "TEXT", "Such as ';', '::', tab or space."),

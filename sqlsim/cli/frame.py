@@ -105,9 +105,23 @@ class Command(click.Command):
         return KEYWORD.sub(flag, advice) + "".join(choices)
 
 
+class WithoutPandas:
+    """Arrow and DuckDB import pandas wherever it is installed. No command needs it, and that
+    would be a quarter of a short build."""
+
+    def find_spec(self, name: str, *where: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("The sqlsim command does without pandas.", name=name)
+
+
 class Program(click.Group):
     command_class = Command
     group_class = type
+
+    def main(self, args: Sequence[str] | None = None, *others: Any, **settings: Any) -> Any:
+        if args is None and "pandas" not in sys.modules:  # the process is the command's own
+            sys.meta_path.insert(0, WithoutPandas())
+        return super().main(args, *others, **settings)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         """Related commands stay together, in the order of a first use."""

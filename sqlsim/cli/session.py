@@ -15,10 +15,15 @@ from sqlsim.api.similarity import Similarity
 from sqlsim.cli import flags
 from sqlsim.engines.opening import URL
 from sqlsim.engines.paths import engine_of
-from sqlsim.errors import Error
+from sqlsim.errors import Error, UnknownId
+from sqlsim.models.labels import read_label
 from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
+from sqlsim.output.titles import Titles
 from sqlsim.results import Rows
+
+TEXT_OPTIONS = ("separator", "quote", "encoding")
+MOST_CHECKED = 20  # ids that were typed, where more come from a file
 
 
 class Session:
@@ -45,7 +50,8 @@ class Session:
     @cached_property
     def ratings(self) -> Ratings:
         if is_database(self.source):
-            self._refuse(flags.FILE, "a ratings file, and this is a database")
+            if "labels" not in self.given(flags.OUTPUT):
+                self._refuse(flags.FILE, "a ratings file, and this is a database")
             where = self.given(flags.DATABASE)
             ratings = connect(self.source, read_only=not self._writes, **where, **self.columns())
         elif self._writes and (self.source == "-" or Path(self.source).exists()):
@@ -103,9 +109,8 @@ class Session:
         settings: list[Setting] = []
         common = self.parameters()
         for text in self.given(flags.METRIC).get("metrics", [""] * bool(common)):
-            name, _, own = text.rpartition(":") if "=" in text else (text, "", "")
-            parameters = common | _assignments(own.split(",") if own else ())
-            settings.append((_named(name), parameters))
+            name, own = read_label(text)
+            settings.append((_named(name), common | own))
         return settings or None
 
     def ids(self, least: int, most: int | None = None) -> list[Any]:
@@ -117,18 +122,20 @@ class Session:
     def typed(self, texts: Sequence[str], axis: str, titled: bool = True) -> list[Any]:
         """Ids of the type that their column has. A title stands for its id."""
         kind, typed = self.ratings._origin.source.ids(axis), []
-        for text in map(self._untitled, texts) if titled else texts:
+        for given in texts:
+            text = self._titles.id_of(given) if titled else given
             held = kind.inward(text)
             typed.append(text if held is None else kind.outward(held))
+            if titled and len(texts) <= MOST_CHECKED and (near := self._titles.near(text)):
+                self._require(typed[-1], axis, near)
         return typed
 
-    def _untitled(self, text: str) -> str:
-        if text in self.labels:
-            return text
-        ids = [id for id, title in self.labels.items() if title.casefold() == text.casefold()]
-        if len(ids) > 1:
-            raise Error(f"Several ids have the title {text!r}. Choose from: {', '.join(ids)}.")
-        return ids[0] if ids else text
+    def _require(self, id: Any, axis: str, near_titles: list[str]) -> None:
+        try:
+            self.ratings._origin.require(axis, [id])
+        except UnknownId:
+            choices = " or ".join(map(repr, near_titles))
+            raise UnknownId(f"There is no id or title {id!r}. Did you mean {choices}?") from None
 
     def filters(self, axis: str) -> dict[str, Any]:
         given = self.given(flags.FILTERS)
@@ -141,7 +148,20 @@ class Session:
     def labels(self) -> dict[str, str]:
         if not (source := self.given(flags.OUTPUT).get("labels")):
             return {}
-        return self.ratings.labels(source, encoding=self.given(flags.FILE).get("encoding"))
+        how = self.given(flags.FILE)
+        if is_database(self.source):
+            return self.ratings.labels(source, **how)
+        # The options may be meant for the ratings alone, and would then garble the titles.
+        try:
+            return self.ratings.labels(source, encoding=how.get("encoding"))
+        except Error:
+            if not (shared := {name: how[name] for name in TEXT_OPTIONS if name in how}):
+                raise
+            return self.ratings.labels(source, **shared)
+
+    @cached_property
+    def _titles(self) -> Titles:
+        return Titles(self.labels)
 
     @property
     def is_for_reading(self) -> bool:

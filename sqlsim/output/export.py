@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 BATCH = 100_000
 SCORES = {"id", "neighbour_id", "score", "overlap"}
+TITLES = {"id": "title", "item_id": "title", "neighbour_id": "neighbour_title"}
 ORDERS = (
     ({"id", "rank"}, "id, rank"),
     ({"user_id", "rank"}, "user_id, rank"),
@@ -31,10 +32,23 @@ PAIRS = """
     FROM exported GROUP BY ALL"""
 
 
-def export(db: Database, sql: str, path: Target, format: str | None, mahout: str | None) -> int:
+def export(
+    db: Database,
+    sql: str,
+    path: Target,
+    format: str | None,
+    mahout: str | None,
+    labels: Mapping[str, str] | None = None,
+) -> int:
     """Write a query's rows in the order of their lists, and give their count."""
     if mahout not in (None, *MAHOUT_FORMS):
         raise unknown("Mahout form", mahout, MAHOUT_FORMS)
+    if labels and (mahout or not db.copies_out):
+        raise Error(
+            "Mahout's forms, and exports from Spark, hold no titles. Leave out ",
+            Option("labels"),
+            ".",
+        )
     if mahout == "itemsimilarity" and (format or str(path).lower().endswith((".parquet", ".json"))):
         raise Error(
             "itemsimilarity is always tab-separated text. For other formats, use ",
@@ -50,7 +64,7 @@ def export(db: Database, sql: str, path: Target, format: str | None, mahout: str
         return db.write_parquet(sql, str(path))
     with closing(DuckDB.private(db)) as scratch:
         with working("Querying"):
-            rows = _fetched(db, sql)
+            rows = _titled(_fetched(db, sql), labels or {})
             scratch.register("exported", rows)
             query = _as_pairs(scratch, rows) if mahout else _in_order(rows)
             total: int = scratch.value(f"SELECT count(*) FROM ({query})")
@@ -77,6 +91,18 @@ def _fetched(db: Database, sql: str) -> pa.Table:
         return db.export(sql)
     except NotPortable:
         return arrow_table(list(db.columns(f"({sql})")), db.rows(sql))
+
+
+def _titled(rows: pa.Table, labels: Mapping[str, str]) -> pa.Table:
+    """With a title after each column of ids."""
+    import pyarrow as pa
+
+    for column, name in TITLES.items():
+        if labels and column in rows.column_names and name not in rows.column_names:
+            ids = rows[column].to_pylist()
+            titled = pa.array([labels.get(str(id)) for id in ids], pa.string())
+            rows = rows.add_column(rows.column_names.index(column) + 1, name, titled)
+    return rows
 
 
 def _in_order(rows: pa.Table) -> str:

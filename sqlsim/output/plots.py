@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +28,7 @@ PICTURES = ("png", "svg", "pdf")
 BLUE, GREY, BLANK = "#2166ac", "#999999", "#d9d9d9"
 LONGEST_LABEL = 32
 MOST_ANNOTATED = 15
+MOST_NAMED = 25  # of a scatter plot's points
 MEASURES = {"rmse": "RMSE", "mae": "MAE", "ndcg": "nDCG"}
 STYLE = {
     "text.parse_math": False,  # a title such as "$9.99" is no formula
@@ -69,7 +70,10 @@ def heatmap(matrix: Rows[Any], labels: Labels = None, title: str = "") -> Figure
 
 def scatter(explanation: Explanation, labels: Labels = None) -> Figure:
     """The ratings that two entities share. A point's area is the number of ratings on it."""
-    points = Counter((each.a, each.b) for each in explanation.shared)
+    sharers = defaultdict(list)
+    for id, a, b, *_ in explanation.shared:
+        sharers[a, b].append(id)
+    points = {point: len(ids) for point, ids in sharers.items()}
     if not points:
         raise Error(
             f"There is nothing to plot: {explanation.undefined_because}. Choose another pair."
@@ -77,6 +81,11 @@ def scatter(explanation: Explanation, labels: Labels = None) -> Figure:
     xs, ys = zip(*points, strict=True)
     most, low, high = max(points.values()), min(xs + ys), max(xs + ys)
     margin = (high - low) / 10 or 1
+    # Users and items may have the same ids, and titles are most often the items'.
+    is_users = explanation.of == "users"
+    titles_points = is_users and any(str(each[0]) in (labels or {}) for each in explanation.shared)
+    of_points, of_axes = (labels, None) if titles_points else (None, labels)
+    caption = "Rating by user {}" if is_users else "Rating of {}"
     limits = (low - margin, high + margin)
     score = "undefined" if explanation.score is None else shown(explanation.score)
     with _figure(5.5, 5.5) as figure:
@@ -87,9 +96,19 @@ def scatter(explanation: Explanation, labels: Labels = None) -> Figure:
         for point, count in points.items():
             if count > 1:
                 axes.annotate(str(count), point, ha="center", va="center", size=8)
+            if explanation.overlap <= MOST_NAMED:
+                names = "\n".join(_name(id, of_points) for id in sharers[point])
+                # Points in a row take turns above and below, to keep out of each other's way.
+                is_below = sum(x < point[0] and y == point[1] for x, y in points) % 2
+                rise, edge = (-9, "top") if is_below else (9, "bottom")
+                axes.annotate(
+                    names, point, (0, rise), "data", "offset points", ha="center", va=edge, size=8
+                )
         axes.set(xlim=limits, ylim=limits, aspect="equal")
-        axes.set(xlabel=_name(explanation.a, labels), ylabel=_name(explanation.b, labels))
-        axes.set_title(f"{explanation.metric}: {score}\n{explanation.overlap:,} shared ratings")
+        axes.set_xlabel(caption.format(_name(explanation.a, of_axes)))
+        axes.set_ylabel(caption.format(_name(explanation.b, of_axes)))
+        shared = f"{explanation.overlap:,} shared {'item' if is_users else 'user'}"
+        axes.set_title(f"{explanation.metric}: {score}\n{shared}{'s' * (explanation.overlap > 1)}")
     return figure
 
 

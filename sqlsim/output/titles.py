@@ -1,5 +1,9 @@
 """Titles for ids, from a table beside the ratings or from a file."""
 
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -8,6 +12,35 @@ from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error
 from sqlsim.reading import Options, read_labels
+
+MOST_SUGGESTED = 3
+WORD = re.compile(r"\w+")
+
+
+class Titles:
+    """From a title, in any letter case, back to its id."""
+
+    def __init__(self, labels: Mapping[str, str]) -> None:
+        self._labels, self._ids = labels, defaultdict(list)
+        for id, title in labels.items():
+            self._ids[title.casefold()].append(id)
+
+    def id_of(self, text: str) -> str:
+        """The text itself, unless it is a title."""
+        ids = [] if text in self._labels else self._ids.get(text.casefold(), [])
+        if len(ids) > 1:
+            raise Error(f"Several ids have the title {text!r}. Choose from: {', '.join(ids)}.")
+        return ids[0] if ids else text
+
+    def near(self, text: str) -> list[str]:
+        """Titles that hold every word of a text that is no labelled id, or are spelled alike."""
+        if text in self._labels or text.isdecimal():
+            return []
+        text = text.casefold()
+        words = set(WORD.findall(text))
+        near = [title for title in self._ids if words and words <= set(WORD.findall(title))]
+        near = sorted(near, key=len) or difflib.get_close_matches(text, self._ids, MOST_SUGGESTED)
+        return [self._labels[self._ids[title][0]] for title in near[:MOST_SUGGESTED]]
 
 
 def labels(db: Database, source: Any, options: Options) -> dict[str, str]:

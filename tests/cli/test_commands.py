@@ -73,6 +73,37 @@ def test_titles(run, ask):
     assert table.split("\n")[1].startswith(" 103  Film 103  0.7500  Film 102")
 
 
+@pytest.mark.parametrize("asked", ["neighbours book.csv --item", "recommend book.csv --basket"])
+@pytest.mark.parametrize("typed", ["toy story", "Toy Stroy (1995)"])
+def test_a_near_title_is_suggested(run, asked, typed):
+    Path("films.csv").write_text("id,title\n101,Toy Story 2 (1999)\n102,Toy Story (1995)\n103,Up\n")
+    message = run(f"{asked} '{typed}' --labels films.csv", 1).stderr
+    assert "Did you mean 'Toy Story (1995)' or 'Toy Story 2 (1999)'?" in message
+
+
+def test_a_label_file_takes_the_reading_options(run, ask, db):
+    Path("films.tsv").write_text('id\ttitle\n102\t"Great" Film\n103\t"Up\n')
+    for source in (db, "book.csv"):
+        line = f"neighbours {source} --item 102 -m jaccard -k 1 --labels films.tsv"
+        assert "--quote ''" in run(line, 1).stderr
+        assert ask(f"{line} --quote ''")[0]["title"] == '"Up'
+
+
+def test_baskets_and_matrices(run, ask):
+    Path("baskets.csv").write_text("tea,cup,pot\ntea,cup\ntea\n")
+    assert "pass --baskets, with --user-column 1" in run("load baskets.csv", 1).stderr
+    assert ask("between baskets.csv tea cup --baskets -m jaccard")[0]["score"] == approx(2 / 3)
+    Path("class.csv").write_text("n,user,A,B,C,Notes\n3,Ann,5,3,1,late\n")
+    assert ask("load class.csv --skip-columns 1 --skip-columns Notes")[0]["loaded"] == 3
+
+
+def test_a_query_leaves_out_returns(ask):
+    Path("orders.csv").write_text("customer,sku,quantity\n1,a,1\n1,b,2\n2,a,1\n2,b,-1\n")
+    query = "--query 'SELECT * FROM file WHERE quantity > 0'"
+    assert ask(f"between orders.csv a b -m jaccard {query}")[0]["score"] == 0.5
+    assert ask(f"load orders.csv {query}")[0]["loaded"] == 3
+
+
 def test_predictions_and_lists(run, ask):
     how = "--of users -m pearson --method weighted_mean -k 2"
     assert ask(f"predict book.csv --user 1 --item 104 {how}")[0]["rating"] == approx(4.257081)

@@ -98,6 +98,17 @@ def test_starting_imports_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
+def test_a_command_does_without_pandas_and_scipy():
+    command = [sys.executable, "-X", "importtime", "-m", "sqlsim", "load", "book.csv", "book.db"]
+    imported = subprocess.run(command, check=True, **PIPES).stderr
+    assert "pyarrow.lib" in imported
+    assert not re.search(r" (pandas|scipy)\.", imported)
+
+
+def test_a_users_own_words_are_not_taken_for_options(run):
+    assert "'min_overlap=2'" in run("neighbours book.csv --item min_overlap=2", 1).stderr
+
+
 @posix_only
 @pytest.mark.parametrize("line", ["metrics", "export book.csv"])
 def test_a_closed_pipe_is_quiet(line):

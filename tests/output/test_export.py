@@ -91,6 +91,11 @@ def test_a_scatter_has_the_shared_ratings(tmp_path):
     [points] = figure.axes[0].collections
     assert points.get_offsets().tolist() == [[1, 2], [4, 5]]
     assert points.get_sizes()[0] == 2 * points.get_sizes()[1]
+    assert [text.get_text() for text in figure.axes[0].texts] == ["2", "1\n2", "3"]
+    assert figure.axes[0].get_xlabel() == "Rating of a"
+    [axes] = plots.scatter(ratings.similarity("cosine", "users").explain(1, 3), {"a": "Up"}).axes
+    assert [text.get_text() for text in axes.texts] == ["Up", "b"]
+    assert axes.get_ylabel() == "Rating by user 3"
     plots.save(figure, tmp_path / "out.png")
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
