@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
@@ -11,6 +12,7 @@ from sqlsim.engines.base import NotPortable
 from sqlsim.engines.drivers.driver import Driver
 
 BATCH = 20_000  # rows: the server takes in one batch while the next is written
+NUMBERS = {"smallint": "int16", "integer": "int32", "bigint": "int64", "double precision": "double"}
 ARROW_TYPES = {
     "smallint|integer": "int32",
     "bigint": "int64",
@@ -44,18 +46,47 @@ def read(session: Driver, sql: str, columns: Mapping[str, str]) -> pa.Table:
         raise NotPortable(str(error)) from None
 
 
-def write(session: Driver, table: str, rows: pa.Table) -> None:
-    def parts() -> Iterator[bytes]:
-        for batch in filter(len, rows.to_batches(BATCH)):
-            sink = pa.BufferOutputStream()
-            csv.write_csv(batch, sink, csv.WriteOptions(include_header=False))
-            text = sink.getvalue().to_pybytes()
-            yield text if codec == "utf-8" else text.decode().encode(codec)
-
+def write(session: Driver, table: str, rows: pa.Table, columns: Mapping[str, str]) -> None:
+    target = f"{table} ({', '.join(rows.column_names)})"
     codec, options = _encoding(session)
     with session.atomic():
-        target = f"{table} ({', '.join(rows.column_names)})"
-        session.copy_in(target, parts(), format="csv", **options)
+        if (numbers := _as_numbers(rows, columns)) is not None:
+            session.copy_in(target, _binary(numbers), format="binary")
+        else:
+            session.copy_in(target, _text(rows, codec), format="csv", **options)
+
+
+def _text(rows: pa.Table, codec: str) -> Iterator[bytes]:
+    for batch in filter(len, rows.to_batches(BATCH)):
+        sink = pa.BufferOutputStream()
+        csv.write_csv(batch, sink, csv.WriteOptions(include_header=False))
+        text = sink.getvalue().to_pybytes()
+        yield text if codec == "utf-8" else text.decode().encode(codec)
+
+
+def _as_numbers(rows: pa.Table, columns: Mapping[str, str]) -> pa.Table | None:
+    """In the table's own types, if all are numbers, which the server then need not parse."""
+    types = [NUMBERS.get(columns[name]) for name in rows.column_names]
+    if not all(types) or any(column.null_count for column in rows.columns):
+        return None
+    try:
+        return rows.cast(pa.schema(zip(rows.column_names, types, strict=True)))
+    except pa.ArrowException:
+        return None  # the server will name the value that does not fit
+
+
+def _binary(rows: pa.Table) -> Iterator[bytes]:
+    """Each row is its count of fields, then each field's length and value, all big-endian."""
+    yield b"PGCOPY\n\xff\r\n\0" + bytes(8)
+    for batch in filter(len, rows.to_batches(BATCH)):
+        fields: list[Any] = [np.int16(batch.num_columns)]
+        for column in map(np.from_dlpack, batch.columns):
+            fields += [np.int32(column.itemsize), column]
+        packed = np.empty(len(batch), [("", each.dtype.newbyteorder(">")) for each in fields])
+        for name, field in zip(packed.dtype.names or (), fields, strict=True):
+            packed[name] = field
+        yield packed.tobytes()
+    yield b"\xff\xff"
 
 
 def _encoding(session: Driver) -> tuple[str, dict[str, str]]:

@@ -96,6 +96,10 @@ def _open_object(target: Any) -> Database:
         )
         if isinstance(target, BINDS):
             return open_bind(target)
+    if "django" in packages and hasattr(target, "vendor"):
+        from sqlsim.django.connection import open_django
+
+        return open_django(target)
     if is_async or packages & {"asyncpg", "aiosqlite"}:
         raise Error(
             f"{OUTSIDE_RUN_SYNC} With no SQLAlchemy, give sqlsim the database's URL or path."

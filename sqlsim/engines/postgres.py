@@ -236,9 +236,10 @@ class Postgres(Database):
         from sqlsim.engines import copying
 
         with self._session() as session:
-            copying.write(session, table, rows)
-        if len(rows) >= ANALYZE_FROM:
-            self.rows(f"ANALYZE {table}")
+            copying.write(session, table, rows, self.columns(table))
+        known = "SELECT reltuples FROM pg_class WHERE oid = $1::text::regclass"
+        if len(rows) >= ANALYZE_FROM and len(rows) > 2 * self.value(known, {"table": table}):
+            self.rows(f"ANALYZE {table} ({', '.join(rows.column_names[:2])})")  # the ids
 
     def delete(self, table: str, keys: pa.Table) -> None:
         names, types = keys.column_names, self.columns(table)

@@ -69,8 +69,11 @@ def test_a_role_may_be_granted_only_the_columns_of_the_ratings(database):
 
 @pytest.mark.parametrize("declared", ["text", "varchar(9)", "char(1)"])
 def test_ids_compare_by_bytes_under_any_collation(database, declared):
+    if not database.rows("SELECT 1 FROM pg_collation WHERE collprovider = 'i'"):
+        pytest.skip("needs a server that was built with ICU")
     database.rows(
-        "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+        "CREATE COLLATION caseless"
+        " (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
     )
     ids = f"{declared} COLLATE caseless"
     database.rows(f"CREATE TABLE reviews (who {ids}, what {ids}, stars float8)")

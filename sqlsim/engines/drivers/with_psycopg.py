@@ -1,5 +1,6 @@
 """psycopg 3, plain or async."""
 
+import selectors
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -60,10 +61,22 @@ class Psycopg(Driver):
         return self._cursor().copy(f"COPY {sql} ({copy_options(options)})".encode(self.codec))
 
     def copy_out(self, sql: str, **options: str) -> bytearray:
-        data = bytearray()
-        with self._copy(f"({sql}) TO STDOUT", options) as copy:
-            for row in copy:
-                data += row
+        """Through libpq, since the driver's own loop over rows is slower than the server."""
+        data, server = bytearray(), self.connection.pgconn
+        next_row = server.get_copy_data
+        with self._copy(f"({sql}) TO STDOUT", options), selectors.DefaultSelector() as socket:
+            socket.register(server.socket, selectors.EVENT_READ)
+            size = 0
+            while size >= 0:
+                size, row = next_row(1)
+                if size > 0:
+                    data += row
+                elif not size:
+                    socket.select()
+                    server.consume_input()
+            for result in list(iter(server.get_result, None)):
+                if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
+                    raise psycopg.DatabaseError(result.get_error_message(self.codec))
         return data
 
     def copy_in(self, table: str, parts: Iterable[bytes], **options: str) -> None:

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class SqlsimConfig(AppConfig):  # type: ignore[misc]
+    name = "sqlsim.django"
+    label = "sqlsim"

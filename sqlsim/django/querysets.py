@@ -1,0 +1,109 @@
+"""Models and QuerySets as sources and filters, and results as model instances."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.core.exceptions import FieldDoesNotExist, FieldError
+from django.db import connections, router
+from django.db.models import F, Manager, QuerySet, UUIDField
+
+from sqlsim.errors import Error
+from sqlsim.query.dialects import Dialect
+
+
+def queryset_of(given: Any) -> Any:
+    if isinstance(given, QuerySet | Manager):
+        return given.all()
+    return given._default_manager.all()
+
+
+def connection_of(given: Any) -> Any:
+    """The one that is written to, since a build stores its table beside the ratings."""
+    rows = queryset_of(given)
+    return connections[rows._db or router.db_for_write(rows.model)]
+
+
+def ids_text(given: Any, dialect: Dialect) -> str:
+    """The SQL of a filter. Whole objects stand for their primary keys."""
+    rows = queryset_of(given)
+    return _text(rows.values("pk") if rows._fields is None else rows, dialect)
+
+
+def source_of(given: Any, columns: Mapping[str, Any], dialect: Dialect) -> dict[str, Any]:
+    """The fields of a source. `columns` maps each role to a field, a lookup or an annotation."""
+    rows = queryset_of(given)
+    paths = {role: _path(column) for role, column in columns.items() if column is not None}
+    own = {role: _own_field(rows.model, path) for role, path in paths.items()}
+    is_table = _is_whole_table(rows) and all(own.values())
+    if is_table or rows.query.combinator:  # a union takes no more annotations
+        names = {role: field.column if field else paths[role] for role, field in own.items()}
+        fields = {field.column: field for field in rows.model._meta.concrete_fields}
+    else:
+        names = {role: f"sqlsim_{role}" for role in paths}
+        wanted = {names[role]: F(path) for role, path in paths.items()}
+        # With only the columns that it needs, a stored query outlasts most migrations.
+        needs_others = rows.query.distinct or not {"user", "item"} <= paths.keys()
+        try:
+            rows = rows.annotate(**wanted) if needs_others else rows.values(**wanted)
+        except FieldError as error:
+            raise Error(f"{rows.model.__name__}: {error}") from None
+        fields = {field.column: field for field in rows.model._meta.concrete_fields}
+        fields |= {name: rows.query.annotations[name].output_field for name in wanted}
+    uuids = [name for name, field in fields.items() if _is_uuid(field)]
+    where = {"table": rows.model._meta.db_table} if is_table else {"query": _text(rows, dialect)}
+    return where | names | {"hex_uuids": tuple(uuids) if dialect.name == "sqlite" else ()}
+
+
+def instances(ids: Iterable[Any], given: Any, field: str) -> dict[Any, Any]:
+    """The object that has each id, where there is one, in one query."""
+    rows = queryset_of(given)
+    meta = rows.model._meta
+    try:
+        key = meta.pk if field == "pk" else meta.get_field(field)
+    except FieldDoesNotExist as error:
+        raise Error(f"{error}.") from None
+    held = {each: key.to_python(each) for each in ids}
+    found = rows.filter(**{f"{field}__in": list(held.values())})
+    by_key = {getattr(each, key.attname): each for each in found}
+    return {each: by_key[value] for each, value in held.items() if value in by_key}
+
+
+def _path(column: Any) -> str:
+    return str(getattr(getattr(column, "field", column), "name", column))
+
+
+def _own_field(model: Any, path: str) -> Any:
+    fields = model._meta.concrete_model._meta.local_concrete_fields
+    return next((each for each in fields if path in (each.name, each.attname)), None)
+
+
+def _is_uuid(field: Any) -> bool:
+    return _is_uuid(field.target_field) if field.is_relation else isinstance(field, UUIDField)
+
+
+def _is_whole_table(rows: Any) -> bool:
+    query = rows.query
+    narrowed = query.where or query.is_sliced or query.distinct or query.combinator
+    return not (narrowed or query.annotations or query.extra or '"' in rows.model._meta.db_table)
+
+
+def _text(rows: Any, dialect: Dialect) -> str:
+    """With its values written out, so that it can run with no Django."""
+    connection, query = connection_of(rows), rows.query.chain()
+    if connection.vendor != dialect.name:
+        raise Error(
+            f"This QuerySet is for a {connection.vendor} database, and the ratings are in"
+            f" {dialect.name}. Give a list of its ids instead."
+        )
+    query.clear_ordering(force=False)
+    query.select_related = query.select_for_update = False
+    sql, values = query.get_compiler(connection=connection, elide_empty=False).as_sql()
+    if dialect.name == "postgresql":
+        return str(connection.ops.compose_sql(sql, values))
+    return str(sql % tuple(dialect.literal(_for_sqlite(value)) for value in values))
+
+
+def _for_sqlite(value: object) -> object:
+    if isinstance(value, int):  # a bool, or a member of IntegerChoices
+        return int(value)
+    return bytes(value) if isinstance(value, memoryview | bytearray) else value

@@ -1,0 +1,170 @@
+"""Applications on each driver and framework, running their own SQL in their own way."""
+
+import itertools
+
+import pytest
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+ALIASES = itertools.count()
+
+
+def fetched(cursor, sql):
+    cursor.execute(sql)
+    return [tuple(row) for row in cursor.fetchall()] if cursor.description else []
+
+
+class Host:
+    """`handle` is what it gives to sqlsim. `place` is a server's URL, or a SQLite file."""
+
+    def rows(self, sql):
+        if sql in ("BEGIN", "COMMIT", "ROLLBACK"):
+            return getattr(self, sql.lower())()
+        return self.run(sql)
+
+    def begin(self):
+        pytest.skip("a pool lends sqlsim a connection with no transaction on it")
+
+    def close(self):
+        self.handle.close()
+
+
+class Psycopg2(Host):
+    def __init__(self, place):
+        import psycopg2.extras
+
+        self.handle = psycopg2.connect(place, cursor_factory=psycopg2.extras.NamedTupleCursor)
+        self.began = False
+
+    def run(self, sql):
+        if self.began:
+            return fetched(self.handle.cursor(), sql)
+        with self.handle:
+            return fetched(self.handle.cursor(), sql)
+
+    def begin(self):
+        self.began = True
+
+    def commit(self):
+        self.began = self.handle.commit()
+
+    def rollback(self):
+        self.began = self.handle.rollback()
+
+
+class PsycopgPool(Host):
+    def __init__(self, place):
+        from psycopg_pool import ConnectionPool
+
+        self.handle = ConnectionPool(place, min_size=1, timeout=5, open=True)
+
+    def run(self, sql):
+        with self.handle.connection() as connection:
+            return fetched(connection.cursor(), sql)
+
+
+class Psycopg2Engine(Host):
+    def __init__(self, place):
+        self.handle = sa.create_engine(sa.make_url(place).set(drivername="postgresql+psycopg2"))
+
+    def run(self, sql):
+        with self.handle.begin() as connection:
+            return fetched(connection.connection.cursor(), sql)
+
+    def close(self):
+        self.handle.dispose()
+
+
+class InRunSync(Host):
+    """The session that `run_sync` passes to its function."""
+
+    def __init__(self, place, driver):
+        self.engine, self.began = async_engine(place, driver).sync_engine, False
+        self.handle = Session(self.engine)
+
+    def run(self, sql):
+        try:
+            result = self.handle.execute(sa.text(sql.replace(":", r"\:")))
+            return list(map(tuple, result)) if result.returns_rows else []
+        finally:
+            if not self.began:
+                self.handle.commit()
+
+    def begin(self):
+        self.began = self.handle.begin()
+
+    def commit(self):
+        self.began = self.handle.commit()
+
+    def rollback(self):
+        self.began = self.handle.rollback()
+
+    def close(self):
+        self.handle.close()
+        self.engine.dispose()
+
+
+def async_engine(place, driver):
+    from sqlalchemy.ext.asyncio import create_async_engine
+
+    if driver == "aiosqlite":
+        return create_async_engine(f"sqlite+aiosqlite:///{place}")
+    url, options = sa.make_url(place).set(drivername=f"postgresql+{driver}"), {}
+    if driver == "asyncpg":
+        options = {"server_settings": {"search_path": url.query["options"].partition("=")[2]}}
+        url = url.difference_update_query(["options"])
+    return create_async_engine(url, connect_args=options)
+
+
+class Django(Host):
+    def __init__(self, place):
+        import django
+        from django.conf import settings
+        from django.db import connections
+        from django.utils.connection import ConnectionProxy
+
+        if not settings.configured:
+            settings.configure()
+            django.setup()
+        self.alias = f"shop_{next(ALIASES)}"
+        listed = connections.configure_settings({"default": django_database(place)})
+        connections.settings[self.alias] = listed["default"]
+        self.handle = ConnectionProxy(connections, self.alias)  # as django.db.connection is
+
+    def run(self, sql):
+        with self.handle.cursor() as cursor:
+            return fetched(cursor, sql)
+
+    def begin(self):
+        from django.db import transaction
+
+        self.atomic = transaction.atomic(self.alias)
+        self.atomic.__enter__()
+
+    def commit(self):
+        self.atomic.__exit__(None, None, None)
+
+    def rollback(self):
+        self.handle.set_rollback(True)
+        self.commit()
+
+
+def django_database(place):
+    if not str(place).startswith("postgresql:"):
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(place)}
+    url = sa.make_url(place)
+    options = dict(url.query)
+    where = {"NAME": url.database, "USER": url.username, "HOST": options.pop("host")}
+    return {"ENGINE": "django.db.backends.postgresql", **where, "OPTIONS": options}
+
+
+HOSTS = {  # the engine, and how to make one
+    "psycopg2": ("postgres", Psycopg2),
+    "psycopg2-engine": ("postgres", Psycopg2Engine),
+    "psycopg-pool": ("postgres", PsycopgPool),
+    "asyncpg": ("postgres", lambda place: InRunSync(place, "asyncpg")),
+    "async-psycopg": ("postgres", lambda place: InRunSync(place, "psycopg")),
+    "django-postgres": ("postgres", Django),
+    "aiosqlite": ("sqlite", lambda place: InRunSync(place, "aiosqlite")),
+    "django-sqlite": ("sqlite", Django),
+}

@@ -1,0 +1,128 @@
+"""Run the conformance and embedding suites through each driver and framework.
+
+python -m tests.engines.through                  # every host, two at a time
+python -m tests.engines.through asyncpg -x       # one, with options for pytest
+"""
+
+import asyncio
+import inspect
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+from sqlalchemy.util import greenlet_spawn
+
+from tests import databases
+from tests.embedding import shops
+from tests.engines.hosts import HOSTS
+
+SUITES = ["tests/metrics/test_conformance.py", "tests/embedding"]
+SUITES += ["--ignore=tests/embedding/test_printed_sql.py"]  # which other clients run
+# A test that opens the file, or calls the driver, would not go through the host.
+AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\."
+OF_FILES_ONLY = r"\.engine\b|DROP TABLE reviews"  # PostgreSQL keeps a table that a view reads
+# Enough of SQLite's catalog for the shop to list what it has.
+CATALOG = """CREATE TEMPORARY VIEW sqlite_master AS
+    SELECT relname::text AS name, CASE relkind WHEN 'r' THEN 'table' END AS type, '' AS sql
+    FROM pg_class WHERE relnamespace = current_schema()::regnamespace"""
+
+
+class Hosted:
+    """A database whose connection is a host's handle, and whose SQL is run by that host."""
+
+    def __init__(self, request, engine, host):
+        self.engine = engine
+        if engine == "postgres":
+            server = databases.Postgres(request)
+            place = server.url()
+            server.close()
+        else:
+            place = request.getfixturevalue("tmp_path") / "shop.db"
+        self.host = host(place)
+        request.addfinalizer(self.host.close)
+
+    @property
+    def connection(self):
+        return self.host.handle
+
+    def rows(self, sql, *values):
+        literals = map(databases.Application().literal, values)
+        sql = re.sub(r"\?", lambda _: next(literals), sql) if values else sql
+        if self.engine == "postgres":
+            sql = re.sub(r"\bDOUBLE\b(?! PRECISION)", "DOUBLE PRECISION", sql)
+        return self.host.rows(sql)
+
+    def close(self):
+        """The host is closed when the test ends."""
+
+
+class HostedApplication(Hosted, databases.Application):
+    pass
+
+
+class HostedShop(Hosted, shops.Shop):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        if self.engine == "postgres":
+            self.rows(CATALOG)
+
+
+class Through:
+    """A plugin that keeps the tests which hold on every engine, and gives them the host."""
+
+    def __init__(self, name):
+        self.engine, self.host = HOSTS[name]
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        def case(item):
+            params = getattr(getattr(item, "callspec", None), "params", {})
+            others = {name: value for name, value in params.items() if name != "engine"}
+            return item.function, repr(others), params.get("engine")
+
+        def fits(item):
+            *test, engine = case(item)
+            if "database" in item.fixturenames:
+                return engine == self.engine
+            unfit = AROUND_THE_HOST + f"|{OF_FILES_ONLY}" * (self.engine == "postgres")
+            is_general = engine == "sqlite" and (*test, "duckdb") in cases
+            is_general &= "loaded_files" not in item.fixturenames
+            return is_general and not re.search(unfit, inspect.getsource(item.function))
+
+        cases = set(map(case, items))
+        items[:] = filter(fits, items)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef, request):
+        hosted = {"database": HostedApplication, "blank": HostedShop}.get(fixturedef.argname)
+        if hosted:
+            made = hosted(request, self.engine, self.host)
+            fixturedef.cached_result = made, fixturedef.cache_key(request), None
+            return made
+        return None
+
+
+def run_one(name, *options):
+    arguments = ["-q", "--with", "postgres", "-p", "no:cacheprovider", *SUITES, *options]
+    main = partial(pytest.main, arguments, [Through(name)])
+    is_async = "async" in name or "aio" in name
+    return asyncio.run(greenlet_spawn(main)) if is_async else main()  # as run_sync calls it
+
+
+def run_all():
+    def run(name):
+        command = [sys.executable, "-m", __spec__.name, name]
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+        shown = done.stdout if done.returncode else done.stdout.splitlines()[-1]
+        print(f"{name}: {shown}", flush=True)
+        return done.returncode
+
+    with ThreadPoolExecutor(2) as pool:
+        return any(list(pool.map(run, HOSTS)))
+
+
+if __name__ == "__main__":
+    sys.exit(run_one(*sys.argv[1:]) if sys.argv[1:] else run_all())
