@@ -25,7 +25,7 @@ LADDERS = {
     "sharpness": (0.8, 1, 1.25, 1.5),
 }
 FEWEST_USERS = 50  # with held-out pairs, to choose anything
-MOST_USERS, MOST_TARGETS = 2_000, 1_000  # which bound the cost
+MOST_USERS, MOST_TARGETS = 2_000, 600  # which bound the cost
 LISTED = 10
 
 
@@ -79,7 +79,8 @@ class Trial:
         self.past, self.candidates, self.sums = past, candidates, sums
         self.columns = np.full(past.size, -1)
         self.columns[candidates.targets] = np.arange(len(candidates.targets))
-        users = np.intersect1d(future.users[self.columns[future.items] >= 0], past.users)
+        users = np.unique(future.users[self.columns[future.items] >= 0])
+        users = users[np.isin(users, past.users)]
         self.users = users[:: len(users) // MOST_USERS + 1]
         self.theirs = np.isin(self.past.users, self.users)
         self.owned, self.wanted = self._marked(self.past), self._marked(future)

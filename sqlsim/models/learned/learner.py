@@ -15,7 +15,14 @@ from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.settings import Settings, Voting
 from sqlsim.models.learned.sums import Sparse, Sums
 from sqlsim.models.learned.trend import Trend
-from sqlsim.models.learned.weights import Candidates, Cooccurrence, room_for, sharpened, solve
+from sqlsim.models.learned.weights import (
+    Candidates,
+    Cooccurrence,
+    most_candidates,
+    room_for,
+    sharpened,
+    solve,
+)
 
 MOST_THREADS = 8  # more would make the batches small, and each batch sums its items afresh
 LINKS = ["source", "target", "score", "overlap"]
@@ -48,7 +55,11 @@ class Learner:
         history, unseen = History(size, users, items, ratings, moments, liked), None
         if held is not None:
             history, unseen = history[held == 0], history[held == 1]
-        rows = Sparse.of(size, *(_array(nearest, c) for c in ("id", "neighbour_id", "overlap")))
+        target, source, overlap, rank = (
+            _array(nearest, name) for name in ("id", "neighbour_id", "overlap", "rank")
+        )
+        kept = rank <= most_candidates(history.item_counts, settings)[target]
+        rows = Sparse.of(size, target[kept], source[kept], overlap[kept])
         return cls(history.in_order(), rows, settings, native_sums if native else sums, unseen)
 
     def chosen(self, free: list[str]) -> Settings:

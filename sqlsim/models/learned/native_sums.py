@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sqlsim.kernel.native import compiled
+from sqlsim.kernel.native import at, compiled, prefetch
 from sqlsim.models.learned.history import Array
 from sqlsim.models.learned.sums import Sparse
 
@@ -34,6 +34,10 @@ def gather(
         users = by_item.columns[by_item.starts[item] : by_item.starts[item + 1]]
         terms = 0
         for a, user in enumerate(users):
+            if a + 4 < len(users):
+                ahead = by_user.starts[users[a + 4]]
+                prefetch(at(by_user.columns, ahead))
+                prefetch(at(by_user.values, ahead))
             factor = by_item.values[by_item.starts[item] + a]
             first = by_user.starts[user]
             theirs, values = by_user.columns[first:], by_user.values[first:]
@@ -44,6 +48,11 @@ def gather(
                     break
 
         for place in range(places.starts[item], places.starts[item + 1]):
+            if place + 4 < len(places.columns):
+                row, position = places.columns[place + 4], places.values[place + 4]
+                for line in range(0, position + 1, 8):
+                    prefetch(at(sets, row) + 4 * line)
+                    prefetch(at(out, row) + 8 * (position * (position + 1) // 2 + line))
             row, position = places.columns[place], places.values[place]
             members, cells = sets[row], out[row, position * (position + 1) // 2 :]
             for earlier in range(position + 1):

@@ -44,6 +44,13 @@ class Candidates(NamedTuple):
         return cls(targets, every_item, with_all[:, :size])
 
 
+def most_candidates(counts: Array, settings: Settings) -> Array:
+    """An item with a user or two cannot tell many candidates apart, and most items are such."""
+    if settings.candidates == "all":
+        return np.full(len(counts), len(counts))
+    return np.ceil(settings.candidates * ((counts + 1) / 8).clip(max=1))
+
+
 def room_for(size: int, settings: Settings, threads: int = 1) -> int:
     """How many targets a thread can take at once."""
     width = size if settings.candidates == "all" else min(size, settings.candidates + 1)
