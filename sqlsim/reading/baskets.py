@@ -17,6 +17,7 @@ from sqlsim.reading.table import (
     Table,
     Workspace,
     extent,
+    filled,
     is_number,
 )
 
@@ -33,6 +34,7 @@ def baskets_of_grid(grid: Grid, workspace: Workspace) -> Table:
     (line, first), rest = head[0], [cells for _, cells in head[1:]]
     if all(len(cells) == len(first) for cells in rest) and _are_ticks(rest):
         return wide.melted_grid(grid, "users", workspace)
+    _refuse_title(grid, head)
     header = first if _has_header(grid, first, rest) else None
     above = line if header else line - 1
     table = _paired(grid.name, grid.unit, header, lambda: grid.body(above, header), workspace)
@@ -51,7 +53,7 @@ def baskets_of_table(table: Table, workspace: Workspace) -> Table:
     """Of a data frame or a typed file, with the items in a list or in several columns."""
     options, header = workspace.options, table.header or ()
     if lists := [n for n, kind in enumerate(table.types) if kind.endswith("]")]:
-        ids = _id_column(table.name, header, len(table.types), workspace)
+        ids = basket_column(table.name, header, len(table.types), workspace)
         at = lists[0]
         if options.item is not None:
             at = position_of(options.item, table.name, header, len(table.types))
@@ -79,7 +81,7 @@ def _paired(
     """A basket with no id of its own takes the number of its line."""
     options, names = workspace.options, header or ()
     width = len(names) or max((len(cells) for _, cells in islice(rows(), SAMPLE_ROWS)), default=0)
-    ids = _id_column(name, names, width, workspace)
+    ids = basket_column(name, names, width, workspace)
     others = {ids, *skipped_columns(options, name, names, width)}
     if len(slots := _slots(names)) > 1:
         others |= set(range(width)) - slots
@@ -108,10 +110,26 @@ def _paired(
     )
 
 
-def _id_column(name: str, header: Cells, width: int, workspace: Workspace) -> int | None:
+def basket_column(name: str, header: Cells, width: int, workspace: Workspace) -> int | None:
     if (choice := workspace.options.user) is not None:
         return position_of(choice, name, header, width)
     return 0 if header and _names_a_basket(header[0]) else None
+
+
+def _refuse_title(grid: Grid, head: list[Row]) -> None:
+    """Only the empty line below it tells a title from a basket of one item."""
+    lines = [line for line, _ in grid.head]
+    apart = [at for at in range(1, len(lines)) if lines[at] > lines[at - 1] + 1]
+    if grid.options.skip is None and len(apart) == 1 and len(lines) > 2 * apart[0] + 1:
+        above = [cells for line, cells in head if line < lines[apart[0]]]
+        if above and filled(above[0]) == 1 and not is_number(above[0][0]):
+            raise Error(
+                f"{grid.name} starts with {above[0][0]!r}, which may be a title. Pass ",
+                Option("skip", lines[apart[0]] - 1),
+                " if it is, or ",
+                Option("skip", 0),
+                " if it is a basket.",
+            )
 
 
 def _has_header(grid: Grid, first: Cells, rest: list[Cells]) -> bool:
@@ -149,4 +167,7 @@ def _names_a_basket(name: str) -> bool:
 
 def _are_ticks(rows: list[Cells]) -> bool:
     """Whether each item has a column of its own, below its name."""
-    return any(len(row) > 2 for row in rows) and marks.is_binary(c for r in rows for c in r[1:])
+    cells = {marks.spelled(cell) for row in rows for cell in row[1:]}
+    has_twins = any(len({*row} - {""}) < filled(row) for row in rows)  # which no basket has
+    are_words = has_twins and cells <= marks.TICKS | marks.CROSSES | marks.GAPS
+    return any(len(row) > 2 for row in rows) and (marks.is_binary(cells) or are_words)

@@ -18,7 +18,7 @@ from sqlsim.errors import Advice, Error, suggest
 from sqlsim.reading.frames import scanned_table
 from sqlsim.reading.grid import Grid
 from sqlsim.reading.headers import guess_columns
-from sqlsim.reading.objects import mapping_table
+from sqlsim.reading.objects import mapping_table, rows_table
 from sqlsim.reading.table import UNTYPED, Table, Workspace, literal
 from sqlsim.reading.text import text_grid
 
@@ -27,6 +27,7 @@ WORKBOOKS = (ZIP, b"\xd0\xcf\x11\xe0")
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}  # of Excel's and of OpenDocument's archives
 UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+JSON_ROWS = re.compile(rb"\s*\[\s*\[")
 NOT_PLAIN = re.compile(r"[*?\[\ud800-\udfff]")  # DuckDB would take such a path for a pattern
 
 
@@ -82,6 +83,8 @@ def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace
         return sheet_grid(path, name, workspace.options, has_merges=b"opendocument" not in start)
     if encoding is None or codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-16" if start.startswith(UTF16) else "utf-8-sig"
+    if JSON_ROWS.match(start.removeprefix(codecs.BOM_UTF8)):
+        return replace(rows_table(json.loads(path.read_text(encoding)), workspace), name=name)
     if JSON.match(start.removeprefix(codecs.BOM_UTF8)):
         if not start.isascii() or encoding != "utf-8-sig":
             path = _copied(workspace.enter_context(path.open(encoding=encoding)), workspace)

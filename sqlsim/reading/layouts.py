@@ -35,21 +35,24 @@ def refuse_baskets(name: str, rows: Sequence[Cells], options: Options) -> None:
 def _may_be_baskets(rows: Sequence[Cells]) -> bool:
     """Rows also end early when they have no rating or no time, but few do."""
     lengths = Counter(map(extent, rows))
-    if not rows or max(lengths.values()) > 0.8 * len(rows):
-        return False
-    if any(filled(row) < extent(row) or has_a_time(row) for row in rows):
+    if len(lengths) < 2 or any(filled(row) < extent(row) or has_a_time(row) for row in rows):
         return False
     thirds = [row[2] for row in rows if extent(row) > 2]
+    short = [
+        row for row in rows if (len(row) < 3 or extent(row) < 2) and any(map(is_number, row[:1]))
+    ]
+    are_stars = all(map(is_star_rating, thirds))
+    if max(lengths.values()) > 0.8 * len(rows) and (are_stars or not short):
+        return False
     if not all(map(is_number, thirds)):
         return 2 * sum(map(is_number, thirds)) <= len(thirds)
     if not all(map(str.isdecimal, thirds)):
         return False
-    if not thirds or not all(map(is_star_rating, thirds)):
+    if not thirds or not are_stars:
         return min(map(len, rows)) < 2 or max(lengths) > 2
     # Small numbers are stars, unless they turn up as items too.
-    short = [row for row in rows if len(row) < 3 or extent(row) < 2]
     seconds = {cell for row in rows for cell in row[1:2]}
-    return any(is_number(row[0]) and (extent(row) < 2 or seconds & {*thirds}) for row in short)
+    return any(extent(row) < 2 or seconds & {*thirds} for row in short)
 
 
 def has_a_time(row: Cells) -> bool:

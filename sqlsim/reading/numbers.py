@@ -56,7 +56,6 @@ class Ratings(Field):
             f"{is_odd} AND (abs({number}) {IN_RANGE} OR {is_zero} AND {number} = 0) IS NOT TRUE"
         )
         if self.any_row(is_bad):
-            is_matrix = "cells" in (self.table.columns or {}).values()
             self.refuse(
                 f"{is_bad} AND {number} IS NULL AND {other_way} IS NOT NULL",
                 f"does not have the decimal mark {decimal!r}. Correct it, or pass ",
@@ -68,7 +67,7 @@ class Ratings(Field):
                 "is not a number. Correct it, or pass it as ",
                 Option("missing="),
                 " if it stands for no rating.",
-                *(COLUMN_HINT if is_matrix else ()),
+                *(COLUMN_HINT if self._is_matrix() else ()),
             )
             self.refuse(is_bad, "is too large or too small to compute with. Rescale the ratings.")
         return f"coalesce({self.value}, {number})"
@@ -78,7 +77,7 @@ class Ratings(Field):
         if self.options.is_weighted or self.options.missing is not None:
             return []
         low, high = self._span("true")
-        for code in {low, high} & {*CODES, -1}:
+        for code in sorted({low, high} & {*CODES, -1}, key=abs, reverse=True):
             least, most = self._span(f"rating <> {code}")
             if least is None or least == most:
                 continue
@@ -94,7 +93,18 @@ class Ratings(Field):
                 )
             if code == -1 and least >= 0 and most > 2:
                 return [(f"-1 is below every other rating ({least:g} to {most:g}).", *remedy, ".")]
+        if low == 0 and self._is_matrix() and self._is_mostly_zeros():
+            return [
+                ("Most cells are 0. If that stands for no rating, pass ", Option("missing", 0), ".")
+            ]
         return []
+
+    def _is_matrix(self) -> bool:
+        return "cells" in (self.table.columns or {}).values()
+
+    def _is_mostly_zeros(self) -> bool:
+        query = "SELECT avg((rating = 0)::INT) > 0.5 FROM staged"
+        return bool(self.workspace.connection.execute(query).fetchall()[0][0])
 
     def _span(self, where: str) -> tuple[Any, ...]:
         query = f"SELECT min(rating), max(rating) FROM staged WHERE {where}"

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from sqlsim.errors import Error, Option
+from sqlsim.reading.baskets import basket_column
 from sqlsim.reading.cells import as_text, is_collection, typed_texts
 from sqlsim.reading.headers import ROLES, guess_columns
 from sqlsim.reading.layouts import refuse_baskets
@@ -21,10 +22,12 @@ def rows_table(source: Iterable[Any], workspace: Workspace) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = list({key: None for row in rows for key in row})
         header, rows = [str(key) for key in keys], [[row.get(key) for key in keys] for row in rows]
+        if workspace.options.baskets and any(map(is_collection, rows[0])):
+            return _baskets_table(rows, header, workspace)
     elif not rows:
         return replace(_table([], ROLES[:2], "the rows", workspace), columns={})
     elif workspace.options.baskets:
-        return _baskets_table(rows, workspace)
+        return _baskets_table(rows, (), workspace)
     elif _are_column_names(names := _field_names(rows[0]), workspace):
         header = names
     for number, row in enumerate(rows, 1):
@@ -77,21 +80,24 @@ def nested_table(entries: Sequence[tuple[Any, Any]], name: str, workspace: Works
     return replace(table, columns=columns, place=lambda index: f"entry {rows[index][:2]}")
 
 
-def _baskets_table(rows: Sequence[Any], workspace: Workspace) -> Table:
-    """Lists of items, which count from 1 as the lines of a file do."""
+def _baskets_table(rows: Sequence[Any], header: Cells, workspace: Workspace) -> Table:
+    """Lists of items, or rows that hold one. They count from 1, as the lines of a file do."""
     for number, row in enumerate(rows, 1):
         if not is_collection(row):
             raise Error(f"Basket {number} is {row!r}. Give each basket as a list of items.")
     options, name, width = workspace.options, "the baskets", max(map(len, rows))
-    ids = None if options.user is None else position_of(options.user, name, (), width)
-    others = {ids, *skipped_columns(options, name, (), width)}
+    ids = basket_column(name, header, width, workspace)
+    others = {ids, *skipped_columns(options, name, header, width)}
+    if options.item is not None:
+        others |= set(range(width)) - {position_of(options.item, name, header, width)}
+    has_lists = any(is_collection(cell) for row in rows for cell in row)
     entries = []
     for number, row in enumerate(rows, 1):
         cells = dict(enumerate(row))
-        items = [cell for n, cell in cells.items() if n not in others and as_text(cell)]
-        if ids is not None and len(items) == 1 and is_collection(items[0]):
-            items = items[0]
-        entries.append((number if ids is None else cells.get(ids), items))
+        items = [cell for n, cell in cells.items() if n not in others]
+        if has_lists:
+            items = [item for cell in filter(is_collection, items) for item in cell]
+        entries.append((number if ids is None else cells.get(ids), list(filter(as_text, items))))
     return nested_table(entries, name, workspace)
 
 

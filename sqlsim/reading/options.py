@@ -1,7 +1,7 @@
 """What a caller may say about a source."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -68,7 +68,11 @@ class Options:
     @property
     def skipped(self) -> list[Column]:
         chosen = () if self.skip_columns is None else self.skip_columns
-        return [chosen] if isinstance(chosen, str | int) else list(chosen)
+        return (
+            [chosen]
+            if isinstance(chosen, str) or not isinstance(chosen, Iterable)
+            else list(chosen)
+        )
 
     def column(self, role: str) -> str | int | None:
         """What was said of a role's column. A weight takes the rating's place."""

@@ -17,6 +17,8 @@ def assign_roles(table: Table, options: Options) -> dict[str, int]:
     """The position of each role's column."""
     if table.columns is not None:  # the roles follow from the source's shape
         roles = {role: position for position, role in enumerate(table.header or ())}
+        if options.is_weighted and "rating" not in roles and table.sample:
+            raise Error(f"There are no weights in {table.name}. Leave out ", Option("weight="), ".")
         return {role: roles[role] for role in ROLES if role in roles and _wants(options, role)}
     if options.skipped and not options.query:
         raise Error(Option("skip_columns"), " is for baskets and matrices. ", *MATRIX_HINT)

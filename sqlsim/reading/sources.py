@@ -51,6 +51,8 @@ def open_source(source: Any, workspace: Workspace) -> Table | Grid:
         return frames.matrix_table(source, workspace)
     if "polars" in libraries and hasattr(source, "collect"):
         source = source.collect()
+    if "polars" in libraries and hasattr(source, "to_frame"):
+        source = source.to_frame()
     if hasattr(source, "__arrow_c_stream__"):
         return frames.arrow_table(source, workspace)
     if isinstance(source, str | os.PathLike) or hasattr(source, "read"):

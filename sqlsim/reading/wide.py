@@ -58,7 +58,7 @@ def evident_rows(table: Table, options: Options) -> str | None:
     ((role, at),) = roles.items()
     rows = [row for row in table.sample if not any(map(_is_summary, row[at : at + 1]))]
     ignored = marks.gaps(options) | set(map(str, marks.CODES))
-    cells = [cell.casefold() for row in rows for n, cell in enumerate(row) if n not in others]
+    cells = [marks.spelled(cell) for row in rows for n, cell in enumerate(row) if n not in others]
     cells = [cell for cell in cells if cell not in ignored]
     numbers = list(filter(is_number, cells))
     is_ratings = len(numbers) > 0.75 * len(cells) and all(map(is_star_rating, numbers))
@@ -153,7 +153,7 @@ def _melted(matrix: Matrix, rows_are: str, workspace: Workspace) -> Table:
         for line, key, cells in rows():
             when = () if time is None else (cells[time],)
             for n, name in columns.items():
-                if (cell := cells[n]) and cell.casefold() not in empty:
+                if (cell := cells[n]) and marks.spelled(cell) not in empty:
                     yield line, (key, name, *when) if is_one_hot else (key, name, cell, *when)
 
     def place(index: int) -> str:
@@ -208,8 +208,9 @@ def _id_column(
         return position_of(choice, name, header, len(header))
     skipped = skipped_columns(options, name, header, len(header))
     first = next((n for n in range(len(header)) if n not in skipped), 0)
-    is_ticked = len(sample) > 2 and marks.is_binary(c for row in sample for c in row[first:])
-    if is_ticked and header[first] and down not in roles:
+    is_ticked = marks.is_binary(cell for row in sample for cell in row[first:])
+    are_numbered = [[*row[first : first + 1]] for row in sample] in ([["0"], ["1"]], [["1"]])
+    if is_ticked and not are_numbered and header[first] and down not in roles:
         return None
     if roles.get(across) == header[first] and down not in roles:
         raise Error(

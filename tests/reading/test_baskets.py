@@ -46,6 +46,8 @@ def numbered(form):
         ("order,items\n" + numbered('{},"{}"\n'), {"item": "items"}),
         (pd.DataFrame({"items": BASKETS}).to_csv(), {"item": "items"}),
         ("\n".join(json.dumps({"items": basket}) for basket in BASKETS), {}),
+        (json.dumps(BASKETS), {}),
+        (NAMED.to_csv().replace("True", "yes").replace("False", "no"), {}),
         (TICKED.to_csv(), {}),
         (TICKED.astype(int).to_csv(index=False), {}),
     ],
@@ -62,7 +64,8 @@ def test_baskets_in_files(stage_text, text, options):
         pd.Series(BASKETS),
         PADDED,
         pd.DataFrame({"order": [7, 8, 9, 10], "items": BASKETS}),
-        pl.DataFrame({"items": BASKETS}),
+        pl.Series(BASKETS),
+        [{"order": n, "total": 9.5, "items": basket} for n, basket in enumerate(BASKETS)],
         TICKED,
     ],
 )
@@ -89,6 +92,7 @@ def test_a_basket_has_its_own_id_or_its_line(stage_text):
         "21,22,23\n24,25,\n26,27,28\n",
         "1 2 3\n1 4\n2 3 4\n",
         "1 2\n3\n1 3\n",
+        "21 22 23\n" * 9 + "21 24\n",
     ],
 )
 @pytest.mark.parametrize("options", [{}, {"header": False, "user": 1, "item": 2}])
@@ -109,6 +113,7 @@ def test_ratings_with_short_rows_still_load(stage_text, stage):
     [
         (numbered('{},"{}"\n'), {"user": 1}, "has one item.*item="),
         ("order,items\n7,egg,oil\n", {}, "header=True"),
+        ("Sales in March\n\n" + LINES, {}, "may be a title.*skip=2"),
         (LINES, {"rating": 3}, "reads only items"),
         ("egg,9.78014E+12\n", {}, "line 1.*rounded"),
     ],
@@ -124,6 +129,7 @@ def test_doubtful_baskets_are_refused(stage_text, text, options, message):
         ("1", "0", {}),
         ("1.0", "0.0", {"missing": 0}),
         ("1", "0", {"rating": False}),
+        ("1.000000e+00", "0.000000e+00", {}),
         ("TRUE", "FALSE", {}),
         ("1", "", {}),
         ("yes", "no", {"wide": "users"}),
@@ -133,6 +139,10 @@ def test_doubtful_baskets_are_refused(stage_text, text, options, message):
 def test_only_a_tick_is_a_purchase(stage_text, yes, no, options):
     text = NAMED.to_csv().replace("True", yes).replace("False", no)
     assert baskets_in(stage_text(text, **options)) == list(map(set, BASKETS))
+
+
+def test_a_ticked_first_column_is_no_id(stage_text):
+    assert baskets_in(stage_text("a,b,c\n1,0,1\n0,1,0\n", wide="users")) == [{"a", "c"}, {"b"}]
 
 
 def test_ticks_in_python(stage):

@@ -57,6 +57,11 @@ def test_zero_is_missing_only_when_said(stage_text):
     assert stage_text(MATRIX, missing=0).rows == [row for row in ROWS if row[2]]
 
 
+def test_a_matrix_of_mostly_zeros_gets_a_hint(stage_text):
+    [hint] = stage_text("user,A,B,C\nAnn,0,0,3\nBob,1,0,0\n").staged.hints
+    assert "missing=0" in str(Error(*hint))
+
+
 def test_a_film_called_time_is_a_film(stage_text):
     assert len(stage_text("user,Time,Up,It\nAnn,4.33333,3,2\n").rows) == 3
 
