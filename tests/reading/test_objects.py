@@ -46,7 +46,7 @@ SOURCES = {
     "lazy": lambda: pl.from_pandas(FRAME).lazy(),
     "arrow": lambda: pa.table(FRAME),
     "arrow stream": lambda: pa.table(FRAME).to_reader(),
-    "relation": lambda: duckdb.connect().from_df(FRAME),
+    "relation": lambda: duckdb.from_df(FRAME),
 }
 
 
@@ -78,7 +78,7 @@ def test_text_ids_are_kept_exactly(stage):
 
 def test_id_types(stage):
     uuid = UUID(int=7)
-    relation = duckdb.connect().sql(f"SELECT '{uuid}'::UUID AS user, 1::UTINYINT AS item")
+    relation = duckdb.sql(f"SELECT '{uuid}'::UUID AS user, 1::UTINYINT AS item")
     for source in ([(uuid, 1)], pd.DataFrame([(uuid, 1)]), relation):
         assert stage(source).rows == [(uuid, 1, None)]
     mixed = [(1, 2**64), ("a", 1)]
