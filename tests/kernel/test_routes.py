@@ -87,7 +87,10 @@ def test_evaluation(shop, both_ways):
     both_ways(lambda: list(map(tuple, ratings.evaluate(folds=2))))
 
 
-@pytest.mark.parametrize("value", ["ln(rating - 2)", "rating * rater_mean / sqrt(entity_total)"])
+@pytest.mark.parametrize(
+    "value",
+    ["ln(CASE WHEN rating > 2 THEN rating - 2 END)", "rating * rater_mean / sqrt(entity_total)"],
+)
 def test_a_metric_of_ones_own(shop, tmp_path, value):
     path = tmp_path / "mine.sql"
     path.write_text(
