@@ -48,8 +48,8 @@ def most_candidates(counts: Array, settings: Settings) -> Array:
     """An item with a user or two cannot tell many candidates apart, and most items are such."""
     if settings.candidates == "all":
         return np.full(len(counts), len(counts))
-    shares: Array = ((counts + 1) / 8).clip(max=1)
-    return np.ceil(settings.candidates * shares)
+    most: Array = np.ceil(settings.candidates * ((counts + 1) / 8).clip(max=1))
+    return most
 
 
 def room_for(size: int, settings: Settings, threads: int = 1) -> int:
