@@ -1,23 +1,46 @@
-{# Expressions that more than one stage needs. #}
-
-{% macro double(expression) -%}
-CAST({{ expression }} AS {{ dialect.double }})
-{%- endmacro %}
+{# Expressions that more than one stage needs, or that would hide a stage's plain shape. #}
 
 {# False for NULL, NaN, infinity and text, and for sizes whose squares would not fit a float. #}
 {% macro usable(rating) -%}
-{% if dialect.loose_types %}
-{# There, abs would make a number of text. #}
 ({{ rating }} BETWEEN 1e-100 AND 1e100 OR {{ rating }} = 0 OR {{ rating }} BETWEEN -1e100 AND -1e-100)
-{%- else %}
-(abs({{ rating }}) BETWEEN 1e-100 AND 1e100 OR {{ rating }} = 0)
-{%- endif %}
 {%- endmacro %}
 
-{# Small whole and half numbers, whose sums and squares a float holds exactly. Floats near
-   3e15 are half apart, so adding that rounds to a half, and costs far less than round(). #}
-{% macro exact(value) -%}
-{{ value }} BETWEEN -128 AND 128 AND {{ value }} + 3e15 - 3e15 = {{ value }}
+{# A user's own metric may give whole numbers, which some engines would divide as such. #}
+{% macro number(expression) -%}
+{% if formula.custom %}CAST({{ expression }} AS DOUBLE){% else %}{{ expression }}{% endif %}
+{%- endmacro %}
+
+{# What the metric sums over a pair's overlap, then the size of that overlap. #}
+{% macro sums(over="") -%}
+{% for name, term in formula.sums.items() %}
+{{ number("sum(" ~ term | portable ~ ")" ~ over) }} AS {{ name }},
+{% endfor %}
+CAST(count(*){{ over }} AS DOUBLE) AS n
+{%- endmacro %}
+
+{# Those statistics of a side's ratings that the metric uses. #}
+{% macro statistics(side) -%}
+{% filter commas %}
+{% if side ~ "_count" in formula.names %}
+CAST(count(*) AS DOUBLE) AS {{ side }}_count
+{% endif %}
+{% if side ~ "_noise" in formula.names %}
+CASE WHEN min(rating) = max(rating) THEN min(rating) * count(*) ELSE sum(rating) END AS {{ side }}_total
+-- The most that rounding can have put the total out by.
+1e-14 * count(*) * greatest(max(rating), -min(rating)) AS {{ side }}_noise
+{% elif side ~ "_total" in formula.names %}
+sum(rating) AS {{ side }}_total
+{% endif %}
+{% if side ~ "_mean" in formula.names %}
+avg(rating) AS {{ side }}_mean
+{% endif %}
+{% if side == "global" and "entities" in formula.names %}
+CAST(count(DISTINCT id) AS DOUBLE) AS entities
+{% endif %}
+{% if side == "global" and "raters" in formula.names %}
+CAST(count(DISTINCT rater) AS DOUBLE) AS raters
+{% endif %}
+{% endfilter %}
 {%- endmacro %}
 
 {# Multiplying by the count keeps whole ratings exact. A rating at the mean gives exactly 0. #}
@@ -28,42 +51,62 @@ CASE
 END
 {%- endmacro %}
 
-{# Ends a stage that is worth computing only once. It would stop a view's filter, too. #}
-{% macro fence() -%}
-{{ dialect.fence if seeds }}
+{# The metric's value of one rating. #}
+{% macro value() -%}
+{% set expression = formula.value | portable | substitute({
+    "rating_minus_entity_mean": rating_minus_mean("entity"),
+    "rating_minus_rater_mean": rating_minus_mean("rater"),
+    "rating_minus_global_mean": rating_minus_mean("global"),
+}) %}
+{% if formula.value_is_window %}CAST({{ expression }} AS DOUBLE){% else %}{{ number(expression) }}{% endif %}
 {%- endmacro %}
 
-{# The column that holds the users or the items, whichever of the two is being compared. #}
-{% macro key(axis) -%}
-{{ "id" if axis == of else "rater" }}
-{%- endmacro %}
-
-{# Text ids sort by their bytes on every engine. #}
+{# Text ids sort by their bytes on every engine. A connection may have another default order. #}
 {% macro ascending(column, axis) -%}
-{{ column }}{{ dialect.byte_order if source.ids(axis).kind == "text" }}
+{{ column }}{{ dialect.byte_order if source.ids(axis).kind == "text" }} ASC
 {%- endmacro %}
 
 {% macro best_first() -%}
 {{ formula.sort_key | portable }} DESC, overlap DESC, {{ ascending("neighbour_id", of) }}
 {%- endmacro %}
 
-{# A score that ties with 0 is not positive. #}
-{% macro positive(score) -%}
-{{ score }} >= 5e-13
+{# Sums of scores may be of any size, so they tie when they agree to 12 digits. #}
+{% macro tied(total) -%}
+round(ln({{ total }} + 1e-300) * 1e12)
 {%- endmacro %}
 
-{# Conditions to follow another, for the caller's among and exclude. #}
-{% macro allowed(column) -%}
+{% macro list_order() -%}
+{{ tied("score") }} DESC, place ASC, {{ ascending("item_id", "items") }}
+{%- endmacro %}
+
+{# Conditions to follow another, for the caller's filters. #}
+{% macro allowed(column, among, exclude) -%}
 {% if among %} AND {{ column }} IN ({{ among }}){% endif %}
 {% if exclude %} AND {{ column }} NOT IN ({{ exclude }}){% endif %}
 {%- endmacro %}
 
-{# Sums of scores may be of any size, so they tie when they agree to 12 digits. #}
-{% macro tied(total) -%}
-round(ln({{ total }}) * 1e12)
+{# The WHERE clause that an item of one list has to pass. #}
+{% macro eligible() -%}
+WHERE
+    {% if repeats or not (users or basket) %}
+    item_id IS NOT NULL{{ allowed("item_id", items_among, items_exclude) }}
+    {% else %}
+    item_id NOT IN (SELECT item_id FROM _seen){{ allowed("item_id", items_among, items_exclude) }}
+    {% endif %}
+    {% if printed and not items_among %}
+    -- Your own filter goes here, such as AND item_id IN (SELECT sku FROM products WHERE stock > 0)
+    {% endif %}
 {%- endmacro %}
 
-{# A condition to follow another: a disliked item promotes nothing. #}
-{% macro likes(rating, ref) -%}
-{% if source.rating %} AND {{ rating }} >= {{ liked if liked is number else "(SELECT liked FROM " ~ ref("liked") ~ ")" }}{% endif %}
+{% macro likes(rating) -%}
+{% if source.kind != "ratings" %}true
+{%- elif liked is none %}{{ rating }} >= (SELECT liked FROM _liked)
+{%- else %}{{ rating }} >= {{ liked }}{% endif %}
+{%- endmacro %}
+
+{# In a refresh: whether a row is as it was. #}
+{% macro same_row() -%}
+new.id = former.id AND new.rank = former.rank
+AND new.neighbour_id = former.neighbour_id AND new.overlap = former.overlap
+AND abs(new.score - former.score) <= 1e-15 * abs(new.score)
 {%- endmacro %}

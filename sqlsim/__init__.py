@@ -2,24 +2,35 @@
 
 from sqlsim.api.connecting import connect, load
 from sqlsim.api.explanation import Explanation
-from sqlsim.api.live import LiveSimilarity
 from sqlsim.api.ratings import Ratings
 from sqlsim.api.similarity import Similarity
 from sqlsim.api.stored import StoredSimilarity
+from sqlsim.api.unbuilt import LiveSimilarity, Recommender
+from sqlsim.compute.build import Report
+from sqlsim.compute.evaluate import Quality
+from sqlsim.compute.inspection import Inspection
+from sqlsim.compute.status import Status
 from sqlsim.errors import Error, UnknownId
 from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Recommendation, Rows
+from sqlsim.store.ratings_table import LoadReport
 
 __all__ = [
     "Error",
     "Explanation",
+    "Inspection",
     "LiveSimilarity",
+    "LoadReport",
     "Neighbour",
     "Prediction",
+    "Quality",
     "RankedNeighbour",
     "Ratings",
     "Recommendation",
+    "Recommender",
+    "Report",
     "Rows",
     "Similarity",
+    "Status",
     "StoredSimilarity",
     "UnknownId",
     "connect",

@@ -1,7 +1,3 @@
-SELECT
-    id,
-    rater,
-    rating
-FROM {{ ref("ratings") }}
+SELECT id, rater, rating FROM _ratings
 WHERE rating < 0
 LIMIT 1

@@ -1,7 +1,4 @@
-SELECT
-    id,
-    rater
-FROM {{ ref("source") }}
+SELECT id, rater FROM _source
 GROUP BY id, rater
 HAVING count(*) > 1
 LIMIT 1

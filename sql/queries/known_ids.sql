@@ -1,2 +1,2 @@
-SELECT DISTINCT id FROM {{ ref("source") }}
+SELECT DISTINCT id FROM _source
 WHERE id {{ seeds }}

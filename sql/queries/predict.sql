@@ -1,11 +1,12 @@
-{# With no neighbours to ask, a prediction is the baseline. Either way it stays on the scale. #}
-{% set estimate = "coalesce(centre + unit * departure, baseline)" %}
-{% set lowest, highest = scale or ("lowest", "highest") %}
+{% set lowest, highest = method.scale or ("lowest", "highest") %}
+-- With no neighbours to ask, a prediction is the baseline. Either way it stays on the scale.
 SELECT
-    {{ key("users") }} AS user_id,
-    {{ key("items") }} AS item_id,
-    {{ "least" | portable }}({{ "greatest" | portable }}({{ estimate }}, {{ lowest }}), {{ highest }}) AS rating,
+    {{ user_key }} AS user_id,
+    {{ item_key }} AS item_id,
+    least(greatest(
+        coalesce(centre + unit * (weighted / nullif(weight + {{ method.prior }}, 0)), baseline), {{ lowest }}
+    ), {{ highest }}) AS rating,
     coalesce(support, 0) AS support
-FROM {{ ref("expected", of_rows="requests") }}
-LEFT JOIN {{ ref("opinions") }} USING (id, rater)
-CROSS JOIN {{ ref("scale") }}
+FROM _expected_requests
+LEFT JOIN _opinions USING (id, rater)
+CROSS JOIN _scale

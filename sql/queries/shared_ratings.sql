@@ -1,13 +1,11 @@
-{# What two entities both have: the ratings, and the values that the metric makes of them. #}
+-- What two ids both have: the ratings, and the values that the metric makes of them.
 SELECT
     shared.rater,
     own.rating AS own_rating,
     other.rating AS other_rating,
     shared.x,
     shared.y
-FROM {{ ref("overlap") }} AS shared
-INNER JOIN {{ ref("ratings", scope="seed") }} AS own
-    ON shared.id = own.id AND shared.rater = own.rater
-INNER JOIN {{ ref("ratings", scope="other") }} AS other
-    ON shared.neighbour_id = other.id AND shared.rater = other.rater
-ORDER BY {{ ascending("shared.rater", opposite(of)) }}
+FROM _overlap AS shared
+INNER JOIN _ratings AS own ON shared.id = own.id AND shared.rater = own.rater
+INNER JOIN _ratings AS other ON shared.neighbour_id = other.id AND shared.rater = other.rater
+ORDER BY {{ ascending("shared.rater", raters) }}

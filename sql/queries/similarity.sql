@@ -1,6 +1,2 @@
-SELECT
-    id,
-    neighbour_id,
-    score,
-    overlap
-FROM {{ ref("scores") }}
+SELECT id, neighbour_id, score, overlap
+FROM _scores

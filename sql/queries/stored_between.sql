@@ -1,7 +1,3 @@
-SELECT
-    id,
-    neighbour_id,
-    score,
-    overlap
-FROM {{ ref("neighbours") }}
+SELECT id, neighbour_id, score, overlap
+FROM _neighbours
 WHERE id {{ seeds }} AND neighbour_id {{ other }}

@@ -1,13 +1,7 @@
-SELECT
-    neighbour_id,
-    score,
-    overlap
-FROM {{ ref("neighbours") }}
-WHERE id {{ seeds }}{{ allowed("neighbour_id") }}
-{% if other %}
-AND neighbour_id {{ other }}
-{% endif %}
-ORDER BY rank
+SELECT neighbour_id, score, overlap
+FROM _neighbours
+WHERE id {{ seeds }}{{ allowed("neighbour_id", among, exclude) }}
+ORDER BY rank ASC
 {% if limit %}
 LIMIT {{ limit }}
 {% endif %}

@@ -1,7 +1,2 @@
-SELECT
-    id,
-    neighbour_id,
-    score,
-    overlap,
-    rank
-FROM {{ ref("neighbours") }}
+SELECT id, neighbour_id, score, overlap, rank
+FROM _neighbours

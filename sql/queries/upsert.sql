@@ -11,7 +11,7 @@ ON CONFLICT (user_id, item_id) DO UPDATE SET
     {% if rule == "sum" %}
     rating = ratings.rating + excluded.rating,
     {% elif rule == "max" %}
-    rating = {{ "greatest" | portable }}(ratings.rating, excluded.rating),
+    rating = greatest(ratings.rating, excluded.rating),
     {% else %}
     rating = excluded.rating,
     {% endif %}

@@ -1,3 +1,2 @@
-{# Every number on the way to a pair's score. #}
-SELECT {{ names | join(", ") }}
-FROM {{ ref("step", layer=formula.layers | length) }}
+-- Every number on the way to a score.
+SELECT * FROM _working

@@ -1,7 +1,7 @@
-{# What the biases have to explain. #}
+-- Each rating less the global mean, which is what the biases have to explain.
 SELECT
     id,
     rater,
     {{ rating_minus_mean("global") | indent }} AS deviation
-FROM {{ ref("ratings") }}
-CROSS JOIN {{ ref("statistics", side="global") }}
+FROM _ratings
+CROSS JOIN _global_statistics

@@ -1,20 +1,20 @@
-{# What a method expects of a pair before hearing from neighbours: a centre, and a unit to measure
-   departures from it. An id with no ratings has no bias. #}
+{# What a method expects of the pairs in `rows` before it hears from neighbours: a centre, and a
+   unit to measure departures from it. An id with no ratings has no bias. #}
 {% set baseline = "scale.mean + coalesce(user_bias, 0) + coalesce(item_bias, 0)" %}
-{% set with_biases = of_rows == "requests" or method == "baseline" %}
 SELECT
     id,
     rater,
-    {{ baseline ~ " AS baseline" if of_rows == "requests" else "rating" }},
-    {{ {"weighted_mean": "0", "baseline": baseline}.get(method, "habits.mean") }} AS centre,
-    {{ "spread" if method == "z_score" else "1" }} AS unit
-FROM {{ ref(of_rows) }}
-{% if method in ("mean_centred", "z_score") %}
-LEFT JOIN {{ ref("habits") }} AS habits USING (id)
+    {{ baseline ~ " AS baseline" if rows == "requests" else "rating" }},
+    {{ {"weighted_mean": "0", "baseline": baseline}.get(method.name, "habits.mean") }} AS centre,
+    {{ "spread" if method.name == "z_score" else "1" }} AS unit
+FROM {{ ref(rows) }}
+{% if method.name == "mean_centred" %}
+LEFT JOIN _means AS habits USING (id)
+{% elif method.name == "z_score" %}
+LEFT JOIN _habits AS habits USING (id)
 {% endif %}
-{% for side in ("item", "user") if with_biases %}
-LEFT JOIN {{ ref("biases", side=side, round=BIAS_ROUNDS) }} USING ({{ key(side ~ "s") }})
-{% endfor %}
-{% if with_biases %}
-CROSS JOIN {{ ref("scale") }} AS scale
+{% if method.name == "baseline" or rows == "requests" %}
+LEFT JOIN _item_biases USING ({{ item_key }})
+LEFT JOIN _user_biases USING ({{ user_key }})
+CROSS JOIN _scale AS scale
 {% endif %}

@@ -1,4 +1,4 @@
-{# The neighbours that get a vote. #}
-{% set inline = true %}
-SELECT * FROM {{ ref("neighbours") }}
-WHERE {{ positive("score") }}{% if seeds %} AND id {{ seeds }}{% endif %}
+-- @inline
+-- The neighbours that get a vote. A score below 5e-13 ties with 0.
+SELECT * FROM _neighbours
+WHERE score >= 5e-13

@@ -1,4 +1,4 @@
-{# Each entity's best k, or all of them in order. #}
+-- Each id's neighbours in order. Scores that agree to 12 digits are tied.
 SELECT * FROM (
     SELECT
         id,
@@ -9,7 +9,7 @@ SELECT * FROM (
             PARTITION BY id
             ORDER BY {{ best_first() | indent(12) }}
         ) AS rank
-    FROM {{ ref("scores") }}
+    FROM _scores
 ) AS ranked
 {% if k %}
 WHERE rank <= {{ k }}

@@ -1,8 +1,9 @@
-{# For each request, the mean departure among the nearest neighbours that have a rating to give. #}
+-- For each request, the departures of the nearest neighbours that have a rating to give.
 SELECT
     id,
     rater,
-    sum(score * departure) / (sum(score) + {{ prior }}) AS departure,
+    sum(score * departure) AS weighted,
+    sum(score) AS weight,
     count(*) AS support
 FROM (
     SELECT
@@ -10,10 +11,10 @@ FROM (
         request.rater,
         link.score,
         (known.rating - known.centre) / known.unit AS departure,
-        row_number() OVER (PARTITION BY request.id, request.rater ORDER BY link.rank) AS place
-    FROM {{ ref("requests") }} AS request
-    INNER JOIN {{ ref("expected", of_rows="ratings") }} AS known ON request.rater = known.rater
-    INNER JOIN {{ ref("links") }} AS link ON request.id = link.id AND known.id = link.neighbour_id
+        row_number() OVER (PARTITION BY request.id, request.rater ORDER BY link.rank ASC) AS place
+    FROM _requests AS request
+    INNER JOIN _expected_ratings AS known ON request.rater = known.rater
+    INNER JOIN _links AS link ON request.id = link.id AND known.id = link.neighbour_id
 ) AS voters
-WHERE place <= {{ voters }}
+WHERE place <= {{ method.voters }}
 GROUP BY id, rater

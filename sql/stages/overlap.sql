@@ -1,20 +1,22 @@
-{# Values that depend on the pair's other values: ranks, or a shift. Subtracting the pair's own
-   minimum keeps the digits of nearly equal ratings, and makes a constant side exactly 0. #}
-{% set value = formula.pair_value
-    or ("value - min(value) OVER (PARTITION BY id, neighbour_id)" if shift and formula.shift_invariant) %}
-{% if value %}
-{% set value = value | replace("BY id, neighbour_id", "BY neighbour_id") if one_seed else value %}
+{% if formula.pair_value %}
+-- Values that depend on the rest of the pair's overlap{{ ". " ~ formula.notes["pair_value"] if "pair_value" in formula.notes else "." }}
 SELECT
     id,
     neighbour_id,
-    {% if show_raters %}
     rater,
-    {% endif %}
-    {% for side in ("x", "y") %}
-    {% set expression = value | substitute({"value": side}) | portable %}
-    {{ (double(expression) if formula.pair_value else expression) | indent }} AS {{ side }}{{ "," if loop.first }}
-    {% endfor %}
-FROM {{ ref("pairs") }}
+    CAST({{ formula.pair_value | portable | substitute({"value": "x"}) | indent }} AS DOUBLE) AS x,
+    CAST({{ formula.pair_value | portable | substitute({"value": "y"}) | indent }} AS DOUBLE) AS y
+FROM _pairs
+{% elif shifts %}
+-- Subtracting each side's lowest value leaves the score as it is. It keeps the digits of nearly
+-- equal ratings, and makes a constant side exactly 0.
+SELECT
+    id,
+    neighbour_id,
+    rater,
+    x - min(x) OVER (PARTITION BY id, neighbour_id) AS x,
+    y - min(y) OVER (PARTITION BY id, neighbour_id) AS y
+FROM _pairs
 {% else %}
-SELECT * FROM {{ ref("pairs") }}
+SELECT * FROM _pairs
 {% endif %}

@@ -1,14 +1,12 @@
-{# What the users have, and whether they like it. A basket is a user who likes all of it. #}
 {% if basket %}
-SELECT DISTINCT
-    0 AS user_id,
-    id AS item_id
-FROM {{ ref("neighbours" if stored else "source") }}
-WHERE id {{ basket }}
+-- The items that vote, each with its say.
+SELECT DISTINCT item_id, CAST(strength AS DOUBLE) AS strength FROM _basket
+WHERE strength > 0
+{% if users %}
+UNION ALL
+SELECT item_id, strength FROM _liking
+WHERE item_id NOT IN (SELECT item_id FROM _basket WHERE item_id IS NOT NULL)
+{% endif %}
 {% else %}
-SELECT
-    {{ key("users") }} AS user_id,
-    {{ key("items") }} AS item_id
-FROM {{ ref("ratings", scope="user") }}
-WHERE {{ key("users") }} {{ users or "IS NOT NULL" }}{{ likes("rating", ref) }}
+{% include "stages/liking.sql" %}
 {% endif %}

@@ -1,24 +1,15 @@
-{# The ratings that count. Under a cap, each user's latest, then highest, then first by item id. #}
 {% if source.max_per_user %}
-SELECT
-    id,
-    rater,
-    rating
-FROM (
+-- At most {{ source.max_per_user }} ratings of each user: the latest, then the highest.
+SELECT * FROM (
     SELECT
         *,
         row_number() OVER (
-            PARTITION BY {{ key("users") }}
-            ORDER BY
-                {% if source.time %}
-                rated_at DESC NULLS LAST,
-                {% endif %}
-                rating DESC,
-                {{ ascending(key("items"), "items") }}
-        ) AS place
-    FROM {{ ref("merged") }}
+            PARTITION BY {{ user_key }}
+            ORDER BY {{ "rated_at DESC NULLS LAST, " if source.time }}rating DESC, {{ ascending(item_key, "items") }}
+        ) AS position_in_cap
+    FROM _counted
 ) AS ranked
-WHERE place <= {{ source.max_per_user }}
+WHERE position_in_cap <= {{ source.max_per_user }}
 {% else %}
-SELECT * FROM {{ ref("merged", scope=scope) }}
+SELECT * FROM _counted
 {% endif %}

@@ -2,4 +2,4 @@ SELECT
     min(rating) AS lowest,
     max(rating) AS highest,
     avg(rating) AS mean
-FROM {{ ref("ratings") }}
+FROM _ratings

@@ -1,11 +1,8 @@
-{# An undefined score is no row. NULL, NaN and infinity all fail the comparison. #}
+-- An undefined score is no row: NULL, NaN and infinity all fail the test.
 SELECT
     id,
     neighbour_id,
-    {{ double("score") ~ " AS " if formula.custom }}score,
-    {% if probe %}
-    inexact,
-    {% endif %}
+    {{ number("score") ~ " AS " if formula.custom }}score,
     CAST(n AS INTEGER) AS overlap
-FROM {{ ref("step", layer=formula.layers | length) }}
-WHERE abs(score) < 1e300{{ " OR inexact > 0" if probe }}
+FROM _working
+WHERE abs(score) < 1e300

@@ -1,20 +1,25 @@
-{# Each reason to recommend an item: an item that the user likes, or a similar user who likes it. #}
+-- @inline
 {% if of == "items" %}
-{% set owned = ref("owned") %}
+-- Each owned item votes for its neighbours.
 SELECT
+    {% if everyone %}
     owned.user_id,
+    {% endif %}
     link.neighbour_id AS item_id,
     link.id AS reason,
-    link.weight AS vote
-FROM {{ owned }} AS owned
-INNER JOIN {{ ref("weights") }} AS link ON owned.item_id = link.id
+    owned.strength * link.weight AS vote
+FROM _owned AS owned
+INNER JOIN _weights AS link ON owned.item_id = link.id
 {% else %}
+-- Each similar user votes for the items that they like.
 SELECT
+    {% if everyone %}
     link.id AS user_id,
+    {% endif %}
     theirs.rater AS item_id,
     link.neighbour_id AS reason,
     link.weight AS vote
-FROM {{ ref("weights") }} AS link
-INNER JOIN {{ ref("ratings", scope="neighbour" if users else none) }} AS theirs
-    ON link.neighbour_id = theirs.id{{ likes("theirs.rating", ref) }}
+FROM _weights AS link
+INNER JOIN _ratings AS theirs ON link.neighbour_id = theirs.id
+WHERE {{ likes("theirs.rating") }}
 {% endif %}

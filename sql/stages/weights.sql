@@ -1,7 +1,13 @@
-{# What a neighbour's vote is worth in a ranked list. Shared out, each list has the same say. #}
-{% set weight = "score" if tuning.power == 1 else "power(score, " ~ tuning.power ~ ")" %}
+-- @inline
+-- What a neighbour's vote is worth{{ ". Shared out, each id's list has the same say" if tuning.shares }}.
 SELECT
     id,
     neighbour_id,
-    {{ weight }}{{ " / sum(" ~ weight ~ ") OVER (PARTITION BY id)" if tuning.shares }} AS weight
-FROM {{ ref("links") }}
+    {{ "score" if tuning.power == 1 else "power(score, " ~ tuning.power ~ ")" }}{{ " / total" if tuning.shares }} AS weight
+FROM _links
+{% if tuning.shares %}
+INNER JOIN _list_totals USING (id)
+{% endif %}
+{% if of == "users" and seeds %}
+WHERE id {{ seeds }}
+{% endif %}

@@ -17,11 +17,13 @@ from sqlsim.errors import Error, suggest, unknown
 from sqlsim.models.parameters import count
 from sqlsim.progress import working
 from sqlsim.reading import Options
-from sqlsim.source.source import Spec, with_guessed_columns
+from sqlsim.source.checks import refuse_all_text, refuse_repeats
+from sqlsim.source.place import locate
+from sqlsim.source.source import Duplicates, Source, with_guessed_columns
 from sqlsim.store import catalog, ratings_table
-from sqlsim.store.ratings_table import Incoming, loaded_spec
+from sqlsim.store.ratings_table import Incoming, loaded_source
 from sqlsim.store.records import OBJECTS
-from sqlsim.store.tables import StoredTable
+from sqlsim.store.tables import KIND, StoredTable
 
 USUAL_TABLES = ("ratings", "taste_preferences")
 SMALLEST_DUCKDB = 12_288  # bytes: a full disk can leave less, which would not even open
@@ -31,7 +33,7 @@ def load(
     source: object,
     db: Any = None,
     *,
-    duplicates: str | None = None,
+    duplicates: Duplicates | None = None,
     if_exists: str = "error",
     max_per_user: int | None = None,
     **options: Any,
@@ -56,13 +58,13 @@ def load(
         # Nothing else can reach an in-memory database of ours, so it needs no ready views.
         with working("Loading"):
             report = ratings_table.write(database, incoming, if_exists, ready_views=db is not None)
-        spec = loaded_spec(database)
+        loaded = loaded_source(database)
         on_failure.pop_all()
     if db is None:
         incoming.discard()
     else:
         scratch.close()
-    return Ratings(database, spec and replace(spec, max_per_user=cap), report)
+    return Ratings(database, loaded and replace(loaded, max_per_user=cap), report)
 
 
 def _remove_if_empty(path: Path) -> None:
@@ -85,12 +87,19 @@ def connect(
     user: Any = None,
     item: Any = None,
     rating: Any = None,
+    weight: Any = None,
     time: Any = None,
-    duplicates: str | None = None,
+    duplicates: Duplicates | None = None,
     max_per_user: int | None = None,
     read_only: bool = False,
 ) -> Ratings:
-    """Use ratings where they are. Nothing is created or changed."""
+    """Use ratings where they are, in a table or a query. Nothing is created or changed.
+
+    `db` is a path, a URL or a connection. A `rating` says how good, and a `weight` how much.
+    `rating=False` or `time=False` ignores a column that would be recognised by its name.
+
+    >>> sqlsim.connect("shop.db", "order_lines", user="order_id", item="sku", weight="quantity")
+    """
     if table is not None and query is not None:
         raise Error("Give a table or a query, not both.")
     if _is_parquet(db) and table is None and query is None:
@@ -99,15 +108,16 @@ def connect(
     if read_only:
         database.cannot_write = "This connection is read-only. Connect without read_only to write."
     try:
-        columns = {"user": user, "item": item, "rating": rating, "time": time}
-        spec = _spec(database, table, query, schema, columns)
-        if spec:
-            duplicates, cap = duplicates or spec.duplicates, _cap(max_per_user) or spec.max_per_user
-            spec = replace(spec, duplicates=duplicates, max_per_user=cap)
-        ratings = Ratings(database, spec)
-        if spec and (duplicates or any(x is not None for x in (table, query, *columns.values()))):
-            ratings._origin.refuse_repeats()  # which also finds any name that is wrong
-            ratings._origin.refuse_all_text()
+        columns = {"user": user, "item": item, "rating": rating, "weight": weight, "time": time}
+        source = _source(database, table, query, schema, columns)
+        if source:
+            rule, cap = duplicates or source.duplicates, _cap(max_per_user) or source.max_per_user
+            source = replace(source, duplicates=rule, max_per_user=cap)
+        ratings = Ratings(database, source)
+        if source and (duplicates or any(x is not None for x in (table, query, *columns.values()))):
+            here = locate(database, source)  # which finds any name that is wrong
+            refuse_repeats(here)
+            refuse_all_text(here)
     except BaseException:
         database.close()
         raise
@@ -118,43 +128,45 @@ def _cap(max_per_user: int | None) -> int | None:
     return None if max_per_user is None else count("max_per_user", max_per_user)
 
 
-def _spec(
+def _source(
     db: Database, table: Any, query: Any, schema: str | None, columns: dict[str, Any]
-) -> Spec | None:
-    ignored: dict[str, Any] = {role: None for role in ("rating", "time") if columns[role] is False}
+) -> Source | None:
+    ignored: dict[str, Any] = {role: None for role in columns if columns[role] is False}
+    if columns["weight"] and not columns["rating"]:
+        ignored["rating"] = None
     columns = {role: None if column is False else column for role, column in columns.items()}
     if _is_parquet(table) and isinstance(db, DuckDB):
         table, query = None, _parquet_query(table, db)
     if table is None and query is None:
         if schema is not None:
             raise Error(f"Name the table that holds the ratings in the schema {schema!r}.")
-        spec = _default_spec(db)
+        source = _default_source(db)
         named = {role: column for role, column in columns.items() if column is not None}
-        spec = spec and replace(spec, **named)
+        source = source and replace(source, **named)
     elif isinstance(table, str) or isinstance(query, str):
         names = {role: getattr(column, "name", column) for role, column in columns.items()}
-        spec = Spec(table, schema, query, **names)
+        source = Source(table, schema, query, **names)
     else:
-        from sqlsim.source.selects import spec_of
+        from sqlsim.source.selects import source_of
 
-        spec = spec_of(query if table is None else table, columns, db.dialect)
-    spec = spec and with_guessed_columns(spec, db)
-    return spec and replace(spec, **ignored)
+        source = source_of(query if table is None else table, columns, db.dialect)
+    source = source and with_guessed_columns(source, db)
+    return source and replace(source, **ignored)
 
 
-def _default_spec(db: Database) -> Spec | None:
+def _default_source(db: Database) -> Source | None:
     """What `load` made, else the one source of the stored tables, else a table of a usual name."""
-    if spec := loaded_spec(db):
-        return spec
-    specs = []
-    for entry in catalog.entries(db):
+    if source := loaded_source(db):
+        return source
+    sources = []
+    for entry in (each for each in catalog.entries(db) if each.kind == KIND):
         with suppress(Error):  # a damaged record must not stand in the way of dropping it
-            specs.append(StoredTable.read(db, entry.name).spec)
-    if specs and all(spec == specs[0] for spec in specs):
-        return specs[0]
+            sources.append(StoredTable.of(db, entry).source)
+    if sources and all(source == sources[0] for source in sources):
+        return sources[0]
     for name in USUAL_TABLES:
         if db.find(name):
-            return Spec(name)
+            return Source(name)
     if db.find(OBJECTS):
         return None  # there is still something to refresh, list or drop
     tables = [each.name for each in db.relations() if each.kind in ("table", "view")]

@@ -1,13 +1,15 @@
 """The working behind one score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sqlsim.models import vocabulary
 from sqlsim.models.definition import Definition
 from sqlsim.query.expressions import substitute
+from sqlsim.query.plan import Plan
 from sqlsim.results import Rows
-from sqlsim.source.dataset import Dataset
+from sqlsim.source.checks import refuse_negatives, require_ids
+from sqlsim.source.place import Place
 
 MOST_SHOWN = 20
 
@@ -68,27 +70,28 @@ def _number(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.10g}"
 
 
-def explain(data: Dataset, definition: Definition, a: Any, b: Any) -> Explanation:
+def explain(place: Place, definition: Definition, a: Any, b: Any) -> Explanation:
     of, formula = definition.of, definition.formula
-    data.require(of, [a, b])
-    data.refuse_negatives(formula)
-    seeds, other = (data.one_of([data.source.ids(of).inward(each)]) for each in (a, b))
-    pair: dict[str, Any] = {"seeds": seeds, "other": other}
-    probed = formula.shift_invariant and data.rows(
-        "neighbours", of, formula, shift=False, probe=True, **pair
-    )
-    pair["shift"] = bool(probed and probed[0][-1])
-    rater = data.source.ids("items" if of == "users" else "users").outward
-    rows = data.rows("shared_ratings", of, formula, show_raters=True, **pair)
+    require_ids(place, of, [a, b])
+    refuse_negatives(place, formula)
+    seeds, other = (place.one_of([place.schema.ids(of).inward(each)]) for each in (a, b))
+    plan = Plan(of, formula, seeds=seeds, other=other, exact=True)
+    rows = place.rows("queries/shared_ratings", plan)
+    values = (value for *_, x, y in rows for value in (x, y))
+    if formula.shift_invariant and any(abs(each) > 128 or each % 0.5 for each in values):
+        plan = replace(plan, exact=False)  # small halves need no shift, and read better without
+        rows = place.rows("queries/shared_ratings", plan)
+    rater = place.schema.ids(plan.raters).outward
     shared = Rows(Shared._fields, (Shared(rater(each), *numbers) for each, *numbers in rows))
 
     working = {"n": "count(*)"} | {name: f"sum({term})" for name, term in formula.sums.items()}
     working |= dict.fromkeys(sorted(formula.step_names & vocabulary.OF_A_PAIR - {"n"}), "")
     working |= {name: " ".join(expression.split()) for name, expression in formula.steps}
-    values = data.rows("working", of, formula, names=list(working), **pair)
+    last_step = place.sql("queries/working", plan)
+    numbers = place.db.rows(f"SELECT {', '.join(working)} FROM ({last_step}) AS working")
     steps = [
         Step(name, expression, value if value is not None and abs(value) < 1e300 else None)
-        for row in values
+        for row in numbers
         for (name, expression), value in zip(working.items(), row, strict=True)
     ]
     score = steps[-1].value if steps else None
@@ -102,7 +105,7 @@ def explain(data: Dataset, definition: Definition, a: Any, b: Any) -> Explanatio
         Rows(Step._fields, _without_clamp(steps)),
         score,
         because,
-        pair["shift"],
+        plan.shifts,
     )
 
 

@@ -4,68 +4,113 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import closing
-from dataclasses import replace
 from typing import Any, Self
 
-from sqlsim.api.live import LiveSimilarity
 from sqlsim.api.stored import StoredSimilarity
+from sqlsim.api.unbuilt import LiveSimilarity, Recommender
+from sqlsim.compute.build import Report
+from sqlsim.compute.inspection import Inspection, inspect
+from sqlsim.compute.neighbourhood import Neighbourhood
+from sqlsim.compute.refresh import refresh_each
+from sqlsim.compute.status import Status, status
 from sqlsim.engines.base import Database
-from sqlsim.engines.duck import DuckDB
-from sqlsim.errors import Error
-from sqlsim.models.definition import check_axis, define
+from sqlsim.errors import Advice, Error
+from sqlsim.models.defaults import STORED_K
+from sqlsim.models.definition import Axis, check_axis, define
+from sqlsim.models.learned.description import Learned
+from sqlsim.models.learned.settings import Settings
+from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
+from sqlsim.query.plan import Plan
 from sqlsim.reading import Options
 from sqlsim.results import Rows
-from sqlsim.source.inspection import Inspection, inspect
-from sqlsim.source.origin import Origin
-from sqlsim.source.source import Spec
-from sqlsim.store import catalog, migrations, ratings_table
-from sqlsim.store.ratings_table import Incoming, LoadReport
-from sqlsim.store.status import Status, status
-from sqlsim.store.tables import StoredTable
+from sqlsim.source.checks import refuse_all_ones, refuse_negatives
+from sqlsim.source.kept import KeptCopy
+from sqlsim.source.place import Place, locate
+from sqlsim.source.source import Source
+from sqlsim.store import catalog, ratings_table
+from sqlsim.store.ratings_table import LoadReport
 
 MetricName = str | os.PathLike[str] | None
 # A metric, or a metric with its parameters.
-Setting = MetricName | tuple[MetricName, Mapping[str, object]]
+Setting = MetricName | tuple[MetricName, Mapping[str, Any]]
 
 
 class Ratings:
-    """`load` and `connect` make one."""
+    """Ratings in a database. `load` and `connect` make one."""
 
-    def __init__(self, db: Database, spec: Spec | None, report: LoadReport | None = None) -> None:
-        self._db, self.report = db, report
-        self._source = Origin(db, spec) if spec else None
+    def __init__(
+        self, db: Database, source: Source | None, report: LoadReport | None = None
+    ) -> None:
+        self._db, self._named, self._kept = db, source, KeptCopy()
+        self.report = report  # of the load that made it
 
     @property
-    def _origin(self) -> Origin:
-        if not self._source:
-            raise Error("Name the table or query that holds the ratings when connecting.")
-        return self._source
+    def _source(self) -> Source:
+        if not self._named:
+            how = Advice("the table or query when connecting", "them with --table or --query")
+            raise Error("It is not known where the ratings are. Name ", how, ".")
+        return self._named
+
+    def _here(self) -> Place:
+        return locate(self._db, self._source)
 
     def __repr__(self) -> str:
-        where = f" in {self._source.spec}" if self._source else ""
+        where = f" in {self._named}" if self._named else ""
         return f"<Ratings{where} on {self._db.dialect.name}>"
 
     @property
     def has_ratings(self) -> bool:
-        """False for data such as purchases, where a pair is simply present."""
-        return bool(self._origin.source.rating)
+        """False for data such as purchases or plays, where a pair is present or has a weight."""
+        return self._source.kind == "ratings"
 
     def similarity(
-        self, metric: MetricName = None, of: str = "items", **parameters: Any
+        self,
+        metric: MetricName = None,
+        of: Axis = "items",
+        *,
+        min_overlap: int | None = None,
+        weighted: bool | None = None,
+        significance: float | None = None,
+        shrinkage: float | None = None,
+        min_score: float | None = None,
+        **own: Any,
     ) -> LiveSimilarity:
-        """A metric by name or by its file's path. With none, a default tuned for real data."""
-        definition = define(metric, of, "ratings" if self.has_ratings else "pairs", parameters)
-        self._origin.refuse_negatives(definition.formula)
-        return LiveSimilarity(self._origin, definition)
+        """A metric by its name, label or file's path. With none, a default tuned for real data.
+
+        Every metric takes the named parameters, and docs/metric-reference.md has each one's own.
+
+        >>> ratings.similarity("cosine", of="users", shrinkage=10, norms="whole")
+        """
+        common = {"min_overlap": min_overlap, "weighted": weighted, "significance": significance}
+        common |= {"shrinkage": shrinkage, "min_score": min_score}
+        given = {name: value for name, value in common.items() if value is not None}
+        definition, here = define(metric, of, self._source.kind, own | given), self._here()
+        refuse_negatives(here, definition.formula)
+        refuse_all_ones(here, definition)
+        return LiveSimilarity(self._unbuilt(definition, STORED_K))
+
+    def recommender(self, **settings: Any) -> Recommender:
+        """The best model for lists. It chooses its own settings, which docs/recommender.md names.
+
+        >>> ratings.recommender().build("picks").recommend(7)
+        """
+        model = Learned(Settings.named(**settings))
+        model.settings.completed(self._source.kind, bool(self._source.time))
+        return Recommender(self._unbuilt(model, model.k))
+
+    def _unbuilt(self, model: Model, k: int) -> Neighbourhood:
+        return Neighbourhood(self._db, self._source, model, k, self._kept)
 
     def stored(self, name: str) -> StoredSimilarity:
-        """A table that `build` made."""
-        return StoredSimilarity(self._db, StoredTable.read(self._db, name))
+        """A table that `build` made, of a similarity or of a recommender.
+
+        >>> ratings.stored("picks").recommend(7)
+        """
+        return StoredSimilarity(self._db, name, self._kept)
 
     def compare(
-        self, id: Any, metrics: Iterable[Setting] | None = None, of: str = "items", k: int = 10
+        self, id: Any, metrics: Iterable[Setting] | None = None, of: Axis = "items", k: int = 10
     ) -> Rows[tuple[Any, ...]]:
         """One entity's neighbours under several metrics: a rank, then an id and score for each."""
         usual = (
@@ -88,61 +133,38 @@ class Ratings:
         return Rows(("rank", *columns), rows)
 
     def evaluate(
-        self, metrics: Iterable[Setting] | None = None, of: str = "items", **options: Any
+        self, metrics: Iterable[Setting] | None = None, of: Axis = "items", **options: Any
     ) -> Rows[Any]:
         """Measure metrics on held-out ratings. docs/quality.md has the options."""
-        from sqlsim.compute.evaluate import Plan, evaluate
+        from sqlsim.compute.evaluate import Trial, evaluate
 
         similarities = self._similarities(metrics or [None], of)
-        definitions = {name: each._definition for name, each in similarities.items()}
-        return evaluate(self._origin, definitions, Plan.of(options))
+        models = {name: each._near().model for name, each in similarities.items()}
+        return evaluate(self._db, self._source, models, Trial.of(options))
 
-    def _similarities(self, settings: Iterable[Setting], of: str) -> dict[str, LiveSimilarity]:
+    def _similarities(self, settings: Iterable[Setting], of: Axis) -> dict[str, LiveSimilarity]:
         similarities = {}
         for setting in [settings] if isinstance(settings, str) else settings:
             metric, parameters = setting if isinstance(setting, tuple) else (setting, {})
             similarity = self.similarity(metric, of, **parameters)
-            name = str(similarity._definition) if metric or parameters else "default"
+            name = similarity.label if metric or parameters else "default"
             similarities[name] = similarity
         return similarities
 
     def add(self, rows: object, **options: Any) -> LoadReport:
-        """Insert ratings, replacing any that their pairs already have."""
-        self._require_loaded()
-        with closing(DuckDB.private()) as scratch:
-            incoming = Incoming(rows, Options(**options), None, scratch)
-            with self._db.transaction():
-                if not self._needs_new_table(incoming):
-                    return ratings_table.merge_into(self._db, incoming, "new")
-                views = any(entry.kind == "ready view" for entry in catalog.entries(self._db))
-                report = ratings_table.write(self._db, incoming, "append", ready_views=views)
-        rating = "rating" if incoming.staged.has_rating else None
-        self._source = Origin(self._db, replace(self._origin.spec, rating=rating))
+        """Insert ratings, replacing any that their pairs already have. Weights add up.
+
+        >>> ratings.add([("Ada", "Casablanca", 4.5)])
+        """
+        report, self._named = ratings_table.add(self._db, self._source, rows, Options(**options))
         return report
 
-    def _needs_new_table(self, incoming: Incoming) -> bool:
-        """Loading no rows had to guess the table's types, and the first rows may not fit them."""
-        if not incoming.loaded or self._db.rows(f"SELECT 1 FROM {catalog.RATINGS} LIMIT 1"):
-            return False
-        source = self._origin.source
-        ids = (source.user, incoming.user), (source.item, incoming.item)
-        fit = all(held.kind in (new.kind, "text") for held, new in ids)
-        return not fit or self.has_ratings != incoming.staged.has_rating
-
     def remove(self, user: Any = None, item: Any = None) -> int:
-        """Delete a rating, or all of a user's or an item's, and give the count."""
-        self._require_loaded()
-        return ratings_table.remove(self._origin, user, item)
+        """Delete a rating, or all of a user's or an item's, and give the count.
 
-    def _require_loaded(self) -> None:
-        self._db.require_writable()
-        migrations.applied(self._db)  # refuses a newer schema
-        table = self._origin.source.table
-        if not (table and table.ours and table.name == catalog.RATINGS and not table.schema):
-            raise Error(
-                f"sqlsim only changes ratings that it loaded, and {self._origin.spec} is yours."
-                " Write to it as you usually do: live answers follow at once."
-            )
+        >>> ratings.remove("Ada", "Casablanca")
+        """
+        return ratings_table.remove(self._db, self._source, user, item)
 
     def labels(self, source: Any, **options: Any) -> dict[str, str]:
         """Each id's title, by its text: from a table in this database, a file or a data frame."""
@@ -150,14 +172,12 @@ class Ratings:
 
         return labels(self._db, source, Options(**options))
 
-    def most_rated(self, of: str = "items", n: int = 25) -> list[Any]:
+    def most_rated(self, of: Axis = "items", n: int = 25) -> list[Any]:
         """The n items, or users, with the most rows."""
         check_axis(of)
-        rows = self._db.rows(
-            f"SELECT id FROM ({self._origin.stage('source', of)}) AS rated"
-            f" GROUP BY id ORDER BY count(*) DESC, id LIMIT {count('n', n)}"
-        )
-        return [self._origin.source.ids(of).outward(id) for (id,) in rows]
+        here = self._here()
+        rows = here.rows("queries/most_rated", Plan(of, limit=str(count("n", n))))
+        return [here.schema.ids(of).outward(id) for (id,) in rows]
 
     def export(
         self,
@@ -175,11 +195,20 @@ class Ratings:
 
     def inspect(self) -> Inspection:
         """The source's size, the rows left out, the cost of a build, and the missing indexes."""
-        return inspect(self._origin)
+        return inspect(self._here(), str(self._source))
 
     def status(self) -> Rows[Status]:
         """What is stored in this database, and whether it is stale."""
         return status(self._db)
+
+    def refresh(self, *names: str, force: bool = False) -> list[Report]:
+        """Bring stored tables and their lists up to date: those named, or all.
+
+        If one fails, the others still get their turn, and the error names each that failed.
+
+        >>> ratings.refresh()
+        """
+        return list(refresh_each(self._db, names, force))
 
     def drop(self, name: str) -> None:
         """Remove a table, view or macro that sqlsim made."""
@@ -191,6 +220,7 @@ class Ratings:
 
     def close(self) -> None:
         """Close what sqlsim opened. A caller's connection stays open."""
+        self._kept.close()
         self._db.close()
 
     def __enter__(self) -> Self:

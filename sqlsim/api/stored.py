@@ -1,139 +1,124 @@
-"""A similarity whose top k are kept in a table."""
+"""Neighbours that are kept in a table: a metric's, or a recommender's."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from sqlsim.api.similarity import Similarity
+from sqlsim.api.ranker import reusable
+from sqlsim.api.similarity import Similarity, optional_count, several
 from sqlsim.compute.build import Report
+from sqlsim.compute.lookup import Lookup
 from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.refresh import refresh
-from sqlsim.engines.base import Database, Row
+from sqlsim.compute.refresh import is_stale, refresh
+from sqlsim.engines.base import Database
 from sqlsim.models.parameters import count
-from sqlsim.query.renderer import Parameter, Statement, render
 from sqlsim.results import Neighbour, RankedNeighbour, Rows
-from sqlsim.source.origin import Origin
-from sqlsim.store import catalog, status
-from sqlsim.store.tables import StoredTable
+from sqlsim.source.kept import KeptCopy
+from sqlsim.store import catalog
+from sqlsim.store.reader import Reader
 
 if TYPE_CHECKING:
     from sqlalchemy import FromClause
 
+T = TypeVar("T")
+
 
 class StoredSimilarity(Similarity):
-    """Answers from the table, and from today's rows where the table's k runs out."""
+    """Answers from the table as it is now, whoever last built it.
 
-    def __init__(self, db: Database, stored: StoredTable, report: Report | None = None) -> None:
-        self._db, self.report = db, report
-        self._adopt(stored)
+    Where a metric's k runs out, neighbours come from today's rows, unless `complete` is False.
+    """
 
-    def _adopt(self, stored: StoredTable) -> None:
-        super().__init__(Origin(self._db, stored.spec), stored.definition)
-        self._stored, self._table = stored, self._db.dialect.quote(stored.name)
-        self.name, self.k = stored.name, stored.k
-        self._lookup = self._select(limit=Parameter("k"))
+    def __init__(
+        self, db: Database, name: str, kept: KeptCopy, report: Report | None = None
+    ) -> None:
+        self._db, self._kept = db, kept
+        self._reader = Reader(db, name, lambda stored: Lookup(db, stored, kept))
+        self.name: str = self._reader.name
+        self.report = report  # of this object's last build or refresh
 
-    def _catch_up(self, latest: StoredTable) -> None:
-        """Another process may have rebuilt the table with another k or metric."""
-        if latest.revision != self._stored.revision:
-            self._adopt(latest)
+    def _near(self) -> Neighbourhood:
+        return Neighbourhood.of(self._db, self._reader.current().stored, self._kept)
 
-    def _select(self, **context: Any) -> Statement:
-        tables, seeds = {"neighbours": self._table}, Parameter("id", "=")
-        return render("queries/stored_neighbours", self._db.dialect, tables, seeds=seeds, **context)
+    def _answer(self, question: Callable[[Neighbourhood], T]) -> T:
+        return self._reader.answer(
+            lambda table: question(Neighbourhood.of(self._db, table.stored, self._kept))
+        )
 
     def __repr__(self) -> str:
-        return f"<StoredSimilarity {self.name!r}: top {self.k} {self.of} by {self._definition}>"
+        stored = self._reader.last_seen
+        return (
+            f"<StoredSimilarity {self.name!r}: top {stored.k} {stored.model.of} by {stored.model}>"
+        )
 
-    def between(self, a: Any, b: Any) -> float | None:
-        ids = self._stored.ids
-        listed = self._db.rows(self._lookup, {"id": ids.inward(a), "k": self.k})
-        for neighbour, score, _ in listed:
-            if ids.inward(neighbour) == ids.inward(b):
-                return float(score)
-        if self._is_whole(listed):
-            self._origin.require(self.of, [b])
-            return None
-        return super().between(a, b)
+    @property
+    def k(self) -> int:
+        """How many neighbours of each id the table holds, at most."""
+        return self._near().k
+
+    def between(self, a: Any, b: Any, *, complete: bool = True) -> float | None:
+        return self._reader.answer(lambda table: table.between(a, b, complete))
 
     def neighbours(
-        self, id: Any, k: int | None = 10, *, exclude: Any = None, among: Any = None
+        self,
+        id: Any,
+        k: int | None = 10,
+        *,
+        exclude: Any = None,
+        among: Any = None,
+        complete: bool = True,
     ) -> Rows[Neighbour]:
-        ids = self._stored.ids
-        if k is not None and not (type(k) is int and 0 < k < 2**31):
-            k = count("k", k)
-        lookup = self._lookup
-        if exclude is not None or among is not None:
-            exclude, among = _reusable(exclude), _reusable(among)
-            filters = self._origin.filters(ids, exclude, among, self._origin)
-            lookup = self._select(limit=Parameter("k"), **filters)
-        rows = self._db.rows(lookup, {"id": ids.inward(id), "k": k or self.k})
-        if ids.converts:
-            rows = [(ids.outward(neighbour), *rest) for neighbour, *rest in rows]
-        if len(rows) != k:
-            rows = self._completed(rows, id, k, exclude, among)
+        k, exclude, among = optional_count(k), reusable(exclude), reusable(among)
+        rows = self._reader.answer(
+            lambda table: table.neighbours(id, k, table.filters(among, exclude), complete)
+        )
         return Rows(Neighbour._fields, map(Neighbour._make, rows))
 
-    def _completed(
-        self, rows: list[Row], id: Any, k: int | None, exclude: Any, among: Any
-    ) -> list[Row]:
-        listed = self._db.rows(self._lookup, {"id": self._stored.ids.inward(id), "k": 2**31 - 1})
-        if self._is_whole(listed):
-            return rows
-        passed = [row[0] for row in listed]
-        passed += [] if exclude is None else self._stored.ids.all_inward(exclude)
-        more = self._live.rows(id, k=k and k - len(rows), exclude=passed, among=among)
-        # Today's scores can be above stored ones that have gone stale.
-        return sorted(rows + more, key=lambda row: -round(row[1], 9)) if rows else more
-
-    def _is_whole(self, listed: list[Row]) -> bool:
-        """Whether the list stops short of k. An id with no list may be new since the build."""
-        self._catch_up(StoredTable.read(self._db, self.name))
-        return 0 < len(listed) < self.k
-
     def neighbours_many(
-        self, ids: Iterable[Any], k: int | None = 10, *, exclude: Any = None, among: Any = None
+        self,
+        ids: Iterable[Any],
+        k: int | None = 10,
+        *,
+        exclude: Any = None,
+        among: Any = None,
+        complete: bool = True,
     ) -> Rows[RankedNeighbour]:
-        kind, exclude, among = self._stored.ids, _reusable(exclude), _reusable(among)
-        ranked = (
-            RankedNeighbour(kind.outward(kind.inward(each)), *neighbour, rank)
-            for each in dict.fromkeys([ids] if isinstance(ids, str) else ids)
-            for rank, neighbour in enumerate(
-                self.neighbours(each, k, exclude=exclude, among=among), 1
-            )
+        seeds, k, exclude, among = (
+            several(ids),
+            optional_count(k),
+            reusable(exclude),
+            reusable(among),
         )
-        return Rows(RankedNeighbour._fields, ranked)
+        rows = self._reader.answer(
+            lambda table: table.lists(seeds, k, table.filters(among, exclude), complete)
+        )
+        return Rows(RankedNeighbour._fields, map(RankedNeighbour._make, rows))
 
     def selectable(self, id: Any = None, k: int | None = None) -> FromClause:
         """The table, or one id's best k from it, for SQLAlchemy."""
         from sqlsim.source import selects
 
-        ids = self._stored.ids
+        ids = self._reader.current().stored.ids
         table = selects.table(self.name, ids)
         conditions = [] if id is None else [table.c.id == ids.outward(ids.inward(id))]
         conditions += [] if k is None else [table.c.rank <= count("k", k)]
         return table.select().where(*conditions).subquery() if conditions else table
 
-    def refresh(self) -> Report:
-        """Make the table equal to a fresh build, rewriting only the rows that differ."""
-        stored, self.report = refresh(self._db, self.name)
-        self._catch_up(stored)
+    def refresh(self, *, force: bool = False) -> Report:
+        """Bring the table, and the lists made from it, up to date with the ratings.
+
+        An empty source, as in the middle of a reload, is refused unless `force` is set.
+
+        >>> top.refresh().rows_written
+        """
+        self.report, *_ = refresh(self._db, self.name, force)
         return self.report
 
     def is_stale(self) -> bool:
         """Whether the ratings have changed since the last build or refresh."""
-        return status.is_stale(self._db, StoredTable.read(self._db, self.name))
+        return is_stale(self._db, self._reader.current().stored)
 
     def drop(self) -> None:
+        """Remove the table."""
         catalog.drop(self._db, self.name)
-
-    def _neighbourhood(self) -> Neighbourhood:
-        return Neighbourhood(
-            self._origin, self._definition, self.k, self._table, self._stored.liked
-        )
-
-
-def _reusable(ids: Any) -> Any:
-    """A generator would be empty by the time that the live query needs it."""
-    return list(ids) if hasattr(ids, "__next__") else ids

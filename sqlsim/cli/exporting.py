@@ -73,7 +73,7 @@ def heatmap(source: str, ids: tuple[str, ...], top: int) -> None:
     session = Session(source, ids)
     path, similarity = _path(session, "heatmap"), session.similarity
     chosen = dict.fromkeys(session.ids(0)) or session.ratings.most_rated(similarity.of, top)
-    title = f"Similar {similarity.of}, by {similarity._definition}"
+    title = f"Similar {similarity.of}, by {similarity.label}"
     _save(plots.heatmap(similarity.matrix(chosen), session.labels, title), path)
 
 

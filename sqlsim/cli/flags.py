@@ -117,7 +117,11 @@ filters = [
     shared(FILTERS, "--exclude", "ID", "Leave this id out. Repeatable.", multiple=True),
     shared(FILTERS, "--among", "ID", "Allow only these ids. Repeatable.", multiple=True),
     shared(FILTERS, "--among-query", "SQL", "Allow only the ids that this SELECT gives."),
+    shared(FILTERS, "--exclude-query", "SQL", "Leave out the ids that this SELECT gives."),
 ]
+one_per = click.option(
+    "--one-per", metavar="SQL", help="List one item of each family: a SELECT of item and family."
+)
 format = shared(
     OUTPUT, "--format", None, "[default: table]", type=click.Choice(("table", "json", "csv"))
 )

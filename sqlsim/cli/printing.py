@@ -10,14 +10,17 @@ from click.shell_completion import get_completion_class
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, is_database
-from sqlsim.compute.predict import Method
+from sqlsim.compute.predict import MethodName, prediction_plan
 from sqlsim.errors import Error
 from sqlsim.models import metric_files
+from sqlsim.models.defaults import STORED_K
 from sqlsim.models.definition import accepted_parameters, define
 from sqlsim.query.dialects import DIALECTS, dialect_named
-from sqlsim.query.standalone import FORMS, printed
+from sqlsim.query.plan import Plan
+from sqlsim.query.standalone import FORMS, LIST_FORMS, Form, Printer
 from sqlsim.results import Rows
-from sqlsim.source.source import Spec, describe
+from sqlsim.source.schema import describe
+from sqlsim.source.source import Source
 from sqlsim.store.migrations import RatingsTable, script
 
 ID_TYPE = click.Choice(("integer", "text", "uuid"))
@@ -29,23 +32,23 @@ dialect_option = click.option("--dialect", help=f"{', '.join(DIALECTS)}. [defaul
     example="sqlsim sql pearson --of users --dialect sqlite --table reviews \\\n"
     "    --user-column customer_id --item-column sku --rating-column stars\n"
     "sqlsim sql jaccard --db films.db --form neighbours",
-    shares=[flags.stored, *flags.metric, *flags.in_database],
+    shares=[*flags.filters, flags.stored, *flags.metric, *flags.in_database],
 )
 @click.argument("words", metavar="[METRIC] [DATABASE]", nargs=-1, shell_complete=flags.metric_names)
-@click.option(
-    "--db", metavar="DATABASE", help="Take the dialect, types and keys from this database."
-)
+@click.option("--db", metavar="DATABASE", help="Take the dialect and types from this database.")
 @dialect_option
-@click.option("--form", type=click.Choice(FORMS), default=FORMS[0], help="[default: pairs]")
+@click.option("--form", type=click.Choice(FORMS), help="[default: pairs, or recommend]")
 @click.option("-k", type=flags.COUNT, help="How many neighbours, in the forms that fix it.")
 @flags.method
+@flags.one_per
 def sql(
     words: tuple[str, ...],
     db: str | None,
     dialect: str | None,
-    form: str,
+    form: Form | None,
     k: int | None,
-    method: str,
+    method: MethodName,
+    one_per: str | None,
 ) -> None:
     """Print a metric as standalone SQL, with or without a database."""
     choice = click.get_current_context().meta.setdefault(flags.METRIC, {})
@@ -55,33 +58,37 @@ def sql(
             db = word
         elif choice.setdefault("metric", word) != word:
             raise click.UsageError(f"Give one metric and one database. What is {word!r}?")
-    session, ending = Session(db or ""), ";" * (form != "dbt")
+    session, ending = Session(db or ""), ";" * (form not in ("dbt", "dbt_lists"))
     if not db:
+        if one_per or session.given(flags.FILTERS):
+            raise click.UsageError("A filter needs the database that it reads: give --db.")
         print(_without_database(session, dialect or "sqlite", form, k, method) + ending)
         return
     if dialect not in (None, actual := session.ratings._db.dialect.name):
         raise Error(f"These ratings are in {actual}. For {dialect}, leave out the database.")
-    print(session.similarity.sql(form, k=k, method=method) + ending)
+    filters = session.filters("items" if form in LIST_FORMS else session.of)
+    print(session.similarity.sql(form, k=k, method=method, one_per=one_per, **filters) + ending)
 
 
-def _without_database(session: Session, name: str, form: str, k: int | None, method: str) -> str:
+def _without_database(
+    session: Session, name: str, form: Form | None, k: int | None, method: str
+) -> str:
     choice, columns = session.given(flags.METRIC), session.columns()
     if "stored" in choice:
         raise click.UsageError("--stored needs the database that has the table: give --db.")
     # As in connect, once the user and item are named, only named columns are used.
-    usual = {} if {"user", "item"} <= columns.keys() else {"rating": "rating"}
+    usual = (
+        {} if {"user", "item"} <= columns.keys() or "weight" in columns else {"rating": "rating"}
+    )
     named = {"table": "ratings"} | usual | session.given(flags.DATABASE) | columns
     chosen: dict[str, Any] = {role: value or None for role, value in named.items()}
-    spec, dialect = Spec(**chosen), dialect_named(name)
-    definition = define(
-        session.metric, session.of, "ratings" if spec.rating else "pairs", session.parameters()
-    )
-    if form == "predict" and not spec.rating:
+    source, dialect = Source(**chosen), dialect_named(name)
+    model = define(session.metric, session.of, source.kind, session.parameters())
+    if form == "predict" and not source.rating:
         raise Error("A prediction needs ratings. Name their column with --rating-column.")
-    context: dict[str, Any] = (
-        Method(method, k).context(definition) if form == "predict" else {"liked": None}
-    )
-    return printed(dialect, describe(spec, dialect), definition, form, k, **context)
+    how = prediction_plan(model, method, k).method
+    plan = Plan(model.of, model.formula, k=STORED_K, method=how, tuning=model.tuning)
+    return Printer(dialect, describe(source, dialect), model, plan).sql(form, k)
 
 
 @main.command(example="sqlsim migrations --dialect sqlite --item-type text")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sqlsim.api.similarity import ORDERS
+from sqlsim.api.ranker import ORDERS, Order
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, note
@@ -17,6 +17,9 @@ from sqlsim.results import Rows
 
 PLAN = "Evaluation"
 
+offset_option = click.option(
+    "--offset", type=click.IntRange(0), default=0, help="How many to skip, for a later page."
+)
 plan = [
     flags.shared(PLAN, "--split", None, "[default: kfold]", type=click.Choice(KINDS)),
     flags.shared(PLAN, "--folds", "N", "[default: 5]", type=int),
@@ -44,6 +47,8 @@ plan = [
 @click.option("--all", "everyone", is_flag=True, help="Or for every user, with --into.")
 @click.option("--into", metavar="TABLE", help="The table for every user's list.")
 @click.option("-n", type=flags.COUNT, default=10, help="How many. [default: 10]")
+@offset_option
+@flags.one_per
 @click.option("--repeats", is_flag=True, help="Allow items that the user already has.")
 @click.option("--liked", type=float, help="The lowest rating that counts as liking.")
 @click.option("--order", type=click.Choice(ORDERS), default=ORDERS[0], help="What ranks the list.")
@@ -53,28 +58,44 @@ def recommend(
     basket: tuple[str, ...],
     everyone: bool,
     into: str | None,
-    order: str,
+    order: Order,
+    offset: int,
+    one_per: str | None,
     **request: Any,
 ) -> None:
     """Recommend items for a user, for a basket, or for everyone."""
-    if (who is not None) + bool(basket) + everyone != 1 or everyone != (into is not None):
-        raise click.UsageError("Give one of --user ID, --basket ID, or --all with --into TABLE.")
-    if everyone and order != ORDERS[0]:
-        raise click.UsageError("--order is for one user's list.")
+    if (who is not None or bool(basket)) == everyone or everyone != (into is not None):
+        raise click.UsageError("Give --user ID or --basket ID, or else --all with --into TABLE.")
+    if everyone and (order != ORDERS[0] or offset or one_per):
+        raise click.UsageError("--order, --offset and --one-per are for one list.")
     session = Session(source, writes=everyone)
     similarity, request = session.similarity, request | session.filters("items")
     if into is not None:
         rows = similarity.recommend_all(into, **request)
         session.report([{"name": into, "rows": rows}], f"Wrote {counted(rows, 'row')} to {into}.")
         return
-    found = similarity.recommend(
-        who, basket=session.typed(basket, "items") or None, order=order, **request
-    )
+    request |= {"order": order, "offset": offset, "one_per": one_per}
+    found = similarity.recommend(who, basket=session.typed(basket, "items") or None, **request)
     titled = ("item", "because") if similarity.of == "items" else ("item",)
     session.show(found, *titled, empty="There is nothing to recommend.")
-    if found and found[0].basis == "popular":
+    if found and not offset and all(each.basis == "popular" for each in found):
         unknown = "basket" if basket else "user"
         note(f"Nothing is known of this {unknown}, so these are popular items.")
+
+
+@main.command(
+    example="sqlsim popular examples/films.csv -n 3",
+    shares=[*flags.filters, *flags.output, flags.stored, *flags.source],
+)
+@flags.source_argument
+@click.option("-n", type=flags.COUNT, default=10, help="How many. [default: 10]")
+@offset_option
+@flags.one_per
+def popular(source: str, **request: Any) -> None:
+    """List the items that most users like or, from a stored recommender, that are rising."""
+    session = Session(source)
+    found = session.similarity.popular(**request, **session.filters("items"))
+    session.show(found, "item", empty="There is nothing to list.")
 
 
 @main.command(

@@ -2,25 +2,27 @@
 
 import sys
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import click
 
 from sqlsim.api.connecting import connect, load
-from sqlsim.api.live import LiveSimilarity
 from sqlsim.api.ratings import Ratings, Setting
 from sqlsim.api.similarity import Similarity
+from sqlsim.api.unbuilt import LiveSimilarity
 from sqlsim.cli import flags
 from sqlsim.engines.opening import URL
 from sqlsim.engines.paths import engine_of
 from sqlsim.errors import Error, UnknownId
+from sqlsim.lazy import cached_property
+from sqlsim.models.definition import Axis
 from sqlsim.models.labels import read_label
 from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
 from sqlsim.output.titles import Titles
 from sqlsim.results import Rows
+from sqlsim.source.checks import require_ids
 
 TEXT_OPTIONS = ("separator", "quote", "encoding")
 MOST_CHECKED = 20  # ids that were typed, where more come from a file
@@ -34,7 +36,7 @@ class Session:
         axes = {axis for axis in ("users", "items") if axis in choice} | {choice.get("of")} - {None}
         if len(axes) > 1:
             raise click.UsageError("Compare users or items, not both: see --user, --item and --of.")
-        self._axis: str | None = axes.pop() if axes else None
+        self._axis: Axis | None = axes.pop() if axes else None
         self._ids = [*choice.get("users", ()), *choice.get("items", ()), *ids]
         if target := self.given(flags.OUTPUT).get("output"):
             self.protect_inputs(target)
@@ -72,7 +74,7 @@ class Session:
             raise click.UsageError(f"--{name.replace('_', '-')} is for {because}.")
 
     @property
-    def of(self) -> str:
+    def of(self) -> Axis:
         is_stored = "stored" in self.given(flags.METRIC)
         return self.similarity.of if is_stored else self._axis or "items"
 
@@ -121,7 +123,7 @@ class Session:
 
     def typed(self, texts: Sequence[str], axis: str, titled: bool = True) -> list[Any]:
         """Ids of the type that their column has. A title stands for its id."""
-        kind, typed = self.ratings._origin.source.ids(axis), []
+        kind, typed = self.ratings._here().schema.ids(axis), []
         for given in texts:
             text = self._titles.id_of(given) if titled else given
             held = kind.inward(text)
@@ -132,17 +134,17 @@ class Session:
 
     def _require(self, id: Any, axis: str, near_titles: list[str]) -> None:
         try:
-            self.ratings._origin.require(axis, [id])
+            require_ids(self.ratings._here(), axis, [id])
         except UnknownId:
             choices = " or ".join(map(repr, near_titles))
             raise UnknownId(f"There is no id or title {id!r}. Did you mean {choices}?") from None
 
     def filters(self, axis: str) -> dict[str, Any]:
         given = self.given(flags.FILTERS)
-        query = given.pop("among_query", None)
-        if query and "among" in given:
-            raise click.UsageError("Give --among or --among-query, not both.")
-        return {"among": query} | {name: self.typed(ids, axis) for name, ids in given.items()}
+        queries = {role: given.pop(f"{role}_query", None) for role in ("among", "exclude")}
+        for role in given.keys() & {role for role in queries if queries[role]}:
+            raise click.UsageError(f"Give --{role} or --{role}-query, not both.")
+        return queries | {role: self.typed(ids, axis) for role, ids in given.items()}
 
     @cached_property
     def labels(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Commands that put things in a database, and look after them."""
 
 from dataclasses import asdict
+from typing import get_args
 
 import click
 
@@ -9,9 +10,11 @@ from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, is_database, note
 from sqlsim.compute.build import Report
+from sqlsim.compute.placement import Route
+from sqlsim.compute.refresh import refresh_each
 from sqlsim.errors import Error
+from sqlsim.query.standalone import MacroForm
 from sqlsim.results import Rows
-from sqlsim.store import catalog
 from sqlsim.store.ratings_table import IF_EXISTS
 
 AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -64,7 +67,7 @@ def load(source: str, database: str | None, db: str | None, if_exists: str) -> N
 @click.argument("name")
 @click.option("-k", type=flags.COUNT, help="How many neighbours of each to keep.")
 @click.option("--route", help="Where to compute: kernel, sql or database. [default: the quickest]")
-def build(source: str, name: str, k: int | None, route: str | None) -> None:
+def build(source: str, name: str, k: int | None, route: Route | None) -> None:
     """Store each item's or user's best neighbours in the table NAME."""
     session = Session(source, writes=True)
     stored = session.live_similarity.build(name, k, route=route)
@@ -73,32 +76,28 @@ def build(source: str, name: str, k: int | None, route: str | None) -> None:
     session.report(
         [asdict(report)],
         f"Built {name}: {counted(report.rows, 'row')}, the top {stored.k} {stored.of} by"
-        f" {stored._definition}, {_how(report)}.",
+        f" {report.model}, {_how(report)}.",
     )
 
 
 @main.command(example="sqlsim refresh films.db", shares=[flags.format])
 @flags.database_argument
 @click.argument("names", nargs=-1)
-def refresh(source: str, names: tuple[str, ...]) -> None:
-    """Bring stored tables up to date: those named, or all."""
-    session = Session(source, writes=True)
-    ratings, reports, failures = session.ratings, [], []
-    stored = [entry.name for entry in catalog.entries(ratings._db) if entry.kind == "neighbours"]
-    for name in names or stored:
-        try:
-            reports.append(ratings.stored(name).refresh())
-        except Error as error:  # the other tables still get their turn
-            failures += ["\n", f"{name}: ", *error.args]
-    session.report(
-        [asdict(report) for report in reports],
-        *(
-            f"Refreshed {r.name}: wrote {r.rows_written:,} of {r.rows:,} rows, {_how(r)}."
-            for r in reports
-        ),
-    )
-    if failures:
-        raise Error(*failures[1:])
+@click.option("--force", is_flag=True, help="Even if there are no ratings, which empties them.")
+def refresh(source: str, names: tuple[str, ...], force: bool) -> None:
+    """Bring stored tables and their lists up to date: those named, or all."""
+    session, reports = Session(source, writes=True), list[Report]()
+    done = refresh_each(session.ratings._db, names, force)
+    try:
+        reports.extend(done)
+    finally:  # one table's failure must not hide the others' reports
+        session.report(
+            [asdict(report) for report in reports],
+            *(
+                f"Refreshed {r.name}: wrote {r.rows_written:,} of {r.rows:,} rows, {_how(r)}."
+                for r in reports
+            ),
+        )
     if not reports:
         note("There are no stored tables. Make one with sqlsim build.")
 
@@ -153,12 +152,20 @@ def create_view(source: str, name: str) -> None:
     print(f"Made the view {name}(id, neighbour_id, score, overlap).")
 
 
-@main.command("create-macro", example="sqlsim create-macro films.duckdb alike", shares=making)
+@main.command(
+    "create-macro",
+    example="sqlsim create-macro films.duckdb alike",
+    shares=[*flags.filters, flags.stored, *making],
+)
 @flags.database_argument
 @click.argument("name")
-def create_macro(source: str, name: str) -> None:
-    """Make a table macro NAME(id, k) that gives one id's neighbours."""
-    Session(source, writes=True).similarity.create_macro(name)
+@click.option("--form", type=click.Choice(get_args(MacroForm)), help="What it gives, and takes.")
+@flags.one_per
+def create_macro(source: str, name: str, form: MacroForm | None, one_per: str | None) -> None:
+    """Make a table macro NAME that gives one id's neighbours, or one list."""
+    session = Session(source, writes=True)
+    filters = session.filters("items" if form in ("recommend", "basket") else session.of)
+    session.similarity.create_macro(name, form, one_per=one_per, **filters)
     print(f"Made the macro {name}.")
 
 

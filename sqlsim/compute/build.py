@@ -1,14 +1,23 @@
-"""Compute every entity's top k, then write it in one short transaction."""
+"""Fit a model, then write its tables in one short transaction."""
+
+from __future__ import annotations
 
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from sqlsim.compute.in_place import build_in_place
-from sqlsim.compute.placement import check_route, scorer
-from sqlsim.models.definition import Definition
-from sqlsim.source.origin import Origin
-from sqlsim.store import catalog, tables, writing
-from sqlsim.store.tables import StoredTable
+from sqlsim.compute.fitting import Earlier, Fit, fit
+from sqlsim.compute.patching import Patch
+from sqlsim.compute.placement import Work, check_route, placed
+from sqlsim.engines.base import Database
+from sqlsim.models.model import Model
+from sqlsim.source.checks import refuse_as_target
+from sqlsim.source.place import Place, locate
+from sqlsim.source.source import Source
+from sqlsim.store import catalog
+from sqlsim.store.records import Entry
+from sqlsim.store.tables import KIND, StoredTable, require_current, written
 
 
 @dataclass(frozen=True)
@@ -22,43 +31,73 @@ class Report:
     rebuilt: bool  # whether every list was computed
     changed: int | None  # entities whose ratings, as the metric sees them, had changed
     seconds: float
+    model: str  # its label, with any settings that it chose
+    declined: str | None = None  # why the kernel did not do the work, where it might have
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    model: Model
+    name: str
+    k: int
+    route: str | None
+    started: float
+    replacing: StoredTable | None = None
 
 
 def build(
-    origin: Origin,
-    definition: Definition,
-    name: str,
-    k: int,
-    route: str | None,
-    refreshing: StoredTable | None = None,
-) -> tuple[StoredTable, Report]:
-    from concurrent.futures import ThreadPoolExecutor
+    db: Database, source: Source, model: Model, name: str, k: int, route: str | None
+) -> Report:
+    job = Job(source, model, name, k, route, time.perf_counter())
+    here = locate(db, source, with_time=bool(model.learned))
+    check_route(here, route)
+    refuse_as_target(here, name)
+    catalog.replaceable(db, name, KIND)  # before the work, and again when writing
+    return run(job, here, here)
 
-    started = time.perf_counter()
-    check_route(route)
-    db = origin.db
-    catalog.replaceable(db, name, "neighbours")  # before the work, and again when writing
-    origin = Origin(db, origin.spec)  # its keys and types may have changed since connecting
-    ids = origin.source.ids(definition.of)
-    columns = tables.neighbour_columns(ids, db)
-    snapshot = None if route == "database" else origin.copy()
-    if snapshot:
-        chosen = scorer(snapshot, definition, route)
-        ran, checksum, liked = chosen.route, snapshot.checksum, chosen.liked()
-        snapshot.forget_rows()
-        with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
-            fingerprints = meanwhile.submit(chosen.fingerprints)
-            lists = chosen.top(k)
-            meanwhile.submit(snapshot.close)
-            stored = StoredTable(
-                name, origin.spec, definition, k, ids, route, ran, checksum, liked, len(lists)
-            )
-            with db.transaction():
-                if refreshing:
-                    refreshing.require_current(db)
-                db.insert(writing.start_afresh(db, name, columns, "neighbours"), lists)
-                catalog.record(db, stored.entry(), fingerprints=fingerprints.result())
-    else:
-        stored = build_in_place(origin, definition, name, k, route, refreshing)
-    seconds = time.perf_counter() - started
-    return stored, Report(name, stored.route, stored.rows, stored.rows, True, None, seconds)
+
+def run(job: Job, here: Place, rows: Place, earlier: Earlier | None = None) -> Report:
+    """`rows` is `here`, or a copy that has been made of it."""
+    db, name, schema = here.db, job.name, here.schema
+    items = catalog.items_table(name)
+    columns = {"item_id": schema.item.declared, "score": db.dialect.double, "rank": "INTEGER"}
+    with ExitStack() as stack:
+        work = Work("many", job.model.of, job.model.formula)
+        site = stack.enter_context(placed(rows, work, job.route))
+        checksum = site.place.checksum
+        fitted = stack.enter_context(fit(site, job.model, job.k, earlier))
+        popularity = fitted.items
+        if isinstance(popularity, str):  # which must not be worked out under the write lock
+            popularity = f"SELECT * FROM {stack.enter_context(db.computed(popularity))}"
+        count, new = stack.enter_context(_lists_written(job, here, fitted))
+        stack.enter_context(written(db, items, popularity, columns, catalog.ITEMS))
+        stored = StoredTable(
+            name, job.source, fitted.model, job.k, schema, items, fitted.liked,
+            job.route, site.route, checksum, count,
+        )  # fmt: skip
+        catalog.record(db, Entry(items, catalog.ITEMS, {}))
+        catalog.record(db, stored.entry(), fingerprints=fitted.fingerprints)
+    patch = fitted.lists if isinstance(fitted.lists, Patch) else None
+    rebuilt, changed = (patch.rebuilt, patch.changed) if patch else (True, None)
+    seconds, label = time.perf_counter() - job.started, str(fitted.model)
+    return Report(name, site.route, count, new, rebuilt, changed, seconds, label, site.declined)
+
+
+@contextmanager
+def _lists_written(job: Job, here: Place, fitted: Fit) -> Iterator[tuple[int, int]]:
+    """Gives the table's rows and how many of them are new, inside the transaction."""
+    db, lists = here.db, fitted.lists
+    if not isinstance(lists, Patch):
+        ids = here.schema.ids(job.model.of).declared
+        columns = {"id": ids, "neighbour_id": ids, "score": db.dialect.double}
+        columns |= {"overlap": "INTEGER", "rank": "INTEGER"}
+        with written(db, job.name, lists, columns, KIND, job.replacing) as count:
+            yield count, count
+        return
+    assert job.replacing
+    with db.transaction():
+        require_current(db, job.name, job.replacing)
+        db.delete(db.dialect.quote(job.name), lists.removed)
+        db.insert(db.dialect.quote(job.name), lists.added)
+        yield job.replacing.rows - len(lists.removed) + len(lists.added), len(lists.added)

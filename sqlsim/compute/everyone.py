@@ -1,79 +1,111 @@
-"""Ranked lists for every user at once."""
+"""Ranked lists for every user at once, and tables of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from sqlsim.compute.costs import VOTES_A_SECOND
 from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.placement import repays_kernel
-from sqlsim.compute.recommend import Request, lists_sql
+from sqlsim.compute.placement import Site
+from sqlsim.compute.recommend import Request
+from sqlsim.engines.base import Database
 from sqlsim.errors import Error
+from sqlsim.models.defaults import STORED_K
 from sqlsim.progress import progress
-from sqlsim.source.snapshot import Snapshot
-from sqlsim.store import catalog, migrations, writing
-from sqlsim.store.records import Entry
+from sqlsim.query.plan import ANYONE, Plan
+from sqlsim.source.checks import refuse_as_target
+from sqlsim.source.filters import Filters
+from sqlsim.store import catalog
+from sqlsim.store.list_tables import KIND, ListTable
+from sqlsim.store.tables import StoredTable, written
 
-BLOCK_VOTES = 10_000_000
 
-
-def lists_by_block(
-    neighbourhood: Neighbourhood, data: Snapshot, request: Request, users: str | None = None
+def all_lists(
+    near: Neighbourhood, site: Site, request: Request, users: str = ANYONE
 ) -> Iterator[str]:
-    """A query for each block of the users who meet a condition, or of all."""
-    of, context = neighbourhood.definition.of, request.context(neighbourhood, data)
-    lists = neighbourhood.lists(data, None)
-    data.create("weights", data.stage("weights", of, tables=lists, **context))
-    if context["liked"] is None:
-        context["liked"] = data.liked()
-    if repays_kernel(data, lambda: len(data.copied) * neighbourhood.k / VOTES_A_SECOND):
-        from sqlsim.compute import kernel_votes
-
-        yield kernel_votes.lists(data, of, users, context)
+    """Queries, to run at the site in turn, of the lists of the users who meet a condition."""
+    near, place, copy, n = near.ready(site), site.place, site.copy, request.depth
+    plan = replace(request.plan(near, place), everyone=True, users=users, limit=str(n))
+    if not copy:
+        yield place.sql("queries/all_lists", place.each_pair_once(plan) if plan.formula else plan)
         return
-    blocks = data.db.value(
-        f"""CREATE OR REPLACE TABLE audience AS
-        SELECT id,
-            floor(sum(count(*)) OVER (ORDER BY id) * {neighbourhood.k / BLOCK_VOTES}) AS block
-        FROM ({data.stage("source", "users")}) WHERE id {users or "IS NOT NULL"} GROUP BY id"""
-    ) and data.db.rows("SELECT DISTINCT block FROM audience ORDER BY block")
-    with progress("Recommending", len(blocks or ())) as advance:
-        for (block,) in blocks or [(0,)]:
-            who = f"IN (SELECT id FROM audience WHERE block = {block})"
-            weights = f"(FROM weights WHERE id {who})" if of == "users" else "weights"
-            tables = {"weights": weights, "links": weights}
-            yield data.sql("recommend", of, tables=tables, users=who, **context)
+    liked = place.liked() if plan.liked is None else plan.liked
+    plan = replace(plan, formula=None, tables=near.tables(site, None), liked=liked)
+    if site.route == "kernel":
+        from sqlsim.compute.kernel_votes import voted_lists
+
+        copy.db.register("voted", voted_lists(copy, _for(plan, users)))
+        plan = replace(plan, tables={**plan.tables, "voted_lists": "voted"})
+        yield copy.sql("queries/all_lists", plan)
+        return
+    copy.create("audience", copy.sql("queries/audience", plan))
+    blocks = copy.db.rows("SELECT DISTINCT block FROM audience ORDER BY block ASC") or [(0,)]
+    with progress("Recommending", len(blocks)) as advance:
+        for (block,) in blocks:
+            some = f"IN (SELECT user_id FROM audience WHERE block = {block})"
+            yield copy.sql("queries/all_lists", _for(plan, some))
             advance(1)
 
 
-def recommend_all(neighbourhood: Neighbourhood, name: str, request: Request) -> int:
-    """Write everyone's list to a table, and count its rows."""
-    origin, definition = neighbourhood.origin, neighbourhood.definition
-    db, source = origin.db, origin.source
-    catalog.replaceable(db, name, "recommendations")
-    if neighbourhood.table and neighbourhood.table.lower() == db.dialect.quote(name).lower():
+def _for(plan: Plan, users: str) -> Plan:
+    return replace(plan, users=users, seeds=users if plan.of == "users" else None)
+
+
+def write_lists(
+    near: Neighbourhood, name: str, request: Request, replacing: ListTable | None = None
+) -> ListTable:
+    """Write everyone's list to a table. `replacing` is its record, if this is a refresh."""
+    db, here, stored = near.db, near.here, near.stored
+    refuse_as_target(here, name)
+    catalog.replaceable(db, name, KIND)
+    if stored and stored.name.lower() == name.lower():
         raise Error(f"{name!r} holds the neighbours behind these lists. Choose another name.")
-    reason = source.ids(definition.of).declared
-    columns = {"user_id": source.user.declared, "item_id": source.item.declared}
+    filters = Filters.of(here, "items", request.among, request.exclude)
+    among, exclude = (
+        each.query(here) if each else None for each in (filters.among, filters.exclude)
+    )
+    allowed = _checksums(db, among, exclude)
+    with near.for_many() as site:
+        checksum, model = site.place.checksum, near.ready(site).model
+        queries = all_lists(near, site, replace(request, among=among, exclude=exclude))
+        rows = site.copy.gathered(queries) if site.copy else next(queries)
+    reason = here.schema.ids(near.model.of).declared
+    columns = {"user_id": here.schema.user.declared, "item_id": here.schema.item.declared}
     columns |= {"score": db.dialect.double, "rank": "INTEGER"}
     columns |= {f"because_{place}": reason for place in (1, 2, 3)}
+    with written(db, name, rows, columns, KIND, replacing) as count:
+        lists = ListTable(
+            name,
+            near.source,
+            model,
+            stored.name if stored else None,
+            stored.revision if stored else None,
+            request.depth or 0,
+            among,
+            exclude,
+            request.repeats,
+            request.liked,
+            site.route,
+            checksum,
+            allowed,
+            count,
+        )
+        catalog.record(db, lists.entry())
+    return lists
 
-    def record() -> int:
-        rows: int = db.value(f"SELECT count(*) FROM {db.dialect.quote(name)}")
-        details = {"metric": str(definition), "of": definition.of, "k": request.n, "rows": rows}
-        catalog.record(db, Entry(name, "recommendations", details | {"built_at": migrations.now()}))
-        return rows
 
-    if snapshot := origin.copy():
-        blocks = [
-            snapshot.db.export(sql) for sql in lists_by_block(neighbourhood, snapshot, request)
-        ]
-        with db.transaction():
-            table = writing.start_afresh(db, name, columns, "recommendations")
-            for block in blocks:
-                db.insert(table, block)
-            return record()
-    context = request.context(neighbourhood, origin)
-    if not neighbourhood.table:
-        context |= origin.each_pair_once(definition.of)
-    sql = lists_sql(neighbourhood, origin, context)
-    with writing.written_in_place(db, name, sql, columns, "recommendations"):
-        return record()
+def origin_of(db: Database, lists: ListTable) -> tuple[Neighbourhood, Request]:
+    """What would write the same table today."""
+    request = Request(lists.n, lists.exclude, lists.among, lists.repeats, lists.liked)
+    if lists.table:
+        return Neighbourhood.of(db, StoredTable.read(db, lists.table)), request
+    return Neighbourhood(db, lists.source, lists.model, STORED_K), request
+
+
+def has_same_origin(near: Neighbourhood, lists: ListTable) -> bool:
+    """Whether its model's table and its filters' ids are as they were."""
+    revision = near.stored.revision if near.stored else None
+    allowed = _checksums(near.db, lists.among, lists.exclude)
+    return (revision, allowed) == (lists.table_revision, lists.allowed)
+
+
+def _checksums(db: Database, *queries: str | None) -> str:
+    return " ".join(db.checksum(query) if query else "" for query in queries)

@@ -1,77 +1,70 @@
-"""Score many entities in a snapshot with the kernel. Importing this imports Numba."""
+"""Score many entities in a copy with the kernel."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from sqlsim.compute.costs import JOINED_ROWS_A_SECOND
-from sqlsim.compute.scorer import Scorer, warn_if_long
-from sqlsim.engines.duck import DuckDB
+from sqlsim.compute.scorer import Scorer, summary_of
 from sqlsim.kernel.matrix import Matrix, Repeats
 from sqlsim.kernel.recipe import Recipe, value_recipe
 from sqlsim.kernel.search import Search
 from sqlsim.kernel.syntax import Unsupported
-from sqlsim.kernel.texts import encoded
 from sqlsim.kernel.values import revalue
-from sqlsim.models.definition import Definition
+from sqlsim.lazy import cached_property
 from sqlsim.models.formula import Formula
 from sqlsim.models.vocabulary import SIDES
 from sqlsim.progress import progress
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.expressions import substitute
-from sqlsim.query.renderer import environment, opposite, render
+from sqlsim.query.renderer import environment
+from sqlsim.source.checks import refuse_negatives
 from sqlsim.source.columns import hashes
-from sqlsim.source.snapshot import Snapshot
+from sqlsim.source.copy import Copy
 
 BLOCK_PAIRS = 2_000_000
-SCALE = ("lowest", "highest", "mean")  # the columns of the scale stage
 
 
-class Accelerated(Scorer):
+class KernelScorer(Scorer):
     route = "kernel"
 
-    def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
-        super().__init__(snapshot, definition)
-        self.matrix = ratings = self._ratings()
-        self._scale = {n: ratings.statistic(ratings.entities, f"global_{n}") for n in SCALE}
-        if self._scale["lowest"] < 0:
-            snapshot.refuse_negatives(self.formula)
+    def __init__(self, copy: Copy, of: str, formula: Formula) -> None:
+        super().__init__(copy, of, formula)
+        as_copied = self._as_copied()
+        self._has_no_repeats = as_copied is not None
+        self.matrix = ratings = as_copied or self._matrix("ratings", "rating")
+        if ratings.statistic(ratings.entities, "global_lowest") < 0:
+            refuse_negatives(copy, formula)
         try:
-            revalue(self.matrix, value_recipe(_in_full(self.formula)))
+            revalue(self.matrix, value_recipe(_in_full(formula)))
         except Unsupported:
-            self.matrix = self._matrix(self._stage("values"))
-        self.search = Search(Recipe.of(self.formula), self.matrix, ratings)
+            self.matrix = self._matrix("values", "value")
+        self.entities = len(self.matrix.entities)
+        self.search = Search(Recipe.of(formula), self.matrix, ratings)
         self.matrix.forget_columns()
 
-    def _ratings(self) -> Matrix:
+    def _as_copied(self) -> Matrix | None:
         """Listing the copied rows by entity shows whether they need merging, at no extra cost."""
-        if copied := self.snapshot.uncapped(self.of, encoded):
+        if whole := self.copy.whole(self.of):
             with suppress(Repeats):
-                matrix = self._matrix(copied)
-                self.snapshot.settle(has_repeats=False)
-                return matrix
-            self.snapshot.settle(has_repeats=True)
-        return self._matrix(self._stage("ratings"))
+                return self._of_columns(*whole)
+        return None
 
-    def _matrix(self, columns: list[Any]) -> Matrix:
-        ids, raters, *_, values = columns
-        axes = self.of, opposite(self.of)
-        types = [pa.int64() if self.snapshot.is_narrowed(axis) else None for axis in axes]
-        return Matrix(ids, raters, values.cast(pa.float64()), self.snapshot.threads, types)
+    def _matrix(self, stage: str, value: str) -> Matrix:
+        rows = self.copy.export(f"stages/{stage}", self.plan)
+        return self._of_columns(rows["id"], rows["rater"], rows[value])
 
-    def _stage(self, name: str) -> list[Any]:
-        return list(self.db.export(self.snapshot.stage(name, self.of, self.formula)).columns)
+    def _of_columns(self, ids: Any, raters: Any, values: Any) -> Matrix:
+        return Matrix(ids, raters, values.cast(pa.float64()), self.copy.threads)
 
-    def liked(self) -> float | None:
-        """The matrix has the scale already, which saves a pass over the ratings."""
-        scale = ", ".join(f"'{value}'::DOUBLE AS {name}" for name, value in self._scale.items())
-        sql = render("queries/stage", DUCKDB, {"scale": f"(SELECT {scale})"}, stage="liked")
-        with closing(DuckDB.calculator()) as db:
-            return db.value(sql) if self.snapshot.source.rating else None
+    def summary(self) -> tuple[float | None, pa.Table]:
+        if not self._has_no_repeats:
+            return super().summary()
+        place = self.copy.without_repeats()
+        with closing(place.db):
+            return summary_of(place)
 
     def profiles(self) -> pa.Table:
         return self._profiles
@@ -85,7 +78,7 @@ class Accelerated(Scorer):
 
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         if ids is None:
-            warn_if_long(self.matrix.joined_rows / JOINED_ROWS_A_SECOND[self.route], self.route)
+            self.warn_if_long(self.matrix.joined_rows)
         with progress("Scoring", 1) as advance:
             return self.search.top(k, ids, advance)
 

@@ -1,39 +1,38 @@
-"""Many lists, or many predictions, with the kernel doing the join. Importing this imports Numba."""
+"""Many lists, or many predictions, with the kernel doing the join."""
 
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from sqlsim.compute.kernel_scorer import macro
 from sqlsim.kernel.polling import poll
 from sqlsim.kernel.voting import recommend
 from sqlsim.progress import progress
-from sqlsim.source.snapshot import Snapshot
+from sqlsim.query.plan import ANYONE, Plan
+from sqlsim.source.copy import Copy
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
-def lists(data: Snapshot, of: str, users: str | None, context: dict[str, Any]) -> str:
-    """What queries/recommend.sql gives for the users who meet a condition, from `weights`."""
-
-    def export(part: str) -> Any:
-        tables = {"weights": "weights"}
-        return data.db.export(
-            data.sql("ballots", of, None, tables, part=part, who=users, **context)
-        )
-
-    parts = map(export, ("to_reasons", "to_items", "seen"))
-    n, sort_key = context["n"], macro("tied", "score")
+def voted_lists(copy: Copy, plan: Plan) -> pa.Table:
+    """What stages/voted_lists.sql gives. A vote goes from a user, by a reason, to an item."""
+    owners = plan if plan.of == "items" else replace(plan, users=ANYONE)
+    owned = copy.export("queries/ballots/owned", owners)
+    weights = copy.export("queries/ballots/weights", plan)
+    to_reasons, to_items = (owned, weights) if plan.of == "items" else (weights, owned)
+    seen = copy.export("queries/ballots/seen", plan)
+    bonus = copy.export("queries/ballots/bonus", plan) if plan.learned else None
+    n, sort_key = int(plan.limit or 0), macro("tied", "score")
     with progress("Recommending", 1) as advance:
-        found = recommend(next(parts), next(parts), next(parts), n, sort_key, data.threads, advance)
-    data.db.register("lists", found)
-    return "FROM lists"
+        return recommend(to_reasons, to_items, seen, n, sort_key, copy.threads, advance, bonus)
 
 
-def opinions(data: Snapshot, of: str, tables: dict[str, str], context: dict[str, Any]) -> str:
-    """What the opinions stage gives, for a block of requests and their lists in order."""
-    export, requests = data.db.export, f"SELECT id, rater FROM {tables['requests']}"
-    links = data.stage("links", of, tables=tables, columns="id, neighbour_id, score", **context)
-    known = "SELECT rater, id, (rating - centre) / unit FROM known"
-    sums = poll(
-        export(requests).drop_null(), export(links), export(known), context["voters"], data.threads
+def opinions(copy: Copy, plan: Plan) -> pa.Table:
+    """What stages/opinions.sql gives, for a block of requests and their lists in order."""
+    assert plan.method
+    requests, links, known = (
+        copy.export(f"queries/ballots/{part}", plan) for part in ("requests", "links", "departures")
     )
-    data.db.register("polled", sums)
-    departure = f"weighted / (weight + {context['prior']})"
-    return f"SELECT id, rater, {departure}, support FROM polled WHERE support > 0"
+    return poll(requests, links, known, plan.method.voters, copy.threads)

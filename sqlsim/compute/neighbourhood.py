@@ -1,60 +1,137 @@
-"""Where predictions and lists get their neighbours: live, or from a stored table."""
+"""Where a question gets its neighbours: from today's rows, or from a stored table."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from __future__ import annotations
 
-from sqlsim.compute.placement import scorer
-from sqlsim.models.definition import Definition
-from sqlsim.source.dataset import Dataset
-from sqlsim.source.origin import Origin
-from sqlsim.source.snapshot import Snapshot
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from sqlsim.compute.fitting import Fit, fit
+from sqlsim.compute.placement import Site, Work, placed
+from sqlsim.compute.scorer import scorer_at
+from sqlsim.engines.base import Database
+from sqlsim.errors import Error
+from sqlsim.lazy import cached_property
+from sqlsim.models.model import Model
+from sqlsim.query.plan import Plan
+from sqlsim.source.kept import KeptCopy
+from sqlsim.source.place import Place, locate
+from sqlsim.source.source import Source
+from sqlsim.store.tables import StoredTable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from sqlsim.source.copy import Copy
+
+FEW_SEEDS = 1000  # more are served by copying the whole of a stored table
 
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    origin: Origin
-    definition: Definition
+    """It lasts for one call."""
+
+    db: Database
+    source: Source
+    model: Model
     k: int  # of each list that ranked lists are made from
-    table: str | None = None  # quoted
-    liked: float | None = None  # as of the table's build, so that a lookup needs no scan
+    kept: KeptCopy | None = None
+    stored: StoredTable | None = None
+    fit: Fit | None = None  # of a recommender that is not stored
 
-    def lists(self, data: Dataset, seeds: str | None) -> dict[str, str]:
-        """The tables that hold the seeds' top k, for a query on `data`. None is every entity.
+    @classmethod
+    def of(cls, db: Database, stored: StoredTable, kept: KeptCopy | None = None) -> Neighbourhood:
+        return cls(db, stored.source, stored.model, stored.k, kept, stored)
 
-        With no table, the query computes them itself.
-        """
-        if not isinstance(data, Snapshot):
-            return {"neighbours": self.table} if self.table else {}
-        if not self.table:
-            live = scorer(data, self.definition)
-            data.db.register("best_lists", live.top(self.k, live.ids(seeds) if seeds else None))
-            return {"neighbours": "best_lists"}
-        [(count,)] = data.db.rows(f"SELECT count(*) FROM ({self._ids(data, seeds)} LIMIT 1000)")
-        few = seeds and count < 1000
-        ids = data.db.rows(self._ids(data, seeds)) if few else None
-        chosen = None if ids is None else self.origin.one_of(each for (each,) in ids)
-        rows = self.origin.db.export(
-            f"SELECT * FROM {self.table} WHERE id {chosen or 'IS NOT NULL'} ORDER BY id, rank"
+    @cached_property
+    def here(self) -> Place:
+        """A stored table knows its source's schema, unless it is older than its table of items."""
+        if self.stored and self.stored.items:
+            return Place(self.db, self.stored.schema)
+        return locate(self.db, self.source, with_time=bool(self.model.learned))
+
+    def live(self) -> Neighbourhood:
+        return Neighbourhood(self.db, self.source, self.model, self.k, self.kept)
+
+    def for_one_seed(self) -> AbstractContextManager[Site]:
+        return placed(self.here, Work("one", self.model.of, self.model.formula), kept=self.kept)
+
+    def for_one_list(self) -> AbstractContextManager[Site]:
+        return nullcontext(Site(self.here, "database")) if self.stored else self.for_many()
+
+    def for_many(self) -> AbstractContextManager[Site]:
+        formula = None if self.stored else self.model.formula
+        return placed(self.here, Work("many", self.model.of, formula), kept=self.kept)
+
+    def ready(self, site: Site) -> Neighbourhood:
+        """A recommender with no table has to learn first. A copy keeps what it has learned."""
+        if self.stored or self.model.formula:
+            return self
+        if not site.copy:
+            raise Error("These ratings cannot be copied, so the recommender has to be built first.")
+
+        def learn() -> Fit:
+            with fit(site, self.model, self.k) as learnt:
+                return learnt
+
+        learnt = site.copy.keep("fit", str(self.model), learn)
+        return replace(self, model=learnt.model, fit=learnt)
+
+    def plan(self) -> Plan:
+        """For a query in the user's database. With no table, it computes the neighbours itself."""
+        model, stored = self.model, self.stored
+        return Plan(
+            model.of,
+            None if stored else model.formula,
+            stored.tables(self.db) if stored else {},
+            k=self.k,
+            liked=known.liked if (known := stored or self.fit) else None,
+            tuning=model.tuning,
+            learned=model.learned,
         )
-        data.db.register("stored", rows)
-        return {"neighbours": "stored" if len(rows) else self._no_lists(data)}
 
-    def whole_lists(self, data: Dataset, seeds: str) -> Iterator[tuple[str, dict[str, str]]]:
+    def tables(self, site: Site, seeds: str | None) -> Mapping[str, str]:
+        """The tables that hold the seeds' top k at a site. None is every entity."""
+        copy = site.copy
+        if not copy:
+            return self.plan().tables
+        found: Any = self.fit and {"neighbours": self.fit.lists, "popularity": self.fit.items}
+        if self.stored:
+            found = self._stored_rows(copy, seeds)
+        if not found:
+            scorer = scorer_at(site, self.model)
+            found = {"neighbours": scorer.best(self.k, scorer.ids(seeds) if seeds else None)}
+        for stage, rows in found.items():
+            copy.db.register(f"given_{stage}", rows)
+        return {
+            stage: f"given_{stage}" if len(rows) else self._no_rows(copy, stage)
+            for stage, rows in found.items()
+        }
+
+    def whole_lists(self, site: Site, seeds: str) -> Iterator[tuple[str, Mapping[str, str]]]:
         """All the neighbours there are, a block at a time, each with a condition for its seeds."""
-        if self.table or not isinstance(data, Snapshot):
-            yield seeds, self.lists(data, seeds)
+        if self.stored or not site.copy:
+            yield seeds, self.tables(site, seeds)
             return
-        live = scorer(data, self.definition)
-        for block in live.whole_lists(live.ids(seeds)):
-            data.db.register("block", block)
+        scorer = scorer_at(site, self.model)
+        for block in scorer.whole_lists(scorer.ids(seeds)):
+            site.copy.db.register("block", block)
             yield "IN (SELECT id FROM block)", {"neighbours": "block"}
 
-    def _ids(self, data: Dataset, seeds: str | None) -> str:
-        return data.sql("known_ids", self.definition.of, seeds=seeds or "IS NULL")
+    def _stored_rows(self, copy: Copy, seeds: str | None) -> dict[str, pa.Table]:
+        plan = Plan(self.model.of, tables=self.plan().tables)
+        if seeds:
+            known = copy.sql("queries/known_ids", Plan(self.model.of, seeds=seeds))
+            if len(ids := copy.db.rows(f"{known} LIMIT {FEW_SEEDS}")) < FEW_SEEDS:
+                plan = replace(plan, seeds=self.here.one_of(each for (each,) in ids))
+        found = {"neighbours": self.here.export("queries/stored_lists", plan)}
+        if self.model.learned:
+            found["popularity"] = self.db.export(f"SELECT * FROM {plan.tables['popularity']}")
+        return found
 
-    def _no_lists(self, data: Dataset) -> str:
+    def _no_rows(self, copy: Copy, stage: str) -> str:
         """An empty export has no types."""
-        ids = self._ids(data, None)
-        return (
-            f"(SELECT id, id AS neighbour_id, 0e0 AS score, 0 AS overlap, 0 AS rank FROM ({ids}))"
-        )
+        ids = copy.sql("queries/known_ids", Plan(self.model.of, seeds="IS NULL"))
+        named = "id, id AS neighbour_id, 0 AS overlap" if stage == "neighbours" else "id AS item_id"
+        return f"(SELECT {named}, 0e0 AS score, 0 AS rank FROM ({ids}))"

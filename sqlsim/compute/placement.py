@@ -1,64 +1,115 @@
-"""Choose how many entities get scored: by the kernel, or by plain SQL."""
+"""The one decision of where work runs: in the user's database, on a copy, or in the kernel."""
 
-import sys
-from collections.abc import Callable
+from __future__ import annotations
 
-from sqlsim.compute import costs
-from sqlsim.compute.scorer import Scorer
-from sqlsim.compute.sql_scorer import Sweep
-from sqlsim.errors import Error, unknown
-from sqlsim.models.definition import Definition
-from sqlsim.source.snapshot import Snapshot
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-ROUTES = ("kernel", "sql", "database")
-FEW_RATINGS, MANY_RATINGS = 5_000, 500_000  # outside these, no estimate is needed
+from sqlsim.errors import Error, Option, unknown
+from sqlsim.kernel import readiness
+from sqlsim.models.formula import Formula
+from sqlsim.source.checks import refuse_repeats
+from sqlsim.source.kept import KeptCopy, copied
+from sqlsim.source.place import Place
 
+if TYPE_CHECKING:
+    from sqlsim.source.copy import Copy
 
-def check_route(route: str | None) -> None:
-    if route is not None and route not in ROUTES:
-        raise unknown("route", route, ROUTES)
-    if route == "kernel" and not costs.has_kernel():
-        raise Error("The kernel needs Numba. Install the fast extra, or use route='sql'.")
-
-
-def scorer(snapshot: Snapshot, definition: Definition, route: str | None = None) -> Scorer:
-    """Use it while holding the snapshot's handle: its tables are replaced by the next one's."""
-
-    def sql_seconds() -> float:
-        return costs.seconds(snapshot.rows("join_size", definition.of)[0][0])["sql"]
-
-    def make() -> Scorer:
-        wanted = route == "kernel" or (route is None and repays_kernel(snapshot, sql_seconds))
-        if wanted and costs.has_kernel() and _kernel_serves(snapshot, definition):
-            from sqlsim.compute.kernel_scorer import Accelerated
-
-            return Accelerated(snapshot, definition)
-        return Sweep(snapshot, definition)
-
-    return snapshot.keep("scorer", (definition.of, repr(definition.formula), route), make)
+Route = Literal["kernel", "sql", "database"]
+ROUTES: tuple[Route, ...] = get_args(Route)
+TOO_FEW_TO_COPY = 2_000  # rows, for one entity's neighbours
+FEW_RATINGS = 5_000  # for the kernel
+# Rough speeds on two cores.
+SQL_SECONDS_A_RATING = 5e-6
+JOINED_ROWS_A_SECOND = {"sql": 50e6, "kernel": 2e9}
 
 
-def repays_kernel(snapshot: Snapshot, sql_seconds: Callable[[], float]) -> bool:
-    """Whether work that takes plain SQL so long is worth starting the kernel for."""
-    from sqlsim.source.columns import has_plain_ids
+class Work(NamedTuple):
+    """A pass over the rows, one entity's neighbours, or the joins of many entities or users."""
 
-    size = len(snapshot.copied)
-    if size < FEW_RATINGS or not (costs.has_kernel() and has_plain_ids(snapshot.copied)):
-        return False
-    return kernel_has_started() or size > MANY_RATINGS or sql_seconds() > costs.KERNEL_START_SECONDS
+    size: Literal["pass", "one", "many"]
+    of: str = "users"
+    formula: Formula | None = None
 
 
-def kernel_has_started() -> bool:
-    return "sqlsim.kernel.native" in sys.modules
+class Site(NamedTuple):
+    place: Place
+    route: Route
+    declined: str | None = None  # why not the kernel, for work that it might have done
+
+    @property
+    def copy(self) -> Copy | None:
+        return None if self.route == "database" else self.place  # type: ignore[return-value]
 
 
-def _kernel_serves(snapshot: Snapshot, definition: Definition) -> bool:
+@contextmanager
+def placed(
+    here: Place, work: Work, asked: str | None = None, kept: KeptCopy | None = None
+) -> Iterator[Site]:
+    """Where to do the work. A copy lasts for the block, unless it is to be `kept`."""
+    with ExitStack() as stack:
+        copy = None
+        if asked != "database" and here.db.copies_out and _repays_a_copy(here, work):
+            copy = stack.enter_context(kept.of(here) if kept else copied(here))
+        if not copy:
+            refuse_repeats(here)
+            yield Site(here, "database")
+        elif work.size != "many" or asked == "sql":
+            yield Site(copy, "sql")
+        elif declined := _why_not_kernel(copy, work, asked):
+            yield Site(copy, "sql", declined)
+        else:
+            yield Site(copy, "kernel")
+
+
+def _repays_a_copy(here: Place, work: Work) -> bool:
+    formula, schema = work.formula, here.schema
+    if work.size != "one" or not formula:
+        return True
+    slow_in_place = formula.has_biases or (formula.needs_everything and here.db.dialect.indexed)
+    beyond_few = f"SELECT 1 FROM {schema.relation} AS source LIMIT 1 OFFSET {TOO_FEW_TO_COPY}"
+    return bool((slow_in_place or schema.max_per_user) and here.db.rows(beyond_few))
+
+
+def _why_not_kernel(copy: Copy, work: Work, asked: str | None) -> str | None:
     from sqlsim.kernel.recipe import Recipe
     from sqlsim.kernel.syntax import Unsupported
     from sqlsim.source.columns import has_plain_ids
 
+    if asked != "kernel":
+        size = len(copy.copied)
+        to_start = readiness.start_seconds() if size >= FEW_RATINGS else 0
+        spare = to_start - size * SQL_SECONDS_A_RATING
+        if to_start == float("inf"):
+            return readiness.obstacle()
+        if size < FEW_RATINGS or (spare > 0 and spare > _sql_seconds(copy.joined_rows(work.of))):
+            return "Plain SQL does so little work sooner."
+    if not has_plain_ids(copy.copied):
+        return "The kernel needs rows whose ids are integers, text or bytes."
     try:
-        Recipe.of(definition.formula)
-    except Unsupported:
-        return False
-    return has_plain_ids(snapshot.copied)
+        if work.formula:
+            Recipe.of(work.formula)
+    except Unsupported as reason:
+        return str(reason)
+    return readiness.obstacle()
+
+
+def check_route(here: Place, asked: str | None) -> None:
+    if asked not in (None, *ROUTES):
+        raise unknown("route", asked, ROUTES)
+    if asked not in (None, "database") and not here.db.copies_out:
+        only = f"On {here.db.dialect.name} the only route is 'database'. Leave out "
+        raise Error(only, Option("route"), ".")
+    if asked == "kernel" and (obstacle := readiness.obstacle()):
+        raise Error(f"{obstacle}. Install the fast extra, or use ", Option("route", "sql"), ".")
+
+
+def build_seconds(joined_rows: float) -> float:
+    """A forecast, by the quicker route that is installed."""
+    by_kernel = readiness.start_seconds() + joined_rows / JOINED_ROWS_A_SECOND["kernel"]
+    return min(_sql_seconds(joined_rows), by_kernel)
+
+
+def _sql_seconds(joined_rows: float) -> float:
+    return joined_rows / JOINED_ROWS_A_SECOND["sql"]

@@ -1,93 +1,133 @@
-"""A ranked list for a user or a basket."""
+"""One ranked list: for a user, a basket, both or nobody."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Integral, Real
 from typing import Any
 
 from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.predict import Method, predict
-from sqlsim.errors import Error
+from sqlsim.engines.base import Row
+from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
-from sqlsim.query.standalone import OWNED_ITEMS
+from sqlsim.query.plan import OWNED_ITEMS, Plan
 from sqlsim.results import Recommendation, Rows
-from sqlsim.source.dataset import Dataset
+from sqlsim.source.filters import Filters, families, values_of
+from sqlsim.source.ids import an_id
+from sqlsim.source.place import Place, Values
+
+MOST_ROWS = 2**31 - 1
 
 
 @dataclass(frozen=True)
 class Request:
+    """What a caller may ask of a list."""
+
     n: int | None = 10
     exclude: Any = None
     among: Any = None
     repeats: bool = False
     liked: float | None = None
+    offset: int = 0
+    one_per: Any = None
 
-    def context(self, neighbourhood: Neighbourhood, data: Dataset) -> dict[str, Any]:
-        liked = neighbourhood.liked if self.liked is None else self.liked
-        if not isinstance(liked, int | float | None):
-            raise Error(f"liked must be the lowest rating that counts as liking, not {liked!r}.")
-        return {
-            "n": None if self.n is None else count("n", self.n),
-            "k": neighbourhood.k,
-            "repeats": self.repeats,
-            "liked": liked,
-            "tuning": neighbourhood.definition.tuning,
-            "stored": bool(neighbourhood.table),
-            **neighbourhood.origin.filters(data.source.item, self.exclude, self.among, data),
-        }
+    def __post_init__(self) -> None:
+        if not isinstance(self.liked, int | float | None):
+            wanted = f" must be the lowest rating that counts as liking, not {self.liked!r}."
+            raise Error(Option("liked"), wanted)
+        if not isinstance(self.offset, Integral) or self.offset < 0:
+            raise Error(Option("offset"), f" must be a whole number from 0, not {self.offset!r}.")
+
+    @property
+    def depth(self) -> int | None:
+        """How many of the best have to be found."""
+        return None if self.n is None else min(count("n", self.n) + int(self.offset), MOST_ROWS)
+
+    def plan(self, near: Neighbourhood, place: Place) -> Plan:
+        """All but whose list it is, and its length."""
+        plan, filters = near.plan(), Filters.of(near.here, "items", self.among, self.exclude)
+        among, exclude = filters.on(place)
+        return replace(
+            plan,
+            items_among=among,
+            items_exclude=exclude,
+            catalogue=filters.among.query(place) if filters.among and plan.learned else None,
+            families=families(near.here, place, self.one_per),
+            repeats=bool(self.repeats),
+            liked=plan.liked if self.liked is None else self.liked,
+        )
 
 
 def recommend(
-    neighbourhood: Neighbourhood, user: Any, basket: Any, request: Request
+    near: Neighbourhood, request: Request, user: Any = None, basket: Any = None
 ) -> Rows[Recommendation]:
-    origin, of = neighbourhood.origin, neighbourhood.definition.of
-    if (user is None) == (basket is None):
-        raise Error("Give either a user or a basket to recommend for.")
-    if basket is not None and of != "items":
-        raise Error("A basket has no similar users. Recommend from a similarity with of='items'.")
-    data = origin if neighbourhood.table else origin.workplace()
-    context = request.context(neighbourhood, data)
-    axis, role = ("users", "users") if basket is None else ("items", "basket")
-    who = data.one_of(data.source.ids(axis).all_inward([user] if basket is None else basket))
-    with data.db.handle:
-        rows = data.db.rows(lists_sql(neighbourhood, data, context | {role: who}))
-        item, reason = data.source.item.outward, data.source.ids(of).outward
-        if rows or data.rows("known_ids", axis, seeds=who):
-            found = [
-                Recommendation(
-                    item(each),
-                    score,
-                    tuple(reason(r) for r in because if r is not None),
-                    "neighbours",
-                )
-                for _, each, score, _, *because in rows
-            ]
-        else:
-            popular = data.rows("popular", "items", **context)
-            found = [Recommendation(item(each), score, (), "popular") for each, score in popular]
+    """With no user and no basket, the popular items."""
+    with near.for_one_list() as site:
+        near, place, values = near.ready(site), site.place, Values(site.place.db)
+        plan = addressed(request.plan(near, place), place, values, user, basket, request.depth)
+        if site.copy:
+            plan = replace(plan, liked=place.liked() if plan.liked is None else plan.liked)
+        if near.fit or (site.copy and not plan.popular):
+            plan = replace(plan, formula=None, tables=near.tables(site, _voters(place, plan)))
+        rows = _rows(place, plan, values, request.depth)
+        is_lost = not (rows or plan.learned or plan.popular)
+        if is_lost and not place.rows("queries/first_known", replace(plan, greets=True), values):
+            rows = _rows(place, replace(plan, popular=True), values, request.depth)
+    item, reason = near.here.schema.item.outward, near.here.schema.ids(plan.of).outward
+    found = (
+        Recommendation(item(each), score, tuple(reason(r) for r in because if r is not None), basis)
+        for each, score, basis, *because in rows[request.offset :]
+    )
     return Rows(Recommendation._fields, found)
 
 
-def lists_sql(neighbourhood: Neighbourhood, data: Dataset, context: dict[str, Any]) -> str:
-    of, formula = neighbourhood.definition.of, neighbourhood.definition.formula
-    seeds = context.get("basket") or context.get("users")
-    wanted = seeds
-    if of == "items" and "users" in context:
-        seeds = OWNED_ITEMS
-        if not neighbourhood.table:
-            wanted = f"IN ({data.stage('owned', of, columns='item_id', **context)})"
-    lists = neighbourhood.lists(data, wanted)
-    return data.sql("recommend", of, None if lists else formula, lists, seeds=seeds, **context)
+def _voters(place: Place, plan: Plan) -> str | None:
+    """A condition on the ids whose neighbours a list needs."""
+    if plan.popular or plan.of == "users":
+        return plan.seeds
+    return f"IN (SELECT item_id FROM ({place.sql('stages/owned', plan)}))"
 
 
-def recommend_by_rating(
-    neighbourhood: Neighbourhood, user: Any, basket: Any, request: Request
-) -> Rows[Recommendation]:
-    """The same candidates, in the order of their predicted ratings."""
-    if basket is not None:
-        raise Error("A basket has no ratings to predict from. Use order='score'.")
-    n = None if request.n is None else count("n", request.n)
-    found = recommend(neighbourhood, user, None, replace(request, n=None))
-    if found and found[0].basis != "popular":
-        predicted = predict(neighbourhood, ((user, each.item) for each in found), Method())
-        found[:] = (each._replace(score=p.rating) for each, p in zip(found, predicted, strict=True))
-        found.sort(key=lambda each: -round(each.score, 12))
-    return Rows(found.columns, found[:n])
+def addressed(
+    plan: Plan, place: Place, values: Values, user: Any, basket: Any, depth: int | None
+) -> Plan:
+    """The plan of one visitor's list."""
+    if basket is not None and plan.of != "items":
+        raise Error(
+            "A basket has no similar users. Use a similarity with ", Option("of", "items"), "."
+        )
+    users = (
+        None if user is None else f"= {values.add('user', place.schema.user.inward(an_id(user)))}"
+    )
+    return replace(
+        plan,
+        users=users,
+        basket=None if basket is None else _basket(place, values, basket),
+        seeds=OWNED_ITEMS if plan.of == "items" else users,
+        limit=values.add("n", depth) if depth else None,
+        popular=user is None and basket is None,
+    )
+
+
+def _basket(place: Place, values: Values, given: Any) -> str:
+    ids, dialect = place.schema.item, place.db.dialect
+    items = ids.all_inward(given)
+    weighted = isinstance(given, Mapping)
+    if values.binds and not weighted and all(type(each) in (int, str) for each in items):
+        return dialect.elements.format(values.add("basket", json.dumps(items)))
+    weights = map(_weight, given.values()) if weighted else [1] * len(items)
+    return values_of(place, dict(zip(items, weights, strict=True)).items(), ids, None)
+
+
+def _weight(given: Any) -> float:
+    if not (isinstance(given, Real | Decimal) and 0 <= float(given) <= 1e100):
+        raise Error(f"A weight in a basket must be a number from 0, not {given!r}.")
+    return float(given)
+
+
+def _rows(place: Place, plan: Plan, values: Values, depth: int | None) -> list[Row]:
+    """Items that nobody has had come last, so they are looked for only if there is room."""
+    query = "queries/list" if plan.popular else "queries/list_with_reasons"
+    rows = place.rows(query, replace(plan, catalogue=None) if plan.catalogue else plan, values)
+    return place.rows(query, plan, values) if plan.catalogue and len(rows) != depth else rows

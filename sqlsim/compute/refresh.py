@@ -1,74 +1,133 @@
-"""Make a stored table equal to a fresh build, computing and writing only what changed.
-
-A score changes only when the fingerprint of one of its two entities does. Fingerprints are of the
-values that the metric sees, so a change that reaches everything, as through a global mean, changes
-them all.
-"""
+"""Make stored tables equal to fresh ones, and tell when they are not."""
 
 import time
-import uuid
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 
-from sqlsim.compute.build import Report, build
-from sqlsim.compute.patching import patch
-from sqlsim.compute.placement import scorer
+from sqlsim.compute.build import Job, Report, run
+from sqlsim.compute.everyone import has_same_origin, origin_of, write_lists
+from sqlsim.compute.fitting import Earlier
+from sqlsim.compute.placement import Site, Work, placed
 from sqlsim.engines.base import Database
-from sqlsim.errors import Error
-from sqlsim.source.origin import Origin
-from sqlsim.store import catalog, migrations
+from sqlsim.errors import Error, Option, Part
+from sqlsim.query.plan import Plan
+from sqlsim.source.place import Place, locate
+from sqlsim.store import catalog, list_tables, tables
+from sqlsim.store.list_tables import ListTable
 from sqlsim.store.tables import Overtaken, StoredTable
 
 ATTEMPTS = 3
+KINDS = (tables.KIND, list_tables.KIND)
 
 
-def refresh(db: Database, name: str) -> tuple[StoredTable, Report]:
-    catalog.require_own(db, name, "neighbours")
+def refresh_each(db: Database, names: Sequence[str], force: bool) -> Iterator[Report]:
+    """Those named, or all. If one fails, the others still get their turn."""
+    failures: list[Part] = []
+    for name in names or _refreshable(db):
+        try:
+            yield from refresh(db, name, force)
+        except Error as error:
+            failures += ["\n" * bool(failures), f"{name}: ", *error.args]
+    if failures:
+        raise Error(*failures)
+
+
+def _refreshable(db: Database) -> list[str]:
+    """Every table that a refresh of all should name. Lists go along with their model's table."""
+    own = [each for each in catalog.entries(db) if each.kind in KINDS and not each.inherited]
+    models = [each.name for each in own if each.kind == tables.KIND]
+    # Lists of format 3 cannot be refreshed, which `status` says, and must not fail a cron job.
+    lists = (each for each in own if each.kind != tables.KIND and "source" in each.details)
+    return models + [each.name for each in lists if each.details.get("table") not in models]
+
+
+def refresh(db: Database, name: str, force: bool = False) -> Iterator[Report]:
+    """A model's table and then the lists that were made from it, or one table of lists."""
+    entry = catalog.require_own(db, name, *KINDS)
+    if entry.kind == list_tables.KIND:
+        yield _patiently(_refresh_lists, db, name, force)
+        return
+    yield _patiently(_refresh_model, db, name, force)
+    for each in catalog.entries(db):
+        made_from = each.details.get("table") if each.kind == list_tables.KIND else None
+        if str(made_from).lower() == name.lower() and made_from and not each.inherited:
+            yield _patiently(_refresh_lists, db, each.name, force)
+
+
+def is_stale(db: Database, table: StoredTable | ListTable) -> bool:
+    if isinstance(table, ListTable):
+        near, _ = origin_of(db, table)
+        if not has_same_origin(near, table):
+            return True
+        here = near.here
+    else:
+        here = locate(db, table.source, with_time=bool(table.model.learned))
+    if not _is_whole(db, table):
+        return True
+    with _reading(here, table) as site:
+        return table.checksum != site.place.checksum
+
+
+def _patiently(
+    attempt: Callable[[Database, str, bool], Report], db: Database, name: str, force: bool
+) -> Report:
     for _ in range(ATTEMPTS):
         with suppress(Overtaken):
-            return _attempt(db, StoredTable.read(db, name))
+            return attempt(db, name, force)
     raise Error(f"Something else keeps rewriting {name!r}. Refresh it when that has finished.")
 
 
-def _attempt(db: Database, stored: StoredTable) -> tuple[StoredTable, Report]:
-    started = time.perf_counter()
-    origin, name, table = Origin(db, stored.spec), stored.name, db.dialect.quote(stored.name)
-    ids = origin.source.ids(stored.definition.of)
-    snapshot = None if stored.route == "database" else origin.copy()
-    intact = (
-        catalog.replaceable(db, name, "neighbours")
-        and ids.declared == stored.ids.declared
-        and db.value(f"SELECT count(*) FROM {table}") == stored.rows
-    )
-    if intact and stored.checksum == (snapshot.checksum if snapshot else origin.checksum()):
-        seconds = time.perf_counter() - started
-        return stored, Report(name, stored.route, stored.rows, 0, False, 0, seconds)
-    if not (intact and snapshot and stored.rows):
-        return build(origin, stored.definition, name, stored.k, stored.asked_route, stored)
+def _refresh_model(db: Database, name: str, force: bool) -> Report:
+    started, stored = time.perf_counter(), StoredTable.read(db, name)
+    here = locate(db, stored.source, with_time=bool(stored.model.learned))
+    same_types = here.schema.ids(stored.model.of).declared == stored.ids.declared
+    intact = same_types and catalog.replaceable(db, name, tables.KIND) and _is_whole(db, stored)
+    with _reading(here, stored) as site:
+        if stored.checksum != site.place.checksum or stored.rows:
+            _refuse_emptying(site, stored, force)
+        serves = here.schema == stored.schema and db.find(stored.items or "")
+        if intact and serves and stored.checksum == site.place.checksum:
+            return _unchanged(stored, started)
+        earlier = None
+        if intact and site.copy and stored.rows and stored.model.formula:
+            lists = here.export("queries/stored_lists", Plan(tables=stored.tables(db)))
+            earlier = Earlier(lists, catalog.fingerprints(db, stored.entry()))
+        job = Job(
+            stored.source, stored.model, stored.name, stored.k, stored.asked_route, started, stored
+        )
+        return run(job, here, site.place, earlier)
 
-    old = db.export(f"SELECT id, neighbour_id, score, overlap, rank FROM {table}")
-    # Each route has fingerprints of its own, so the kernel keeps a table that it built.
-    route = "kernel" if stored.route == "kernel" else stored.asked_route
-    chosen = scorer(snapshot, stored.definition, route)
-    earlier = catalog.fingerprints(db, stored.entry())
-    removed, added, changed, rebuilt = patch(chosen, old, earlier, stored.k)
-    refreshed = replace(
-        stored,
-        route=chosen.route,
-        checksum=snapshot.checksum,
-        liked=chosen.liked(),
-        rows=stored.rows - len(removed) + len(added),
-        built_at=migrations.now(),
-        revision=uuid.uuid4().hex,
-    )
-    fingerprints = chosen.fingerprints()
-    snapshot.close()
-    with db.transaction():
-        stored.require_current(db)
-        db.delete(table, removed)
-        db.insert(table, added)
-        catalog.record(db, refreshed.entry(), fingerprints=fingerprints)
+
+def _refresh_lists(db: Database, name: str, force: bool) -> Report:
+    started, lists = time.perf_counter(), ListTable.read(db, name)
+    if catalog.replaceable(db, name, list_tables.KIND) and not is_stale(db, lists):
+        return _unchanged(lists, started)
+    near, request = origin_of(db, lists)
+    _refuse_emptying(Site(near.here, "database"), lists, force)
+    new = write_lists(near, lists.name, request, lists)
     seconds = time.perf_counter() - started
-    return refreshed, Report(
-        name, chosen.route, refreshed.rows, len(added), rebuilt, changed, seconds
-    )
+    return Report(new.name, new.route, new.rows, new.rows, True, None, seconds, str(new.model))
+
+
+def _reading(here: Place, table: StoredTable | ListTable) -> AbstractContextManager[Site]:
+    """A checksum compares only with one that was taken in the same kind of place."""
+    return placed(here, Work("pass"), "database" if table.route == "database" else None)
+
+
+def _is_whole(db: Database, table: StoredTable | ListTable) -> bool:
+    return bool(db.value(f"SELECT count(*) FROM {db.dialect.quote(table.name)}") == table.rows)
+
+
+def _refuse_emptying(site: Site, table: StoredTable | ListTable, force: bool) -> None:
+    if not (force or (len(site.copy.copied) if site.copy else site.place.has_rows())):
+        raise Error(
+            f"There are no ratings in {table.source}, as in the middle of a reload, so"
+            f" {table.name!r} stays as it is. To empty it, refresh with ",
+            Option("force", True),
+            ".",
+        )
+
+
+def _unchanged(table: StoredTable | ListTable, started: float) -> Report:
+    seconds = time.perf_counter() - started
+    return Report(table.name, table.route, table.rows, 0, False, 0, seconds, str(table.model))

@@ -1,34 +1,44 @@
-"""What a route has to offer: many entities' neighbours, from a snapshot."""
+"""What a route has to offer: many entities' neighbours, from a copy."""
 
 from __future__ import annotations
 
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, ClassVar
 
+from sqlsim.compute.placement import JOINED_ROWS_A_SECOND, Site
 from sqlsim.engines.duck import DuckDB
-from sqlsim.models.definition import Definition
-from sqlsim.source.snapshot import Snapshot
+from sqlsim.errors import Error, Option
+from sqlsim.models.formula import Formula
+from sqlsim.models.model import Model
+from sqlsim.query.plan import Plan
+from sqlsim.source.place import Place
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from sqlsim.source.copy import Copy
+
 LONG_SECONDS = 3600
+BYTES_A_ROW = 64  # of a result, while it is ranked and handed over
+SURELY_FITS = 2**30  # bytes
 
 
 class Scorer(ABC):
     """Lists are Arrow tables of id, neighbour_id, score, overlap and rank, by id and rank."""
 
     route: ClassVar[str]
+    entities: int
 
-    def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
-        self.snapshot = snapshot
-        self.of, self.formula = definition.of, definition.formula
+    def __init__(self, copy: Copy, of: str, formula: Formula) -> None:
+        self.copy, self.of, self.formula = copy, of, formula
+        self.plan = Plan(of, formula)
 
     @property
     def db(self) -> DuckDB:
-        return self.snapshot.db
+        return self.copy.db
 
     @abstractmethod
     def profiles(self) -> pa.Table:
@@ -49,8 +59,16 @@ class Scorer(ABC):
     def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
         """In blocks: the given entities' best k, and their rows in the others' lists, unranked."""
 
-    def liked(self) -> float | None:
-        return self.snapshot.liked()
+    def best(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
+        """`top`, unless the result could not fit in memory."""
+        longest = min(k, self.entities)
+        if ids is None and self.entities * longest * BYTES_A_ROW > SURELY_FITS:
+            require_room(self.profiles()["joined"].to_numpy().clip(max=longest).sum(), "k")
+        return self.top(k, ids)
+
+    def summary(self) -> tuple[float | None, pa.Table]:
+        """The lowest rating that counts as liking, and each item's popularity."""
+        return summary_of(self.copy)
 
     def fingerprints(self) -> bytes:
         return bytes(self.profiles()["fingerprint"].to_numpy().astype("<u8").tobytes())
@@ -60,12 +78,47 @@ class Scorer(ABC):
         self.db.register("everyone", self.profiles())
         return self.db.export(f"SELECT id FROM everyone WHERE id {condition}")["id"]
 
+    def warn_if_long(self, joined_rows: float) -> None:
+        if (seconds := joined_rows / JOINED_ROWS_A_SECOND[self.route]) > LONG_SECONDS:
+            faster = " The fast extra may also help." if self.route == "sql" else ""
+            warnings.warn(
+                f"This will take about {seconds / 3600:.1f} hours. To shrink it, set max_per_user,"
+                f" leave out old or rare rows with a query, or compare the other axis.{faster}",
+                stacklevel=2,
+            )
 
-def warn_if_long(seconds: float, route: str) -> None:
-    if seconds > LONG_SECONDS:
-        faster = " The fast extra may also help." if route == "sql" else ""
-        warnings.warn(
-            f"This will take about {seconds / 3600:.1f} hours. To shrink it, set max_per_user,"
-            f" leave out old or rare rows with a query, or compare the other axis.{faster}",
-            stacklevel=2,
+
+def scorer_at(site: Site, model: Model) -> Scorer:
+    """It lasts until the copy is asked for another, whose tables replace its own."""
+    copy, of, formula = site.copy, model.of, model.formula
+    assert copy and formula
+
+    def make() -> Scorer:
+        if site.route == "kernel":
+            from sqlsim.compute.kernel_scorer import KernelScorer
+
+            return KernelScorer(copy, of, formula)
+        from sqlsim.compute.sql_scorer import SqlScorer
+
+        return SqlScorer(copy, of, formula)
+
+    return copy.keep("scorer", (of, repr(formula), site.route), make)
+
+
+def summary_of(place: Place) -> tuple[float | None, pa.Table]:
+    liked = place.liked()
+    return liked, place.export("stages/popularity", Plan(liked=liked))
+
+
+def require_room(rows: float, option: str) -> None:
+    """DuckDB's default limit is most of what the machine, or its container, has."""
+    with closing(DuckDB.calculator()) as db:
+        amount, unit = db.value("SELECT current_setting('memory_limit')").split()
+    if rows * BYTES_A_ROW > float(amount) * 1024 ** "bKMGTP".index(unit[0]):
+        raise Error(
+            f"The result would have about {rows:,.0f} rows, and need"
+            f" {rows * BYTES_A_ROW / 2**30:,.0f} GiB of memory where {amount} {unit} is to be had."
+            " Shrink it with a smaller ",
+            Option(option),
+            ", by leaving out old or rare rows with a query, or by comparing the other axis.",
         )

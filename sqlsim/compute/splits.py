@@ -1,16 +1,22 @@
 """Divide ratings into training and test rows. Training rows go to a snapshot of their own, so
 nothing from a test row can reach a mean, a bias or a score."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlsim.errors import Error, unknown
 from sqlsim.models.parameters import count
 from sqlsim.reading import Options
-from sqlsim.source.origin import Origin
-from sqlsim.source.snapshot import Snapshot
-from sqlsim.source.source import Spec
+from sqlsim.source.kept import copied
+from sqlsim.source.place import Place
 from sqlsim.store.ratings_table import Incoming
+
+if TYPE_CHECKING:
+    from sqlsim.source.copy import Copy
 
 KINDS = ("kfold", "time")
 
@@ -38,43 +44,40 @@ class Split:
         return self.folds if self.split == "kfold" and self.test is None else 1
 
 
-def divide(origin: Origin, split: Split) -> Iterator[tuple[Origin, Snapshot]]:
-    """For each round, the training rows, and their snapshot, which has a view `test` too."""
-    whole = Origin(origin.db, origin.spec)
-    whole.source = replace(origin.source, carries_time=True)
-    everything = whole.copy()
-    if not everything:
-        raise Error(
-            "Evaluation copies the ratings into this process, which these cannot be. Load a sample"
-            " of them, with ids of one type."
-        )
-    timed = origin.source.time and everything.db.value(
-        everything.stage("source", "users", columns="count(rated_at)")
-    )
-    if split.split == "time" and not timed:
-        raise Error("A time split needs a time column. Name one, or use split='kfold'.")
-    _assign_folds(everything, split)
-    source = everything.source
-    for fold in range(split.rounds):
-        training = f"FROM folds WHERE fold IS DISTINCT FROM {fold}"
-        train = Origin(everything.db, Spec(query=training))
-        train.source = replace(source, relation=f"({training})", carries_time=False)
-        data = Snapshot(train)
-        test = f"SELECT id AS user_id, rater AS item_id, rating FROM folds WHERE fold = {fold}"
-        data.db.register("test", everything.db.export(test))
-        if not (data.db.rows("FROM test LIMIT 1") and everything.db.rows(f"{training} LIMIT 1")):
-            raise Error("This split leaves no training rows or no test rows. Choose another.")
-        yield train, data
+def divide(here: Place, split: Split) -> Iterator[Copy]:
+    """For each round, a copy of the training rows, which has a view `test` too."""
+    from sqlsim.source.copy import Copy
+
+    with copied(here) as everything:
+        if not everything:
+            raise Error(
+                "Evaluation copies the ratings into this process, which these cannot be. Load a"
+                " sample of them, with ids of one type."
+            )
+        timed = here.schema.time and everything.has_rows(where="rated_at IS NOT NULL")
+        if split.split == "time" and not timed:
+            raise Error("A time split needs a time column. Name one, or use split='kfold'.")
+        _assign_folds(everything, split)
+        for fold in range(split.rounds):
+            training = f"(FROM folds WHERE fold IS DISTINCT FROM {fold})"
+            test = f"SELECT id AS user_id, rater AS item_id, rating FROM folds WHERE fold = {fold}"
+            with closing(Copy(everything.having(relation=training, carries_time=False))) as train:
+                train.db.register("test", everything.db.export(test))
+                if not (train.db.rows("FROM test LIMIT 1") and train.copied):
+                    raise Error(
+                        "This split leaves no training rows or no test rows. Choose another."
+                    )
+                yield train
 
 
-def _assign_folds(data: Snapshot, split: Split) -> None:
+def _assign_folds(data: Copy, split: Split) -> None:
     import numpy as np
     import pyarrow as pa
 
-    count = data.create("folds", f"{data.stage('merged', 'users')} ORDER BY id, rater")
+    count = data.create("folds", f"{data.sql('stages/merged')} ORDER BY id, rater")
     if split.test is not None:
         held_out = Incoming(split.test, Options(), None, data.db)
-        if data.source.rating and not held_out.staged.has_rating:
+        if data.schema.rating and not held_out.staged.has_rating:
             raise Error("The test rows have no ratings. Give them as (user, item, rating).")
         data.create("held_out", "FROM folds LIMIT 0")
         data.db.rows(

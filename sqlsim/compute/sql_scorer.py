@@ -1,7 +1,7 @@
-"""Score many entities in a snapshot, by plain SQL, one block of bounded size at a time.
+"""Score many entities in a copy, by plain SQL, one block of bounded size at a time.
 
 Entities are numbered in the order of their ids, because DuckDB joins and groups small dense
-integers fastest. The tables below hold those numbers.
+integers fastest. The tables below hold those numbers, and sql/queries/sweep/ has the steps.
 
     profiles    each entity's number, id, statistics, fingerprint and share of the join
     matrix      each rating's value
@@ -9,19 +9,18 @@ integers fastest. The tables below hold those numbers.
     bars        the least that a score needs to be a candidate, where that is known
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
 
-from sqlsim.compute.costs import JOINED_ROWS_A_SECOND
-from sqlsim.compute.scorer import Scorer, warn_if_long
-from sqlsim.models.definition import Definition
+import pyarrow as pa
+
+from sqlsim.compute.scorer import Scorer
+from sqlsim.models.formula import Formula
 from sqlsim.progress import progress
-from sqlsim.source.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from sqlsim.query.plan import Plan
+from sqlsim.query.renderer import render
+from sqlsim.source.checks import refuse_negatives
+from sqlsim.source.copy import Copy
 
 BLOCK_PAIRS = 1_500_000  # bounds the memory for sums
 MOST_BLOCK_PAIRS = 8_000_000
@@ -36,35 +35,25 @@ TABLES = {
 }
 
 
-class Block(NamedTuple):
-    first: int
-    last: int
-    rows: float  # in its part of the join
-
-
-class Sweep(Scorer):
+class SqlScorer(Scorer):
     route = "sql"
 
-    def __init__(self, snapshot: Snapshot, definition: Definition) -> None:
-        super().__init__(snapshot, definition)
-        snapshot.refuse_negatives(self.formula)
+    def __init__(self, copy: Copy, of: str, formula: Formula) -> None:
+        super().__init__(copy, of, formula)
+        refuse_negatives(copy, formula)
         self.db.rows("SET perfect_ht_threshold = 20")
-        if self.formula.totals:
-            arguments = {"side": "global"}
-            snapshot.create("totals", self._sql("stage", stage="statistics", arguments=arguments))
-        snapshot.create("valued", self._sql("stage", stage="values"))
-        valued = {"values": "valued", "global_statistics": "totals"}
-        self.entities = snapshot.create("profiles", self._sql("profiles", tables=valued))
-        ratings = snapshot.create("matrix", self._sql("matrix", tables=valued))
+        if formula.totals:
+            copy.create("totals", copy.sql("stages/global_statistics", self.plan))
+        copy.create("valued", copy.sql("stages/values", self.plan))
+        valued = replace(self.plan, tables={"values": "valued", "global_statistics": "totals"})
+        self.entities = copy.create("profiles", copy.sql("queries/sweep/profiles", valued))
+        ratings = copy.create("matrix", copy.sql("queries/sweep/matrix", valued))
         # Every block scans the whole matrix, so a larger one needs larger blocks.
-        self.block_pairs = max(BLOCK_PAIRS, min(ratings // 3, MOST_BLOCK_PAIRS))
+        self._block_pairs = max(BLOCK_PAIRS, min(ratings // 3, MOST_BLOCK_PAIRS))
         self.db.rows("DROP TABLE valued")
-        self.shift = self.formula.shift_invariant and bool(
-            self.db.rows(self._sql("first_inexact", tables=TABLES))
-        )
-
-    def _sql(self, query: str, **context: object) -> str:
-        return self.snapshot.sql(query, self.of, self.formula, **context)  # type: ignore[arg-type]
+        numbered = replace(self.plan, tables=TABLES)
+        exact = numbered.shifts and not copy.rows("queries/first_inexact", numbered)
+        self._numbered = replace(numbered, exact=exact)
 
     def profiles(self) -> pa.Table:
         return self.db.export(
@@ -78,78 +67,58 @@ class Sweep(Scorer):
         )
         self.db.rows("CREATE OR REPLACE TABLE bars (id INTEGER, bar DOUBLE)")
         kept = added = 0
-        for scores in self._scores(ids, mirrored=ids is None):
-            if added > max(kept, self.block_pairs):
+        for block in self._blocks(ids):
+            if added > max(kept, self._block_pairs):
                 kept, added = self._cut(k), 0
-            added += self.db.value(
-                f"INSERT INTO candidates SELECT id, neighbour_id, score, overlap FROM ({scores})"
-                f" LEFT JOIN bars USING (id) WHERE bar IS NULL OR {self.formula.sort_key} >= bar"
-            )
+            candidates = self.copy.sql("queries/sweep/candidates", block)
+            added += self.db.value(f"INSERT INTO candidates {candidates}")
         self._cut(k)
-        return self._with_ids("FROM best")
+        return self._with_ids(replace(self.plan, tables={"neighbours": "best"}))
 
     def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
-        for scores in self._scores(ids, mirrored=False):
-            yield self._with_ids(self._sql("top_k", tables={"scores": f"({scores})"}))
+        return map(self._with_ids, self._blocks(ids))
 
     def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
-        for scores in self._scores(ids, mirrored=True):
-            self.snapshot.create("both_ways", scores)
-            own = "(FROM both_ways SEMI JOIN chosen USING (id))"
-            best = self._with_ids(self._sql("top_k", tables={"scores": own}, k=k))
-            others = "SELECT *, 0 AS rank FROM both_ways ANTI JOIN chosen USING (id)"
-            yield best, self._with_ids(others).drop_columns("rank")
+        own = {"scores": "(FROM both_ways SEMI JOIN chosen USING (id))"}
+        others = {"neighbours": "(SELECT *, 0 AS rank FROM both_ways ANTI JOIN chosen USING (id))"}
+        for block in self._blocks(ids):
+            # Two chosen entities meet in both directions anyway.
+            mirrored = replace(block, mirror_outside="IN (SELECT id FROM chosen)")
+            self.copy.create("both_ways", self.copy.sql("queries/similarity", mirrored))
+            best = self._with_ids(replace(self.plan, tables=own, k=k))
+            yield best, self._with_ids(replace(self.plan, tables=others)).drop_columns("rank")
 
     def _cut(self, k: int) -> int:
-        create = self.snapshot.create
-        kept = create("best", self._sql("top_k", tables={"scores": "candidates"}, k=k))
+        create, best = self.copy.create, replace(self.plan, tables={"scores": "candidates"}, k=k)
+        kept = create("best", self.copy.sql("queries/top_k", best))
         create("candidates", "SELECT * EXCLUDE (rank) FROM best")
         create("bars", f"SELECT id, {self.formula.sort_key} AS bar FROM best WHERE rank = {k}")
         return kept
 
-    def _with_ids(self, lists: str) -> pa.Table:
-        return self.db.export(
-            f"""SELECT own.original AS id, other.original AS neighbour_id, score, overlap,
-                rank::INTEGER AS rank
-            FROM ({lists}) AS list
-            INNER JOIN profiles AS own ON list.id = own.id
-            INNER JOIN profiles AS other ON list.neighbour_id = other.id
-            ORDER BY list.id, rank"""
-        )
+    def _with_ids(self, plan: Plan) -> pa.Table:
+        return self.copy.export("queries/sweep/with_ids", plan)
 
-    def _scores(self, ids: pa.ChunkedArray | None, mirrored: bool) -> Iterator[str]:
-        """A query for each block of the entities. With all of them, each pair is met once."""
-        import pyarrow as pa
-
-        everyone = ids is None
-        if not everyone:
+    def _blocks(self, ids: pa.ChunkedArray | None) -> Iterator[Plan]:
+        """A plan for each block of the entities. With all of them, each pair is met once."""
+        plan = self._numbered
+        if ids is not None:
             self.db.register("wanted", pa.table({"id": ids}))
-            self.snapshot.create("chosen", "FROM profiles WHERE original IN (FROM wanted)")
-        blocks = self._blocks("profiles" if everyone else "chosen")
-        total = sum(block.rows for block in blocks)
-        warn_if_long(total / JOINED_ROWS_A_SECOND[self.route], self.route)
+            self.copy.create("chosen", "FROM profiles WHERE original IN (FROM wanted)")
+        sql = render(
+            "queries/sweep/blocks",
+            self.db.dialect,
+            table="profiles" if ids is None else "chosen",
+            entities=self.entities,
+            most_pairs=self._block_pairs,
+            most_rows=BLOCK_WINDOW_ROWS if plan.shifts or self.formula.pair_value else BLOCK_ROWS,
+        )
+        blocks = self.db.rows(sql)
+        self.warn_if_long(total := sum(rows for *_, rows in blocks))
         with progress("Scoring", total) as advance:
             for first, last, rows in blocks:
                 seeds = f"BETWEEN {first} AND {last}"
-                yield self._sql(
-                    "similarity",
-                    tables=TABLES,
-                    seeds=seeds if everyone else f"IN (SELECT id FROM chosen WHERE id {seeds})",
-                    other=f"> {first}" if everyone else None,
-                    half=everyone,
-                    mirrored=mirrored,
-                    mirrored_except="IN (SELECT id FROM chosen)",
-                    shift=self.shift,
-                )
+                if ids is None:
+                    yield replace(plan, seeds=seeds, other=f"> {first}", half=True)
+                else:
+                    yield replace(plan, seeds=f"IN (SELECT id FROM chosen WHERE id {seeds})")
                 advance(rows)
-
-    def _blocks(self, entities: str) -> list[Block]:
-        most_rows = BLOCK_WINDOW_ROWS if self.shift or self.formula.pair_value else BLOCK_ROWS
-        pairs = f"least(joined, {self.entities})"
-        share = f"greatest({pairs} / {self.block_pairs}, joined / {most_rows})"
-        rows = self.db.rows(
-            f"""SELECT min(id), max(id), sum(joined)::DOUBLE
-            FROM (SELECT *, floor(sum({share}) OVER (ORDER BY id)) AS block FROM {entities})
-            GROUP BY block ORDER BY block"""
-        )
-        return [Block(*row) for row in rows]

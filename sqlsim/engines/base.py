@@ -149,8 +149,8 @@ class Database(ABC):
         """The macro or SQL function of that name."""
         return None
 
-    def schema_version(self, table: Relation) -> Hashable | None:
-        """Quick to get, and changes whenever the table's definition does. None when unknown."""
+    def version(self, table: Relation) -> Hashable | None:
+        """While it stays the same, so do the table's rows. None when nothing can prove that."""
         return None
 
     def id_type(self, relation: str, column: str, declared: str) -> IdType:
@@ -252,7 +252,3 @@ class Database(ABC):
     @abstractmethod
     def checksum(self, sql: str) -> str:
         """Changes when a query's rows do, whatever their order."""
-
-    @abstractmethod
-    def version(self, sql: str) -> Hashable | None:
-        """Quick to get, and changes whenever the query's rows may have. None when unknown."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -269,9 +269,6 @@ class DuckDB(Database):
 
         hashes = np.sort(self.export(f"SELECT hash(*COLUMNS(*)) FROM ({sql})")[0].to_numpy())
         return bool((hashes[1:] == hashes[:-1]).any())
-
-    def version(self, sql: str) -> Hashable | None:
-        return self.checksum(sql)
 
 
 class _File(Owned):

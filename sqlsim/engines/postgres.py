@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -254,6 +254,3 @@ class Postgres(Database):
         total = f"SELECT sum(hashtextextended(each::text, 0)) FROM ({sql}) AS each"
         with self._session(total) as session, session.exact_text():
             return str(session.fetch(total)[0][0])
-
-    def version(self, sql: str) -> Hashable | None:
-        return self.checksum(sql)

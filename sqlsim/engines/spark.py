@@ -90,9 +90,6 @@ class Spark(Database):
         total = "sum(CAST(xxhash64(*) AS DECIMAL(38, 0)))"
         return str(self.value(f"SELECT {total} FROM ({sql}) AS each"))
 
-    def version(self, sql: str) -> None:
-        return None
-
     def tasks_for(self, joined_rows: Callable[[], float]) -> int:
         """Few enough that each task sums many rows for a pair before the shuffle."""
         with self.driver() as spark:

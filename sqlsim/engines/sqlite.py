@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 
 OLDEST = (3, 35)  # for MATERIALIZED
 BUSY_SECONDS = 30
+# The rows of a view or a virtual table can change with no write.
+IS_COMPUTED = """SELECT 1
+    FROM (SELECT * FROM {}.sqlite_master UNION ALL SELECT * FROM sqlite_temp_master)
+    WHERE name = :name AND rootpage = 0"""
 CONNECTIONS = 8  # to a file, at most: so many threads can read at once
 ROWS_AT_ONCE = 50  # to an INSERT
 AFFINITIES = {
@@ -126,9 +130,6 @@ class SQLite(Database):
         schema, name = _schema_and_name(table)
         return {row[1]: row[2] for row in self.rows(f"PRAGMA {schema}table_xinfo({name})")}
 
-    def schema_version(self, table: Relation) -> Hashable | None:
-        return self.rows(f"PRAGMA {self.dialect.quote(table.schema or 'main')}.schema_version")[0]
-
     def id_type(self, relation: str, column: str, declared: str) -> IdType:
         if not declared:
             # Values sort by type, so the two ends show whether there is more than one.
@@ -200,10 +201,14 @@ class SQLite(Database):
             )
             return str(sum(int.from_bytes(digest.digest()) for digest in digests))
 
-    def version(self, sql: str) -> Hashable | None:
+    def version(self, table: Relation) -> Hashable | None:
         with self.driver() as connection:
             if connection.in_transaction:
                 return None  # a rollback would change the rows and none of these counters
+            if self.value(
+                IS_COMPUTED.format(self.dialect.quote(table.schema or "main")), {"name": table.name}
+            ):
+                return None
             schemas = [self.dialect.quote(name) for _, name, _ in self.rows("PRAGMA database_list")]
             pragmas = [f"PRAGMA {s}.{of}_version" for s in schemas for of in ("data", "schema")]
             return connection, connection.total_changes, tuple(map(self.value, pragmas))

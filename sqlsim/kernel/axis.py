@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from sqlsim.kernel.native import compiled
 from sqlsim.kernel.texts import encoded
+from sqlsim.lazy import cached_property
 
 
 class Axis:

@@ -1,7 +1,7 @@
 """Ratings with their ids numbered, listed by entity, and what a formula may ask about them."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sqlsim.kernel.lists import Lists, grouped, transposed
 from sqlsim.kernel.native import compiled
 from sqlsim.kernel.texts import mix
 from sqlsim.kernel.threads import PerThread, run, sliced, together
+from sqlsim.lazy import cached_property
 
 LARGEST_HALF = 128  # as in the macro `exact`
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar, Literal, get_args
 
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.models import defaults, metric_files
@@ -13,7 +13,8 @@ from sqlsim.models.labels import read_label, write_label
 from sqlsim.models.metric_files import Kind, Metric
 from sqlsim.models.parameters import Parameter, Value
 
-AXES = ("users", "items")
+Axis = Literal["users", "items"]
+AXES: tuple[Axis, ...] = get_args(Axis)
 # A macro's argument cannot switch an adjustment off, so these values make it do nothing.
 NEUTRAL = {"significance": 1.0, "min_score": -1e300}
 TUNED = Parameter(
@@ -24,12 +25,13 @@ TUNED = Parameter(
 @dataclass(frozen=True)
 class Definition:
     metric: str
-    of: str
+    of: Axis
     parameters: dict[str, Value]  # those that were chosen
     formula: Formula
     undefined: str
     tuning: Tuning
     file: Metric | None = field(default=None, compare=False)  # not kept with a stored table
+    learned: ClassVar[None] = None
 
     def __str__(self) -> str:
         """The label, from which `define` makes the same model."""
@@ -63,7 +65,7 @@ class Definition:
 
 
 def define(
-    label: str | os.PathLike[str] | None, of: str, kind: Kind, parameters: Mapping[str, object]
+    label: str | os.PathLike[str] | None, of: Axis, kind: Kind, parameters: Mapping[str, object]
 ) -> Definition:
     """From a metric's name, path or label. `parameters` go on top of the label's own."""
     check_axis(of)

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
+from sqlsim.lazy import cached_property
 from sqlsim.models import vocabulary
 from sqlsim.models.vocabulary import SIDES, STATISTICS
 from sqlsim.query.expressions import WORD, with_directions, words
@@ -105,11 +105,6 @@ class Formula:
     @property
     def value_needs_profile(self) -> bool:
         return self.value_is_window or "entity" in self.value_sides
-
-    @property
-    def needs_variety(self) -> bool:
-        """It compares only the shared ratings, so if those were all 1, every pair would tie."""
-        return bool(self.sums) and not (self.profile_names or self.non_negative or self.custom)
 
     @property
     def needs_every_rater(self) -> bool:

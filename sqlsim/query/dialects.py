@@ -27,10 +27,10 @@ class Dialect:
     text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
     byte_order: str = ""  # makes text sort by its bytes
     inline: str = "NOT MATERIALIZED "  # lets a filter reach into a CTE that is used twice
-    fence: str = ""  # ends a CTE whose columns would otherwise be computed again at each use
-    shares_ctes: bool = True  # computes a CTE once, however often it is used
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
-    macro: str = ""  # the query that creates a table macro, if the engine has such things
+    elements: str = "SELECT unnest({0}), 1"  # the rows of a list of ids
+    has_macros: bool = False
+    reuses_plans: bool = False  # for a statement that comes again with other bound values
     indexed: bool = False  # finds a few rows faster than it scans them all
     loose_types: bool = False  # any column may hold any value
 
@@ -38,6 +38,10 @@ class Dialect:
     def id_types(self) -> dict[str, str]:
         """The column type for each kind of id that can be loaded."""
         return {"integer": "BIGINT", "text": self.text, "uuid": self.uuid}
+
+    def marks(self, *names: str) -> list[str]:
+        """The placeholders of a printed query's parameters."""
+        return [self.placeholder.format(name=name, position=at) for at, name in enumerate(names, 1)]
 
     def quote(self, *path: str | None) -> str:
         """A quoted identifier, with its schema if one is given."""
@@ -71,12 +75,13 @@ SQLITE = Dialect(
     functions={"least": "min", "greatest": "max"},
     # Comparing with a number converts text that is wholly a number, and no other.
     text_as_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
-    fence="LIMIT -1 OFFSET 0",
+    elements="SELECT value, 1 FROM json_each({0})",
+    reuses_plans=True,
     clustered=" WITHOUT ROWID",
     indexed=True,
     loose_types=True,
 )
-DUCKDB = Dialect("duckdb", placeholder="${name}", blob_literal="unhex('{}')", macro="duckdb_macro")
+DUCKDB = Dialect("duckdb", placeholder="${name}", blob_literal="unhex('{}')", has_macros=True)
 POSTGRES = Dialect(
     "postgresql",
     double="DOUBLE PRECISION",
@@ -85,9 +90,9 @@ POSTGRES = Dialect(
     placeholder="${position}",
     escapes={"'": "''", BACKSLASH: BACKSLASH * 2},
     escape_prefix="E",
-    text_as_number="CASE WHEN {0}::text ~ '" + NUMBER + "' THEN {0}::text::float8 END",
+    text_as_number='CASE WHEN {0}::text COLLATE "C" ~ \'' + NUMBER + "' THEN {0}::text::float8 END",
     byte_order=' COLLATE "C"',
-    macro="postgres_function",
+    has_macros=True,
     indexed=True,
 )
 SPARK = Dialect(
@@ -98,7 +103,7 @@ SPARK = Dialect(
     escapes={"'": r"\'", BACKSLASH: BACKSLASH * 2, "$": r"\u0024"},
     functions={"round": "rint"},  # its round goes through BigDecimal
     inline="",
-    shares_ctes=False,
+    elements="SELECT explode({0}), 1",
 )
 
 DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRES, SPARK)}

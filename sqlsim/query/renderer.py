@@ -1,126 +1,159 @@
-"""Render a query from sql/, with the stages that it refers to as named CTEs before it."""
+"""Render a file of sql/, with the stages that it reads as named CTEs before it.
+
+In those files `FROM _pairs` reads stages/pairs.sql. A file under engines/<name>/ overrides the one
+of the same path for that engine. A stage may begin with `-- @inline`, to let filters reach into it
+even where it is read twice, and with `-- @columns a, b`, to name what a user's query gives.
+"""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
+from jinja2.ext import Extension
 from jinja2.sandbox import SandboxedEnvironment
 
 from sqlsim.query.dialects import Dialect, number
 from sqlsim.query.expressions import substitute
+
+if TYPE_CHECKING:
+    from sqlsim.query.plan import Plan
+    from sqlsim.source.schema import Schema
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds sql/ and migrations/ inside the package, and a checkout holds them beside it.
 ROOT = _PACKAGE if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent
 
 BIAS_ROUNDS = 10
-PASS_THROUGH = re.compile(r"SELECT \* FROM (\w+)")
+STAGE = re.compile(r"(?<=FROM |JOIN )_([a-z_]+)")
+NOT_PORTABLE = re.compile(r"\b(?:least|greatest|round)(?=\()|\bDOUBLE\b")
+PASS_THROUGH = re.compile(r"(?:--.*\n)*SELECT \* FROM (\w+|\"\w+\")")
 # A line break between quotes is the user's text, which tidying must leave as it is.
 LINE = re.compile(r"""(?:[^\n'"`/-]+|'[^']*'|"[^"]*"|`[^`]*`|--.*|/\*(?s:.*?)\*/|.)+""")
+# The plan's fields that change from call to call. The stages only test them and print them, so a
+# query is rendered once, with blanks for these.
+BLANKS = (
+    *("seeds", "other", "among", "exclude", "limit", "mirror_outside", "requests", "users"),
+    *("asker", "basket", "items_among", "items_exclude", "catalogue", "families"),
+)
+BLANK = re.compile(f"\0({'|'.join(BLANKS)})\0")
 
 
-class Statement(str):
-    """SQL text that knows its parameters' names, in the order of their positions."""
-
-    parameters: tuple[str, ...] = ()
-
-
-class Parameter:
-    """A bound value in a template, alone or after an operator."""
-
-    def __init__(self, name: str, operator: str = "") -> None:
-        self.name, self.operator = name, operator
+def compose(file: str, dialect: Dialect, schema: Schema, plan: Plan) -> str:
+    """A query or a stage, such as queries/neighbours, as one statement."""
+    given = vars(plan)
+    blanks: dict[str, Any] = {name: f"\0{name}\0" for name in BLANKS if given[name]}
+    parts = list(_with_blanks(file, dialect, schema, replace(plan, **blanks)))
+    parts[1::2] = (given[name] for name in parts[1::2])
+    return "".join(parts)
 
 
-def opposite(axis: str) -> str:
-    return "items" if axis == "users" else "users"
+def render(file: str, dialect: Dialect, **values: object) -> str:
+    """A statement that reads no stage."""
+    return "\n".join(_lines(file, dialect, _with_macros(dialect, values)))
 
 
-def render(
-    template: str, dialect: Dialect, tables: Mapping[str, str] | None = None, **context: Any
-) -> Statement:
-    """Render sql/<template>.sql. `tables` names the stages that already exist as tables."""
-    query = _Query(dialect, tables or {}, context)
-    body, _ = query.render(template)
+@lru_cache(maxsize=256)
+def _with_blanks(file: str, dialect: Dialect, schema: Schema, plan: Plan) -> tuple[str, ...]:
+    query = _Query(dialect, schema, plan)
+    body = "\n".join(line for line in query.lines(file) if not line.startswith("-- @"))
     ctes = ",\n\n".join(query.ctes)
-    statement = Statement(f"WITH {ctes}\n\n{body}" if ctes else body)
-    statement.parameters = tuple(query.parameters)
-    return statement
-
-
-def stage_name(stage: str, **arguments: object) -> str:
-    """Words go before the stage and numbers after: item_biases_10."""
-    before = [value for value in arguments.values() if isinstance(value, str)]
-    after = [str(value) for value in arguments.values() if isinstance(value, int)]
-    return "_".join([*before, stage, *after])
+    return tuple(BLANK.split(f"WITH {ctes}\n\n{body}" if ctes else body))
 
 
 class _Query:
-    def __init__(self, dialect: Dialect, tables: Mapping[str, str], context: dict[str, Any]):
-        self.dialect = dialect
-        self.relations = dict(tables)
+    def __init__(self, dialect: Dialect, schema: Schema, plan: Plan) -> None:
+        self._dialect, self._plan = dialect, plan
+        self._relations: dict[tuple[str, int], str] = {}
         self.ctes: list[str] = []
-        self.parameters: list[str] = []
-        self.environment = environment(dialect)
-        self.context = {name: self._bound(value) for name, value in context.items()}
-        macros = self.environment.get_template("macros.sql").make_module(self.context)
-        self.context |= {name: macro for name, macro in vars(macros).items() if callable(macro)}
-        self.context["ref"] = self.ref
+        known = {name: getattr(plan, name) for name in dir(plan) if not name.startswith("_")}
+        known |= {"source": schema, "reach": plan.reach(schema), "ref": self.ref}
+        self._names = _with_macros(dialect, known)
 
-    def _bound(self, value: object) -> object:
-        if not isinstance(value, Parameter):
-            return value
-        if value.name not in self.parameters:
-            self.parameters.append(value.name)
-        position = self.parameters.index(value.name) + 1
-        mark = self.dialect.placeholder.format(name=value.name, position=position)
-        return f"{value.operator} {mark}".lstrip()
+    def lines(self, file: str, turn: int = BIAS_ROUNDS) -> list[str]:
+        return _lines(file, self._dialect, self._names | {"turn": turn})
 
-    def render(self, template: str, **arguments: object) -> tuple[str, bool]:
-        """A file's SQL, and whether it asks to be inlined."""
-        file = self.environment.get_template(f"{template}.sql")
-        module = file.make_module(self.context | arguments)
-        lines = [line.rstrip() for line in LINE.findall(str(module)) if line.strip()]
-        return "\n".join(lines), getattr(module, "inline", False)
+    def ref(self, stage: str, turn: int | None = None) -> str:
+        """The relation that holds a stage. One that repeats is read at a turn, or at its last."""
+        formula = self._plan.formula
+        if formula and stage == "working":
+            turn = turn or len(formula.layers)
+            name = f"with_{formula.layers[turn - 1][0][0]}"
+        else:
+            name, turn = f"{stage}_{turn}" if turn else stage, turn or BIAS_ROUNDS
+            name = name.removesuffix(f"_{BIAS_ROUNDS}")
+        if (stage, turn) not in self._relations:
+            self._relations[stage, turn] = self._define(stage, turn, name)
+        return self._relations[stage, turn]
 
-    def ref(self, stage: str, **arguments: object) -> str:
-        """The relation that holds a stage. A stage with nothing to do is the one before it."""
-        name = stage_name(stage, **arguments)
-        if name not in self.relations:
-            body, inline = self.render(f"stages/{stage}", **arguments)
-            if earlier := PASS_THROUGH.fullmatch(body):
-                self.relations[name] = earlier[1]
-            else:
-                # The underscore keeps a CTE from hiding one of the user's tables.
-                self.relations[name] = f"_{name}"
-                hint = self.dialect.inline if inline else ""
-                indented = "\n    ".join(LINE.findall(body))
-                self.ctes.append(f"_{name} AS {hint}(\n    {indented}\n)")
-        return self.relations[name]
+    def _define(self, stage: str, turn: int, name: str) -> str:
+        if given := self._plan.tables.get(stage):
+            if not given.startswith("("):
+                return given
+            lines = ["-- @inline", given[1:-1]]
+        else:
+            lines = self.lines(f"stages/{stage}", turn)
+        directives = dict(line[4:].partition(" ")[::2] for line in lines if line.startswith("-- @"))
+        lines = [line for line in lines if not line.startswith("-- @")]
+        if earlier := PASS_THROUGH.fullmatch("\n".join(lines)):
+            return earlier[1]  # a stage with nothing to do is the one before it
+        columns = f" ({directives['columns']})" if "columns" in directives else ""
+        hint = self._dialect.inline if "inline" in directives else ""
+        body = "\n    ".join(lines)
+        # The underscore keeps a CTE from hiding one of the user's tables.
+        self.ctes.append(f"_{name}{columns} AS {hint}(\n    {body}\n)")
+        return f"_{name}"
+
+
+def _with_macros(dialect: Dialect, names: Mapping[str, object]) -> dict[str, object]:
+    macros = environment(dialect).get_template("macros.sql").make_module(dict(names))
+    return {**names, **{name: each for name, each in vars(macros).items() if callable(each)}}
+
+
+def _lines(file: str, dialect: Dialect, names: Mapping[str, object]) -> list[str]:
+    text = environment(dialect).get_template(f"{file}.sql").render(names)
+    return [line.rstrip() for line in LINE.findall(text) if line.strip()]
+
+
+class _PlainSQL(Extension):
+    """Lets a file name a stage as a table, and use the standard's types and functions."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        dialect: Any = self.environment.globals["dialect"]
+        spelt = {**dialect.functions, "DOUBLE": dialect.double}
+        source = NOT_PORTABLE.sub(lambda word: spelt.get(word[0], word[0]), source)
+        return STAGE.sub(r'{{ ref("\1") }}', source)
 
 
 def _finalize(value: object) -> object:
     return number(value) if isinstance(value, float) else value
 
 
-def _commas(lines: str) -> str:
-    return ",\n".join(line for line in lines.splitlines() if line.strip()) + "\n"
+def _commas(text: str) -> str:
+    *lines, last = (line for line in text.splitlines() if line.strip())
+    return "".join(f"{line}{',' * (not line.startswith('--'))}\n" for line in lines) + last
 
 
 @cache
 def environment(dialect: Dialect) -> jinja2.Environment:
+    folders = [ROOT / "sql" / "engines" / dialect.name, ROOT / "sql", ROOT]
+    defaults = jinja2.PrefixLoader({"default": jinja2.FileSystemLoader(ROOT / "sql")})
     jinja = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([ROOT / "sql", ROOT]),
+        loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(folders), defaults]),
+        extensions=[_PlainSQL],
+        undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
         optimized=False,  # it takes longer to fold constants than to render them
         finalize=_finalize,
     )
-    jinja.globals.update(dialect=dialect, opposite=opposite, BIAS_ROUNDS=BIAS_ROUNDS)
+    jinja.globals.update(dialect=dialect)
     jinja.filters.update(
         quote=dialect.quote,
         literal=dialect.literal,

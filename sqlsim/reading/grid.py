@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 
 from sqlsim.errors import Error, Option
+from sqlsim.lazy import cached_property
 from sqlsim.reading.headers import guess_columns, simplified
 from sqlsim.reading.layouts import has_a_time, refuse_baskets
 from sqlsim.reading.options import Options

@@ -1,6 +1,5 @@
 """Copied rows as Arrow columns."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
@@ -8,32 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from sqlsim.engines.duck import DuckDB
-from sqlsim.source.dataset import Dataset
 
 IDS = ("id", "rater")
 SMALLEST_PART, LARGEST_PART = 50_000, 1_000_000  # rows that a thread hashes at once
-Encoder = Callable[[Any], Any]
-
-
-def exported(original: Dataset) -> tuple[pa.Table, list[str]]:
-    """The rows, and which of their BIGINT ids fitted in 4 bytes, which halves the copy's time."""
-    db, source, rows = original.db, original.source, original.stage("source", "users")
-    declared = {"id": source.user.declared, "rater": source.item.declared}
-    narrowed = [name for name in IDS if declared[name] == "BIGINT"]
-    is_quick_to_repeat = isinstance(db, DuckDB) and source.table and source.table.kind == "table"
-    while is_quick_to_repeat and narrowed:
-        found = db.export(f"SELECT {cast(narrowed, 'INTEGER')} FROM ({rows})")
-        if not (too_large := [name for name in narrowed if found[name].null_count]):
-            return found, narrowed
-        narrowed = [name for name in narrowed if name not in too_large]
-        del found
-    return db.export(rows), []
-
-
-def cast(names: list[str], type_: str) -> str:
-    """All the columns, with some of them in another type."""
-    casts = ", ".join(f"TRY_CAST({name} AS {type_}) AS {name}" for name in names)
-    return f"* REPLACE ({casts})" if names else "*"
 
 
 def has_plain_ids(rows: pa.Table) -> bool:
@@ -43,12 +19,12 @@ def has_plain_ids(rows: pa.Table) -> bool:
     return bool(rows) and all(pa.types.is_integer(kind) or kind in plain for kind in kinds)
 
 
-def coded(rows: pa.Table, threads: int, encode: Encoder) -> pa.Table:
+def coded(rows: pa.Table, threads: int) -> pa.Table:
     """The same rows, with text ids as numbers into a dictionary."""
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
     texts = [name for name in IDS if rows and rows[name].type == pa.string()]
     with ThreadPoolExecutor(threads) as pool:
-        encoded = pool.map(encode, map(columns.get, texts))
+        encoded = pool.map(lambda name: columns[name].dictionary_encode(), texts)
         return pa.table(columns | dict(zip(texts, encoded, strict=True)))
 
 
@@ -59,7 +35,7 @@ def hashes(*columns: Any) -> Any:
         return db.export("SELECT hash(*COLUMNS(*)) FROM rows")[0].to_numpy()
 
 
-def checksum(rows: pa.Table, narrowed: list[str], threads: int) -> str:
+def checksum(rows: pa.Table, threads: int) -> str:
     """Of coded rows, whatever their order. Text is slow to hash, so each id is hashed once."""
 
     def of_part(start: int) -> int:
@@ -69,7 +45,7 @@ def checksum(rows: pa.Table, narrowed: list[str], threads: int) -> str:
             part = part.set_column(IDS.index(name), name, hashed)
         with closing(DuckDB.calculator()) as db:
             db.register("part", part)
-            return int(db.checksum(f"SELECT {cast(narrowed, 'BIGINT')} FROM part"))
+            return int(db.checksum("FROM part"))
 
     names = [name for name in IDS if pa.types.is_dictionary(rows[name].type)]
     step = min(LARGEST_PART, max(SMALLEST_PART, -(-len(rows) // threads)))

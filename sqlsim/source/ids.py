@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -21,6 +21,9 @@ KINDS = {
     "real": "REAL|FLOAT|DOUBLE",
     "decimal": "DECIMAL|NUMERIC",
 }
+TYPE = re.compile(r"[\w ]*(\([\d, ]+\))?[\w ]*(\[\d*\])*")
+SUFFIX = re.compile(r'(::\w+)?( COLLATE "?\w+"?)?')
+DIGITS = "CHAR(32)"  # as Django and SQLAlchemy keep a UUID in SQLite
 ID_TYPES = (str, int, bytes, UUID, date, Number, NoneType)
 
 
@@ -61,12 +64,12 @@ def _is_stray(value: Any, kind: str) -> bool:
     return isinstance(value, bytes)
 
 
-def _an_id(value: Any) -> Any:
+def an_id(value: Any) -> Any:
     """In a list of ids, anything else would silently match nothing."""
     if isinstance(value, ID_TYPES):
         return value
     if isinstance(value, Sequence) and len(value) == 1:  # a row from a driver
-        return _an_id(value[0])
+        return an_id(value[0])
     raise Error(f"A {type(value).__name__} is not an id. Give a list of the ids themselves.")
 
 
@@ -91,6 +94,22 @@ class Ids:
     suffix: str = ""
     loose: bool = False  # it may also hold values of other types
 
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Ids":
+        """Its type and suffix go into SQL, so they may be nothing else."""
+        ids = cls(**fields)
+        if not (
+            TYPE.fullmatch(ids.declared) and SUFFIX.fullmatch(ids.suffix) and ids.kind in INWARD
+        ):
+            raise ValueError(f"{ids.declared}{ids.suffix} is not a type")
+        return ids
+
+    def typed(self, value: str) -> str:
+        """An engine with strict types has to be told what a bare value is, but for a number."""
+        is_number = self.kind in ("integer", "real", "decimal") and value.lstrip("(-")[0].isdigit()
+        as_it_is = self.loose or is_number or not self.declared
+        return value if as_it_is else f"CAST({value} AS {self.declared})"
+
     def sql(self, dialect: Dialect) -> str:
         return f"source.{dialect.quote(self.column)}{self.suffix}"
 
@@ -98,8 +117,8 @@ class Ids:
         """The id as the database has it, or None if the column cannot hold such a value."""
         if value is None:
             return None
-        if isinstance(value, UUID) and self.loose and self.declared == "CHAR(32)":
-            return value.hex  # as Django and SQLAlchemy keep it
+        if isinstance(value, UUID) and self.declared == DIGITS:
+            return value.hex
         try:
             converted = INWARD[self.kind](value)
         except (ArithmeticError, TypeError, ValueError):
@@ -112,7 +131,7 @@ class Ids:
         given = given.to_pylist() if hasattr(given, "to_pylist") else given
         is_table = len(getattr(given, "shape", ())) > 1  # it would give its columns' names
         alone = is_table or isinstance(given, str | bytes) or not isinstance(given, Iterable)
-        return [self.inward(_an_id(each)) for each in ([given] if alone else given)]
+        return [self.inward(an_id(each)) for each in ([given] if alone else given)]
 
     @property
     def converts(self) -> bool:

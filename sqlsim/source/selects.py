@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapper
 from sqlsim.errors import Error
 from sqlsim.query.dialects import Dialect
 from sqlsim.source.ids import Ids
-from sqlsim.source.source import Spec
+from sqlsim.source.source import Source
 
 TYPES: dict[str, Any] = {
     "integer": sa.BigInteger,
@@ -24,7 +24,7 @@ TYPES: dict[str, Any] = {
 }
 
 
-def spec_of(source: Any, columns: dict[str, Any], dialect: Dialect) -> Spec:
+def source_of(source: Any, columns: dict[str, Any], dialect: Dialect) -> Source:
     """`columns` maps each role to a name, a Column or a model's attribute."""
     inspected = sa.inspect(source, raiseerr=False)
     attributes: dict[str | None, str] = {}
@@ -32,10 +32,10 @@ def spec_of(source: Any, columns: dict[str, Any], dialect: Dialect) -> Spec:
         attributes = {key: column.name for key, column in inspected.columns.items()}
         source = sa.select(source) if inspected.inherits else inspected.local_table
     if isinstance(source, sa.TableClause):
-        spec, offered = Spec(table=source.name, schema=source.schema), list(source.columns)
+        named, offered = Source(table=source.name, schema=source.schema), list(source.columns)
     else:
         source = source.select() if isinstance(source, sa.FromClause) else source
-        spec = Spec(query=compiled(source, dialect))
+        named = Source(query=compiled(source, dialect))
         offered = list(getattr(source, "selected_columns", []))
     names: dict[str, Any] = {
         role: attributes.get(column, column) if isinstance(column, str | None) else column.name
@@ -46,7 +46,13 @@ def spec_of(source: Any, columns: dict[str, Any], dialect: Dialect) -> Spec:
         for column in offered
         if isinstance(column.type, sa.Uuid) and column.type.as_uuid
     ]
-    return replace(spec, **names, hex_uuids=tuple(uuids) if dialect.name == "sqlite" else ())
+    return replace(named, **names, hex_uuids=tuple(uuids) if dialect.name == "sqlite" else ())
+
+
+def query_text(given: Any, dialect: Dialect) -> str | None:
+    """The SQL of a query object. It goes by the class, as a data frame's columns are attributes."""
+    is_query = hasattr(type(given), "compile") or hasattr(type(given), "statement")
+    return compiled(given, dialect) if is_query else None
 
 
 def compiled(query: Any, dialect: Dialect) -> str:
@@ -83,15 +89,27 @@ class UuidAsText(sa.TypeDecorator[UUID]):
         return None if value is None else UUID(value)
 
 
+def _id_type(ids: Ids) -> Any:
+    return UuidAsText if ids.kind == "uuid" and ids.loose else TYPES[ids.kind]
+
+
 def _columns(ids: Ids, ranked: bool) -> list[sa.ColumnClause[Any]]:
-    id_type = UuidAsText if ids.kind == "uuid" and ids.loose else TYPES[ids.kind]
-    types = {"id": id_type, "neighbour_id": id_type, "score": sa.Double}
+    types = {"id": _id_type(ids), "neighbour_id": _id_type(ids), "score": sa.Double}
     types |= dict.fromkeys(["overlap", "rank"] if ranked else ["overlap"], sa.Integer)
     return [sa.column(name, type_) for name, type_ in types.items()]
 
 
+def _text(sql: str) -> sa.TextClause:
+    return sa.text(sql.replace(":", r"\:"))
+
+
 def subquery(sql: str, ids: Ids, ranked: bool) -> sa.Subquery:
-    return sa.text(sql.replace(":", r"\:")).columns(*_columns(ids, ranked)).subquery()
+    return _text(sql).columns(*_columns(ids, ranked)).subquery()
+
+
+def list_subquery(sql: str, items: Ids) -> sa.Subquery:
+    types = {"item_id": _id_type(items), "score": sa.Double, "basis": sa.String, "rank": sa.Integer}
+    return _text(sql).columns(*map(sa.column, types, types.values())).subquery()
 
 
 def table(name: str, ids: Ids) -> sa.TableClause:

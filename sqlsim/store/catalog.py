@@ -159,7 +159,7 @@ def uninstall(db: Database) -> list[str]:
             _drop(db, entry)
         for table in bookkeeping:
             db.drop(Relation(records.schema, table, "table", ours=True))
-    return [*(entry.name for entry in made), *bookkeeping]
+    return [*(entry.name for entry in made if entry.kind != ITEMS), *bookkeeping]
 
 
 def _own_entries(db: Database) -> list[Entry]:

@@ -1,16 +1,19 @@
 """The ratings table that `load` makes: fill it, add to it and remove from it."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
-from sqlsim.errors import Error, unknown
+from sqlsim.errors import Advice, Error, Option, unknown
+from sqlsim.models.metric_files import Kind
 from sqlsim.query.renderer import render
 from sqlsim.reading import Options, Staged, discard, read
+from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.ids import Ids, kind_of
-from sqlsim.source.origin import Origin
-from sqlsim.source.source import Spec, duplicates_rule, has_key
+from sqlsim.source.place import Place, locate
+from sqlsim.source.source import Source
 from sqlsim.store import catalog, migrations, views
 from sqlsim.store.catalog import RATINGS
 from sqlsim.store.migrations import RatingsTable
@@ -23,12 +26,15 @@ MANY_ROWS = 1_000_000  # from which a quicker search for repeats is worth import
 
 @dataclass(frozen=True)
 class LoadReport:
+    """What `load` or `add` read."""
+
     columns: dict[str, str]  # the column used for each of user, item, rating and time
     read: int
     left_out: int  # for an empty user, item or rating
     merged: int  # repeats of a pair
     loaded: int
     already_there: int = 0  # loaded pairs that the table had a rating for
+    hints: tuple[str, ...] = ()  # on what may have been misread
 
 
 class Incoming:
@@ -40,27 +46,22 @@ class Incoming:
         self.db = db
         with db.driver() as connection:
             self.staged: Staged = read(source, connection, options)
-        self.rule = duplicates_rule(duplicates, self.staged.has_time)
-        self._merge()
-
-    def _merge(self) -> None:
-        rating = "rating" if self.staged.has_rating else None
-        time = "rated_at" if self.staged.has_time else None
-        spec = Spec(RATINGS, user="user_id", item="item_id", rating=rating, time=time)
-        staged = Origin(self.db, replace(spec, table="staged", duplicates=self.rule))
-        self.user, self.item = staged.source.user, staged.source.item
-        staged.source = replace(staged.source, clean=True, carries_time=True)
-        self.loaded: int = self.staged.read - self.staged.left_out
+        staged = self.staged
+        kind: Kind = "weights" if staged.is_weight else "ratings" if staged.has_rating else "pairs"
+        named = replace(_source(kind), table="staged", duplicates=duplicates)
+        named = named if staged.has_time else replace(named, time=None)
+        self.kind, self.rule = named.kind, named.rule
+        here = locate(db, named, with_time=True)
+        self.user, self.item = here.schema.user, here.schema.item
+        self.loaded = usable = staged.read - staged.left_out
         pairs = "SELECT user_id, item_id FROM staged"
-        if self.loaded < MANY_ROWS or self.db.may_repeat(pairs):
-            self.loaded = self.db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
-        if self.loaded == self.staged.read - self.staged.left_out:
-            staged.source = replace(staged.source, unique=True)
-        staged.refuse_repeats()
-        self._staged = staged
+        if usable < MANY_ROWS or db.may_repeat(pairs):
+            self.loaded = db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
+        self.rows = here.having(clean=True, unique=self.loaded == usable)
+        refuse_repeats(self.rows)
 
-    def sql(self, keyed: bool = False) -> str:
-        return self._staged.sql("incoming", "users", keyed=keyed)
+    def sql(self) -> str:
+        return self.rows.sql("queries/incoming")
 
     def discard(self) -> None:
         with self.db.driver() as connection:
@@ -69,8 +70,9 @@ class Incoming:
     def report(self, already_there: int = 0) -> LoadReport:
         staged = self.staged
         merged = staged.read - staged.left_out - self.loaded
+        hints = tuple(str(Error(*each)) for each in staged.hints)
         return LoadReport(
-            staged.columns, staged.read, staged.left_out, merged, self.loaded, already_there
+            staged.columns, staged.read, staged.left_out, merged, self.loaded, already_there, hints
         )
 
     def copy_to(self, db: Database, table: str) -> None:
@@ -79,17 +81,23 @@ class Incoming:
             return
         as_text = "strftime(rated_at, '%Y-%m-%d %H:%M:%S.%f')" if db.dialect.loose_types else None
         time = f"regexp_replace({as_text}, '\\.0+$', '')" if as_text else "rated_at"
-        rows = f"SELECT * REPLACE ({time} AS rated_at) FROM ({self.sql(keyed=True)})"
+        rows = f"SELECT * REPLACE ({time} AS rated_at) FROM ({self.sql()}) ORDER BY 1 ASC, 2 ASC"
         db.insert(table, self.db.export(rows))
 
 
-def loaded_spec(db: Database) -> Spec | None:
+def _source(kind: Kind) -> Source:
+    rating, weight = ("rating" if kind == each else None for each in ("ratings", "weights"))
+    return Source(RATINGS, None, None, "user_id", "item_id", rating, weight, "rated_at")
+
+
+def loaded_source(db: Database) -> Source | None:
     """The source, if `load` made this database's ratings."""
     entry, table = catalog.lookup(db, RATINGS), db.find(RATINGS)
     if not (entry and entry.kind == RATINGS and entry.details and table and table.ours):
         return None
-    rating = "rating" if entry.details["has_ratings"] else None
-    return Spec(RATINGS, user="user_id", item="item_id", rating=rating, time="rated_at")
+    if entry.details.get("has_weights"):
+        return _source("weights")
+    return _source("ratings" if entry.details["has_ratings"] else "pairs")
 
 
 def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -> LoadReport:
@@ -101,43 +109,44 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
     if if_exists not in IF_EXISTS:
         raise unknown("choice", if_exists, IF_EXISTS, " for if_exists")
     with db.transaction():
-        existing = db.find(RATINGS)
+        existing = catalog.object_of(db, RATINGS, RATINGS)
         if existing and not (existing.ours and existing.kind == "table"):
             raise Error(
-                f"This database has a {existing.kind} {existing.name!r} that sqlsim did not make."
-                " Use it with connect, or load into another database."
+                f"This database has a {existing.kind} {existing.name!r} that sqlsim did not make. ",
+                Advice("Use it with connect", "Ask it directly"),
+                ", or load into another database.",
             )
         migrations.applied(db)
         has_rows = existing and db.rows(f"SELECT 1 FROM {RATINGS} LIMIT 1")
         if has_rows and if_exists == "error":
             raise Error(
-                "This database already has ratings. Use them with connect, or set if_exists to"
-                " append or replace."
+                "This database already has ratings. ",
+                Advice("Use them with connect", "Ask it directly"),
+                ", or set ",
+                Option("if_exists"),
+                " to append or replace.",
             )
-        has_ratings = incoming.staged.has_rating
-        origin = Origin(
-            db,
-            Spec(RATINGS, user="user_id", item="item_id", rating="rating" if has_ratings else None),
-        )
+        kind = incoming.kind
         if has_rows and if_exists == "append":
             report = merge_into(db, incoming, incoming.rule)
             migrations.migrate(db)
-            views.drop_ready_views(origin)
+            views.drop_ready_views(db)
         else:
-            views.drop_ready_views(origin)
+            views.drop_ready_views(db)
             if existing:
                 db.drop(existing)
             user, item = (db.dialect.id_types[ids.kind] for ids in (incoming.user, incoming.item))
             key_later = isinstance(db, DuckDB)  # which builds an index faster than it fills one
-            migrations.migrate(db, RatingsTable(user, item, has_ratings, key_later))
+            migrations.migrate(db, RatingsTable(user, item, kind != "pairs", key_later))
             incoming.copy_to(db, RATINGS)
             # A key takes longer than the rest of a load. Where only we can write, it can wait.
             if key_later and not db.is_private:
                 db.rows(ADD_KEY)
             report = incoming.report()
-        catalog.record(db, Entry(RATINGS, RATINGS, {"has_ratings": has_ratings}))
+        details = {"has_ratings": kind == "ratings", "has_weights": kind == "weights"}
+        catalog.record(db, Entry(RATINGS, RATINGS, details))
         if ready_views:
-            views.create_ready_views(origin)
+            views.create_ready_views(locate(db, _source(kind)))
     return report
 
 
@@ -146,7 +155,7 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
     with db.transaction():
         types = db.columns(db.dialect.quote(RATINGS))
         _check_fit(db, incoming, types)
-        if db.is_private and not has_key(db, db.table(RATINGS), "user_id", "item_id"):
+        if db.is_private and not db.indexes(db.table(RATINGS)):
             db.rows(ADD_KEY)
         columns = ", ".join(f"{name} {declared}" for name, declared in types.items())
         db.rows(f"CREATE TEMPORARY TABLE sqlsim_incoming ({columns})")
@@ -160,41 +169,83 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
         if refused:
             raise Error(
                 f"{already_there} of these pairs already have a rating. Remove them, or choose"
-                " another rule for duplicates."
+                " another rule for ",
+                Option("duplicates"),
+                ".",
             )
     return incoming.report(already_there)
 
 
 def _check_fit(db: Database, incoming: Incoming, types: dict[str, str]) -> None:
-    spec = loaded_spec(db)
-    first = [] if spec else db.rows(f"SELECT rating FROM {RATINGS} LIMIT 1")
-    has_ratings = bool(spec.rating) if spec else first != [(None,)]
-    if incoming.loaded and (spec or first) and has_ratings != incoming.staged.has_rating:
-        have, lack = ("table", "new rows") if has_ratings else ("new rows", "table")
-        raise Error(f"There are ratings in the {have} but not in the {lack}. Give both the same.")
+    source = loaded_source(db)
+    first = [] if source else db.rows(f"SELECT rating FROM {RATINGS} LIMIT 1")
+    held = source.kind if source else "pairs" if first == [(None,)] else "ratings"
+    if incoming.loaded and (source or first) and held != incoming.kind:
+        has = {"ratings": "ratings", "weights": "weights", "pairs": "no ratings"}
+        raise Error(
+            f"There are {has[held]} in the table but {has[incoming.kind]} in the new rows."
+            " Give both the same."
+        )
     for column, ids in (("user_id", incoming.user), ("item_id", incoming.item)):
         kind = kind_of(types[column])
         if kind not in (ids.kind, "text"):
-            held = Ids(column, kind=kind)
+            fitted = Ids(column, kind=kind)
             for (each,) in incoming.db.rows(f"SELECT DISTINCT {column} FROM staged"):
-                if str(held.inward(each)) != str(each):
+                if str(fitted.inward(each)) != str(each):
                     raise Error(
                         f"The {column} {each!r} does not fit the table, whose ids are of type"
-                        f" {kind}. Load all the ratings together, with if_exists set to replace."
+                        f" {kind}. Load all the ratings together, with ",
+                        Option("if_exists", "replace"),
+                        ".",
                     )
 
 
-def remove(origin: Origin, user: Any, item: Any) -> int:
+def add(db: Database, source: Source, rows: object, options: Options) -> tuple[LoadReport, Source]:
+    """Also gives the source afterwards, since the first rows decide whether it has ratings."""
+    schema = _loaded(db, source).schema
+    if schema.kind == "weights" and not options.is_weighted:
+        options = replace(options, weight=True)
+    with closing(DuckDB.private()) as scratch:
+        incoming = Incoming(rows, options, None, scratch)
+        ids = (schema.user, incoming.user), (schema.item, incoming.item)
+        fits = schema.kind == incoming.kind and all(a.kind in (b.kind, "text") for a, b in ids)
+        with db.transaction():
+            # Loading no rows had to guess the table's types, and the first rows may not fit them.
+            if fits or not incoming.loaded or db.rows(f"SELECT 1 FROM {RATINGS} LIMIT 1"):
+                return merge_into(
+                    db, incoming, "sum" if schema.kind == "weights" else "new"
+                ), source
+            has_views = any(entry.kind == "ready view" for entry in catalog.entries(db))
+            report = write(db, incoming, "append", ready_views=has_views)
+    return report, replace(_source(incoming.kind), max_per_user=source.max_per_user)
+
+
+def remove(db: Database, source: Source, user: Any, item: Any) -> int:
     """Delete a pair's rating, or all of a user's or an item's, and count them."""
-    given = {"users": user, "items": item}
+    here, given = _loaded(db, source), {"users": user, "items": item}
     where = " AND ".join(
-        f"{axis[:-1]}_id {origin.one_of([origin.source.ids(axis).inward(each)])}"
+        f"{axis[:-1]}_id {here.one_of([here.schema.ids(axis).inward(each)])}"
         for axis, each in given.items()
         if each is not None
     )
     if not where:
         raise Error("Name the user, the item or both whose ratings to remove.")
-    with origin.db.transaction():
-        count: int = origin.db.value(f"SELECT count(*) FROM {RATINGS} WHERE {where}")
-        origin.db.rows(f"DELETE FROM {RATINGS} WHERE {where}")
+    with db.transaction():
+        count: int = db.value(f"SELECT count(*) FROM {RATINGS} WHERE {where}")
+        db.rows(f"DELETE FROM {RATINGS} WHERE {where}")
     return count
+
+
+def _loaded(db: Database, source: Source) -> Place:
+    db.require_writable()
+    migrations.applied(db)  # refuses a newer schema
+    here = locate(db, source)
+    table = here.schema.table
+    if not (table and table.ours and table.name == RATINGS and not table.schema):
+        raise Error(
+            f"sqlsim only changes ratings that it loaded, and {source} is yours."
+            " Write to it as you usually do: live answers follow at once."
+        )
+    if not catalog.object_of(db, RATINGS, RATINGS):  # it is further down the search path
+        catalog.require_own(db, RATINGS, RATINGS)
+    return here

@@ -4,10 +4,10 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from sqlsim.engines.base import Database, Relation
+from sqlsim.lazy import cached_property
 from sqlsim.store import migrations
 
 OBJECTS = "sqlsim_objects"

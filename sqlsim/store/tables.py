@@ -1,71 +1,131 @@
-"""Plain tables of results, which any client can read."""
+"""What is remembered of a table of neighbours, and how such tables are written."""
 
 from __future__ import annotations
 
 import uuid
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Protocol
 
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
-from sqlsim.models.definition import Definition
+from sqlsim.models.model import Model, model_from_json
 from sqlsim.source.ids import Ids
-from sqlsim.source.source import Spec
-from sqlsim.store import catalog, migrations
+from sqlsim.source.schema import Schema, describe
+from sqlsim.source.source import Source
+from sqlsim.store import catalog, migrations, writing
 from sqlsim.store.records import Entry
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+KIND = "neighbours"
 
 
 class Overtaken(Error):
     """Another build or refresh wrote the table first."""
 
 
+class Revision(Protocol):
+    @property
+    def revision(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class StoredTable:
-    """All that is remembered of a table of neighbours."""
-
     name: str
-    spec: Spec
-    definition: Definition
+    source: Source
+    model: Model
     k: int
-    ids: Ids
+    schema: Schema  # the source's, so that serving asks the catalog nothing
+    items: str | None  # the table of every item's popularity, which format 3 lacks
+    liked: float | None  # the lowest rating that counts as liking
     asked_route: str | None  # None lets the cost decide
     route: str
     checksum: str  # of the ratings that it was computed from
-    liked: float | None  # the lowest rating that counts as liking, in those ratings
     rows: int
     built_at: str = field(default_factory=migrations.now)
     revision: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def require_current(self, db: Database) -> None:
-        """Inside the transaction that would replace this revision."""
-        if StoredTable.read(db, self.name).revision != self.revision:
-            raise Overtaken
+    @property
+    def ids(self) -> Ids:
+        return self.schema.ids(self.model.of)
+
+    def tables(self, db: Database) -> dict[str, str]:
+        """The stages that it holds."""
+        named = {"neighbours": self.name, "popularity": self.items}
+        return {stage: db.dialect.quote(name) for stage, name in named.items() if name}
+
+    def reads_as(self, other: StoredTable) -> bool:
+        """Whether a query made for the one suits the other's rows."""
+        meant = ("source", "model", "k", "schema", "items", "liked")
+        return all(getattr(self, name) == getattr(other, name) for name in meant)
 
     def entry(self) -> Entry:
-        details = {name: value for name, value in vars(self).items() if name != "name"}
-        details |= {"spec": asdict(self.spec), "ids": asdict(self.ids)}
-        return Entry(self.name, "neighbours", details | {"definition": self.definition.to_json()})
+        details = {k: v for k, v in vars(self).items() if k not in ("name", "source", "model")}
+        details |= {"spec": asdict(self.source), "definition": self.model.to_json()}
+        return Entry(self.name, KIND, details | {"schema": self.schema.to_json()})
 
     @classmethod
     def read(cls, db: Database, name: str) -> StoredTable:
-        entry = catalog.require(db, name, "neighbours")
-        details: dict[str, Any] = dict(entry.details)
-        try:
-            details["spec"] = Spec(**details["spec"])
-            details["ids"] = Ids(**details["ids"])
-            details["definition"] = Definition.from_json(details["definition"])
+        return cls.of(db, catalog.require(db, name, KIND))
+
+    @classmethod
+    def of(cls, db: Database, entry: Entry) -> StoredTable:
+        details: dict[str, Any] = {"items": None, **entry.details}
+        with damaged(entry.name):
+            source = source_from_json(details.pop("spec"))
+            model = model_from_json(details.pop("definition"))
+            if "schema" in details:
+                details["schema"] = Schema.from_json(details["schema"], source, db)
+            else:  # format 3 knows only the ids that the table holds
+                ids: dict[str, Any] = {model.of[:-1]: Ids.from_json(details.pop("ids"))}
+                details["schema"] = replace(describe(source, db.dialect), **ids)
             details["k"] = int(details["k"])
             details["liked"] = details["liked"] and float(details["liked"])
-            return cls(entry.name, **details)
-        except (Error, KeyError, TypeError, ValueError) as error:
-            raise Error(f"The record of {name!r} is damaged ({error}). Build it again.") from None
+            return cls(entry.name, source, model, **details)
 
 
-def neighbour_columns(ids: Ids, db: Database) -> dict[str, str]:
-    return {
-        "id": ids.declared,
-        "neighbour_id": ids.declared,
-        "score": db.dialect.double,
-        "overlap": "INTEGER",
-        "rank": "INTEGER",
-    }
+def source_from_json(fields: Mapping[str, Any]) -> Source:
+    source = Source(**fields)
+    return replace(source, hex_uuids=tuple(source.hex_uuids))
+
+
+@contextmanager
+def damaged(name: str) -> Iterator[None]:
+    """Around the reading of a record."""
+    try:
+        yield
+    except (AttributeError, Error, KeyError, TypeError, ValueError) as error:
+        raise Error(f"The record of {name!r} is damaged ({error}). Build it again.") from None
+
+
+def require_current(db: Database, name: str, replacing: Revision | None) -> None:
+    """Inside the transaction that would replace a revision."""
+    if replacing:
+        entry = catalog.lookup(db, name)
+        if not entry or entry.details.get("revision") != replacing.revision:
+            raise Overtaken
+
+
+@contextmanager
+def written(
+    db: Database,
+    name: str,
+    rows: pa.Table | str,
+    columns: dict[str, str],
+    kind: str,
+    replacing: Revision | None = None,
+) -> Iterator[int]:
+    """Make a table of some rows or of a query's. Gives their count, inside the transaction."""
+    if isinstance(rows, str):
+        with writing.written_in_place(db, name, rows, columns, kind) as count:
+            if db.transactional:  # so that raising undoes the write
+                require_current(db, name, replacing)
+            yield count
+        return
+    with db.transaction():
+        require_current(db, name, replacing)
+        db.insert(writing.start_afresh(db, name, columns, kind), rows)
+        yield len(rows)

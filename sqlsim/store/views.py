@@ -6,24 +6,26 @@ from contextlib import contextmanager
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.models import metric_files
-from sqlsim.models.definition import AXES, Definition, define
-from sqlsim.query.standalone import macro_sql
-from sqlsim.source.dataset import Dataset
+from sqlsim.models.definition import AXES, define
+from sqlsim.models.model import Model
+from sqlsim.query.plan import Plan
+from sqlsim.query.standalone import Printer
+from sqlsim.source.checks import refuse_as_target
+from sqlsim.source.place import Place
 from sqlsim.store import catalog, migrations
 from sqlsim.store.records import OBJECTS, Entry
 
 
-def create_view(data: Dataset, definition: Definition, name: str) -> None:
-    data.refuse_as_target(name)
-    with _replacing(data.db, _entry(definition, name, "view")):
-        _create_view(data, definition, name)
+def create_view(here: Place, model: Model, name: str) -> None:
+    refuse_as_target(here, name)
+    with _replacing(here.db, _entry(model, name, "view")):
+        _create_view(here, model, name)
 
 
-def create_macro(data: Dataset, definition: Definition, name: str) -> None:
-    sql = macro_sql(data.db.dialect, data.source, definition, name)
-    with _replacing(data.db, _entry(definition, name, "macro")):
-        data.db.rows(sql)
-        data.db.mark("macro", name)
+def create_macro(db: Database, model: Model, name: str, statement: str) -> None:
+    with _replacing(db, _entry(model, name, "macro")):
+        db.rows(statement)
+        db.mark("macro", name)
 
 
 @contextmanager
@@ -40,35 +42,34 @@ def _replacing(db: Database, entry: Entry) -> Iterator[None]:
         catalog.record(db, entry)
 
 
-def drop_ready_views(data: Dataset) -> None:
-    ready = {entry.name for entry in catalog.entries(data.db) if entry.kind == "ready view"}
-    for relation in data.db.relations():
+def drop_ready_views(db: Database) -> None:
+    ready = {entry.name for entry in catalog.entries(db) if entry.kind == "ready view"}
+    for relation in catalog.own_relations(db):
         if relation.ours and relation.name in ready:
-            data.db.drop(relation)
+            db.drop(relation)
 
 
-def create_ready_views(data: Dataset) -> None:
+def create_ready_views(here: Place) -> None:
     """One view for each metric and axis, such as user_pearson, unless its name is in use."""
-    db, has_ratings = data.db, bool(data.source.rating)
-    taken = {relation.name.lower() for relation in db.relations()}
+    db, kind = here.db, here.schema.kind
+    taken = {relation.name.lower() for relation in catalog.own_relations(db)}
     db.rows(f"DELETE FROM {OBJECTS} WHERE kind = 'ready view'")
+    metrics = ["default", *(each.name for each in metric_files.catalogue() if each.fits(kind))]
     made = []
-    for metric in metric_files.catalogue():
+    for metric in metrics:
         for of in AXES:
-            name = f"{of[:-1]}_{metric.name}"
-            if name not in taken and (has_ratings or "needs_ratings" not in metric.traits):
-                definition = define(metric.name, of, "ratings" if has_ratings else "pairs", {})
-                _create_view(data, definition, name)
-                made.append(_entry(definition, name, "ready view"))
+            if (name := f"{of[:-1]}_{metric}") not in taken:
+                model = define(metric, of, kind, {})
+                _create_view(here, model, name)
+                made.append(_entry(model, name, "ready view"))
     if made:
         catalog.record(db, *made)
 
 
-def _create_view(data: Dataset, definition: Definition, name: str) -> None:
-    select = data.sql("similarity", definition.of, definition.formula)
-    data.db.create_view(name, select, _entry(definition, name, "view").note())
+def _create_view(here: Place, model: Model, name: str) -> None:
+    printer = Printer(here.db.dialect, here.schema, model, Plan(model.of, model.formula))
+    here.db.create_view(name, printer.sql("pairs"), _entry(model, name, "view").note())
 
 
-def _entry(definition: Definition, name: str, kind: str) -> Entry:
-    details = {"metric": str(definition), "of": definition.of, "built_at": migrations.now()}
-    return Entry(name, kind, details)
+def _entry(model: Model, name: str, kind: str) -> Entry:
+    return Entry(name, kind, {"metric": str(model), "of": model.of, "built_at": migrations.now()})

@@ -66,7 +66,7 @@ def written_in_place(
     with db.computed(sql) as computed, db.transaction():
         if db.transactional:
             start_afresh(db, name, columns, kind)
-            rows = f"SELECT * FROM {computed} ORDER BY 1, rank"
+            rows = f"SELECT * FROM {computed} ORDER BY 1 ASC, rank ASC"
             db.rows(f"INSERT INTO {table} ({', '.join(columns)}) {rows}")
         else:
             if earlier := catalog.replaceable(db, name, kind):

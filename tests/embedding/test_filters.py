@@ -70,7 +70,7 @@ def test_a_filter_that_would_be_misread_is_refused(similarities):
         ({"among": "102"}, "put them in a list"),
         ({"among": pandas.DataFrame({"sku": [102]})}, "DataFrame is not an id"),
         ({"exclude": similarities[0].neighbours(101)}, "Neighbour is not an id"),
-        ({"exclude": "SELECT sku FROM products WHERE stock = 0"}, "exclude takes a list"),
+        ({"exclude": "SELECT * FROM products"}, "exclude must give one column"),
     ):
         for similarity in similarities:
             with pytest.raises(sqlsim.Error, match=message):

@@ -135,7 +135,9 @@ def test_the_dbt_model_reads_whichever_source_it_is_given(blank):
     blank.rows("CREATE TABLE twice AS SELECT * FROM reviews UNION ALL SELECT * FROM reviews")
     model = blank.ratings(rating="{{ stars }}").similarity("pearson").sql("dbt", k=3)
     sql = jinja2.Template(model, undefined=jinja2.StrictUndefined).render(
-        ref=lambda name: f'"{name}"', var=lambda name, default: {"sqlsim_source": "twice"}[name]
+        config=lambda **_: "",
+        ref=lambda name: f'"{name}"',
+        var=lambda name, default: {"sqlsim_source": "twice"}[name],
     )
     blank.rows("DROP TABLE reviews")
     blank.shell(

@@ -129,7 +129,7 @@ def test_emptying_and_refilling_the_source(database):
     shop = Shop(database, seed=4)
     top = shop.ratings.similarity("pearson", of="items").build("best", k=K)
     database.rows(f"DELETE FROM {shop.table}")
-    top.refresh()
+    top.refresh(force=True)
     assert contents(database, "best") == []
     database.insert(shop.table, shop.rows)
     top.refresh()

@@ -126,7 +126,7 @@ def test_an_empty_table_can_be_built_from_and_filled_later(blank):
     assert live.neighbours(101) == top.neighbours(101) == expected
 
     blank.rows("DELETE FROM reviews")
-    assert top.refresh().rows == 0
+    assert top.refresh(force=True).rows == 0
     assert blank.stored("top") == []
 
 

@@ -131,8 +131,7 @@ def test_selectables_join_to_models(bind):
             assert [(product.id, *rest) for product, *rest in found] == expected
         for in_stock in (sa.select(Product.id), session.query(Product.id)):
             assert top.neighbours(FIRST, among=in_stock.where(Product.in_stock)) == expected
-        with pytest.raises(sqlsim.Error, match="exclude takes a list"):
-            top.neighbours(FIRST, exclude=sa.select(Product.id))
+        assert top.neighbours(FIRST, exclude=sa.select(Product.id)) == []
 
 
 def test_loaded_uuids_are_uuids_in_a_selectable(tmp_path):

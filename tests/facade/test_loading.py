@@ -51,7 +51,7 @@ def test_a_load_that_fails_changes_nothing(blank, ratings):
     for rows, options, message in (
         ([(9, 101, 1), (9, 102, "five")], {"if_exists": "replace"}, "five"),
         ([(9, 101, 1), ("ann", 101, 1)], {"if_exists": "append"}, "'ann' does not fit"),
-        ([(9, 101)], {"if_exists": "append"}, "ratings in the table but not"),
+        ([(9, 101)], {"if_exists": "append"}, "ratings in the table but no"),
         ([(9, 101, 1), (1, 101, 1)], {"if_exists": "append", "duplicates": "error"}, "already"),
         ([(9, 101, 1)], {"if_exists": "apend"}, "Did you mean 'append'"),
     ):

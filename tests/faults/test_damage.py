@@ -6,7 +6,7 @@ import pytest
 
 import sqlsim
 from tests.cases import TEXTBOOK
-from tests.embedding.shops import on_files, right_list, right_table
+from tests.embedding.shops import on_files, right_table
 
 pytestmark = on_files
 
@@ -73,21 +73,6 @@ def test_a_source_that_has_changed(shop, change, gone):
     assert shop.dump() == before
 
 
-def test_a_key_that_has_been_dropped_is_not_relied_on(shop, monkeypatch):
-    shop.rows("CREATE UNIQUE INDEX once ON reviews (customer_id, sku)")
-    items = shop.ratings().similarity("cosine")
-    top = items.build("top", k=3)
-    assert items.neighbours(101)
-    shop.rows("DROP INDEX once")
-    shop.insert("reviews", [(1, 101, 1.0)])
-    rows = [*TEXTBOOK, (1, 101, 1.0)]
-    top.refresh()
-    assert shop.stored("top") == right_table(rows, "cosine")
-    if shop.engine == "duckdb":  # it has no version of its schema, so it is asked now and then
-        monkeypatch.setattr("sqlsim.source.origin.CLOCK_SECONDS", 1e-6)
-    assert items.neighbours(101) == right_list(rows, "cosine", "items", 101)
-
-
 def test_a_damaged_record_can_be_built_over_or_uninstalled(shop):
     untouched = shop.dump()
     items = shop.ratings().similarity("cosine")
@@ -107,7 +92,7 @@ def test_a_damaged_record_can_be_built_over_or_uninstalled(shop):
 def test_a_record_that_was_edited_runs_as_one_select_or_not_at_all(shop):
     query = "SELECT * FROM reviews"
     shop.ratings(None, query=query).similarity("cosine").build("top")
-    [(original,)] = shop.rows("SELECT details FROM sqlsim_objects")
+    [(original,)] = shop.rows("SELECT details FROM sqlsim_objects WHERE name = 'top'")
     edits = [
         ("spec", "query", "DELETE FROM reviews RETURNING *"),
         ("spec", "query", f"{query}; DELETE FROM reviews"),
@@ -118,6 +103,7 @@ def test_a_record_that_was_edited_runs_as_one_select_or_not_at_all(shop):
         ("spec", "user", 5),
         ("spec", "query", ["SELECT 1"]),
         ("formula", "value", "(SELECT count(*) FROM reviews)"),
+        ("schema", "item", {"column": "sku", "suffix": "; DELETE FROM reviews"}),
         ("formula", "value", "{{ 7 * 7 }}"),
         ("formula", "sort_key", "score; DELETE FROM reviews"),
     ]

@@ -8,8 +8,10 @@ import duckdb
 import pytest
 
 import sqlsim
-from sqlsim.compute import costs, placement
-from sqlsim.kernel import search  # noqa: F401 (a kernel that has started is always worth using)
+from sqlsim.compute import placement
+from sqlsim.kernel import readiness
+
+assert not readiness.obstacle()  # a kernel that has started is always worth using
 
 
 def star_rows(size, text=False, seed=0):
@@ -136,7 +138,8 @@ def test_without_the_extra(shop, monkeypatch):
     items = shop(star_rows(6000)).similarity("cosine")
     top = items.build("top")
     assert top.report.route == "kernel"
-    monkeypatch.setattr(costs, "has_kernel", lambda: False)
+    monkeypatch.setattr(readiness, "start_seconds", lambda: float("inf"))
+    monkeypatch.setattr(readiness, "obstacle", lambda: "Numba is not installed")
     assert items.build("plain").report.route == "sql"
     with pytest.raises(sqlsim.Error, match="fast extra"):
         items.build("top", route="kernel")
@@ -145,7 +148,7 @@ def test_without_the_extra(shop, monkeypatch):
 def test_a_small_job_never_imports_numba():
     script = """
 import sys, sqlsim
-rows = [(user, (user + step * step) % 900, 3.0) for user in range(1000) for step in range(8)]
+rows = [(user, (user + step * step) % 900, 3.0) for user in range(500) for step in range(8)]
 top = sqlsim.load(rows).similarity("cosine").build("top", k=5)
 top.recommend_all("lists")
 print(top.report.route, "numba" in sys.modules)

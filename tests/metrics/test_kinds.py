@@ -20,12 +20,6 @@ def test_cosines_own_choice_of_norms(kind, norms):
     assert chosen.formula == named.formula
 
 
-def test_the_formulas_that_a_column_of_ones_would_tie():
-    names = ["cosine", "cosine(norms=whole)", "euclidean", "bm25", "jaccard", None]
-    tied = [name for name in names if define(name, "items", "ratings", {}).formula.needs_variety]
-    assert tied == ["cosine", "euclidean"]
-
-
 def test_one_bulk_order_does_not_decide_the_default_for_weights():
     rows = [(user, item, 1) for user in range(5) for item in ("tea", "cup")]
     rows += [(user, item, 1) for user in (5, 6, 7) for item in ("tea", "bolt")]

@@ -124,7 +124,7 @@ def test_every_way_to_a_list_agrees_with_the_reference(database, metric, of):
     ("of", "arguments", "named"),
     [
         ("items", {}, "user or a basket"),
-        ("users", {"basket": [101]}, "of='items'"),
+        ("users", {"basket": [101]}, 'of="items"'),
         ("items", {"user": 1, "order": "ratings"}, "'rating'"),
         ("items", {"user": 1, "n": 0}, "n must"),
     ],

@@ -1,12 +1,12 @@
 """Who liked what, how much and how lately."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sqlsim.lazy import cached_property
 from sqlsim.models.learned.settings import Settings, Voting
 
 Array = NDArray[Any]

@@ -1,7 +1,7 @@
 """The three steps of learning, from Arrow rows to Arrow rows. Spark runs each as a job."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from math import ceil
 from typing import Any, NamedTuple, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlsim.kernel.threads import Progress, Task, run
+from sqlsim.lazy import cached_property
 from sqlsim.models.learned import native_sums, sums
 from sqlsim.models.learned.choosing import choose, leaders
 from sqlsim.models.learned.history import Array, History

@@ -1,0 +1,1 @@
+SELECT rater, id, (rating - centre) / unit AS departure FROM _expected_ratings

@@ -1,0 +1,1 @@
+SELECT id, neighbour_id, score FROM _links

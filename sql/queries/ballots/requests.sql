@@ -1,0 +1,2 @@
+SELECT id, rater FROM _requests
+WHERE id IS NOT NULL AND rater IS NOT NULL

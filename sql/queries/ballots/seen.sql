@@ -1,0 +1,2 @@
+SELECT {{ user_key }}, {{ item_key }}, rating FROM _source
+WHERE {{ "false" if repeats else user_key ~ " " ~ users }}

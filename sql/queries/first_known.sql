@@ -1,0 +1,2 @@
+SELECT known FROM _known
+LIMIT 1

@@ -1,0 +1,4 @@
+SELECT id FROM _source
+GROUP BY id
+ORDER BY count(*) DESC, {{ ascending("id", of) }}
+LIMIT {{ limit }}

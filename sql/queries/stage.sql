@@ -1,2 +1,0 @@
-{# A whole stage, to copy or to keep. #}
-SELECT {{ columns or "*" }} FROM {{ ref(stage, **(arguments or {})) }}

@@ -1,0 +1,16 @@
+-- Sums that were made once for a pair serve it both ways, with x and y swapped.
+SELECT * FROM _co_ratings
+{% if half or mirror_outside %}
+UNION ALL
+SELECT
+    neighbour_id,
+    id,
+    {% for name in formula.sums %}
+    {{ formula.mirrors[name] }},
+    {% endfor %}
+    n
+FROM _co_ratings
+{% endif %}
+{% if mirror_outside %}
+WHERE NOT (neighbour_id {{ mirror_outside }})
+{% endif %}

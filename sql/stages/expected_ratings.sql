@@ -1,0 +1,3 @@
+-- What would have been expected of each known rating.
+{% set rows = "ratings" %}
+{% include "stages/expected.sql" %}

@@ -1,0 +1,2 @@
+-- @columns item_id, family
+{{ families }}

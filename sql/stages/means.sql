@@ -1,0 +1,5 @@
+SELECT
+    id,
+    avg(rating) AS mean
+FROM _ratings
+GROUP BY id

@@ -1,0 +1,153 @@
+"""Ranked lists, from any neighbours: live or stored, a metric's or learned."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
+
+from sqlsim.compute.everyone import write_lists
+from sqlsim.compute.neighbourhood import Neighbourhood
+from sqlsim.compute.predict import predict, prediction_plan
+from sqlsim.compute.recommend import Request, addressed, recommend
+from sqlsim.errors import Error, Option, unknown
+from sqlsim.models.parameters import count
+from sqlsim.results import Recommendation, Rows
+from sqlsim.source.place import Values
+
+if TYPE_CHECKING:
+    from sqlalchemy import FromClause
+
+Order = Literal["score", "rating"]
+ORDERS: tuple[Order, ...] = get_args(Order)
+T = TypeVar("T")
+
+
+class Ranker(ABC):
+    """`among` and `exclude` take ids, a query, or a query with its parameters as a pair."""
+
+    @abstractmethod
+    def _near(self) -> Neighbourhood:
+        """Where the neighbours are now."""
+
+    def _answer(self, question: Callable[[Neighbourhood], T]) -> T:
+        return question(self._near())
+
+    @property
+    def label(self) -> str:
+        """The model's name and parameters as one text, from which the same model can be made."""
+        return str(self._near().model)
+
+    def recommend(
+        self,
+        user: Any = None,
+        n: int | None = 10,
+        *,
+        basket: Any = None,
+        exclude: Any = None,
+        among: Any = None,
+        offset: int = 0,
+        one_per: Any = None,
+        repeats: bool = False,
+        liked: float | None = None,
+        order: Order = "score",
+    ) -> Rows[Recommendation]:
+        """The best n items for a user, a basket or both, after the first `offset`.
+
+        A basket is ids, or a mapping of ids to weights. `one_per` gives each item's family, as a
+        mapping or a query, and only the best of a family is listed. `order="rating"` ranks by
+        predicted rating.
+
+        >>> picks.recommend(7, basket=["teapot"], among="SELECT sku FROM products WHERE stock > 0")
+        """
+        if order not in ORDERS:
+            raise unknown("order", order, ORDERS)
+        request = Request(n, reusable(exclude), reusable(among), repeats, liked, offset, one_per)
+        basket = reusable(basket)
+
+        def question(near: Neighbourhood) -> Rows[Recommendation]:
+            if user is None and basket is None and not near.model.learned:
+                raise Error("Give a user or a basket to recommend for.")
+            return (recommend if order == "score" else _by_rating)(near, request, user, basket)
+
+        return self._answer(question)
+
+    def popular(
+        self,
+        n: int | None = 10,
+        *,
+        exclude: Any = None,
+        among: Any = None,
+        offset: int = 0,
+        one_per: Any = None,
+    ) -> Rows[Recommendation]:
+        """The items that most users like or, from a recommender with times, that are rising.
+
+        >>> picks.popular(5, among=("SELECT sku FROM products WHERE kind = ?", ["mug"]))
+        """
+        request = Request(n, reusable(exclude), reusable(among), offset=offset, one_per=one_per)
+        return self._answer(lambda near: recommend(near, request))
+
+    def recommend_all(
+        self,
+        name: str,
+        n: int = 10,
+        *,
+        exclude: Any = None,
+        among: Any = None,
+        repeats: bool = False,
+        liked: float | None = None,
+    ) -> int:
+        """Write every user's best n to a table, which a refresh keeps, and give its row count.
+
+        >>> picks.recommend_all("lists", n=10)
+        """
+        request = Request(count("n", n), exclude, among, repeats, liked)
+        return write_lists(self._near(), name, request).rows
+
+    def list_selectable(
+        self,
+        user: Any = None,
+        n: int | None = 10,
+        *,
+        basket: Any = None,
+        exclude: Any = None,
+        among: Any = None,
+        one_per: Any = None,
+        repeats: bool = False,
+    ) -> FromClause:
+        """What `recommend` gives, as a SQLAlchemy subquery of item_id, score, basis and rank.
+
+        >>> listed = picks.list_selectable(7)
+        >>> select(Product).join(listed, listed.c.item_id == Product.sku).order_by(listed.c.rank)
+        """
+        from sqlsim.source import selects
+
+        near, request = self._near(), Request(n, exclude, among, repeats, one_per=one_per)
+        if not (near.stored or near.model.formula):
+            raise Error("A recommender has SQL once it is stored. Build it first.")
+        here, plan = near.here, request.plan(near, near.here)
+        plan = addressed(plan, here, Values(here.db, binds=False), user, basket, request.depth)
+        sql = here.sql("queries/numbered_list", replace(plan, greets=plan.can_greet))
+        return selects.list_subquery(sql, here.schema.item)
+
+
+def _by_rating(
+    near: Neighbourhood, request: Request, user: Any, basket: Any
+) -> Rows[Recommendation]:
+    """The same candidates, in the order of their predicted ratings."""
+    if basket is not None or not near.model.formula:
+        why = "A basket has no ratings" if basket is not None else "A recommender has no metric"
+        raise Error(f"{why} to predict from. Use ", Option("order", "score"), ".")
+    found = recommend(near, replace(request, n=None, offset=0), user)
+    if found and found[0].basis != "popular":
+        rated = predict(near, [(user, each.item) for each in found], prediction_plan(near.model))
+        found[:] = (each._replace(score=p.rating) for each, p in zip(found, rated, strict=True))
+        found.sort(key=lambda each: -round(each.score, 12))
+    return Rows(found.columns, found[request.offset : request.depth])
+
+
+def reusable(ids: Any) -> Any:
+    """A generator would be empty by the time that a second query needs it."""
+    return list(ids) if isinstance(ids, Iterator) else ids

@@ -1,0 +1,69 @@
+"""From the ratings and a model to the rows of its tables."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlsim.compute.patching import Patch, patch
+from sqlsim.compute.placement import Site
+from sqlsim.compute.scorer import scorer_at
+from sqlsim.models.learned.description import Learned
+from sqlsim.models.model import Model
+from sqlsim.query.plan import Plan
+from sqlsim.source.checks import refuse_negatives
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Earlier(NamedTuple):
+    """A table as it was stored, from which a model may work out only what has changed."""
+
+    lists: pa.Table
+    fingerprints: bytes
+
+
+class Fit(NamedTuple):
+    """Rows are an Arrow table or, for work in the user's database, a query."""
+
+    model: Model  # with whatever it chose
+    lists: pa.Table | str | Patch  # id, neighbour_id, score, overlap, rank
+    items: pa.Table | str  # item_id, score, rank
+    liked: float | None
+    fingerprints: bytes | None = None
+
+
+def fit(
+    site: Site, model: Model, k: int, earlier: Earlier | None = None
+) -> AbstractContextManager[Fit]:
+    """Any queries in the result can be run until the block ends."""
+    if isinstance(model, Learned):
+        from sqlsim.compute.learning import learn
+
+        return learn(site, model)
+    return nullcontext(
+        _on_a_copy(site, model, k, earlier) if site.copy else _in_place(site, model, k)
+    )
+
+
+def _on_a_copy(site: Site, model: Model, k: int, earlier: Earlier | None) -> Fit:
+    from concurrent.futures import ThreadPoolExecutor
+
+    scorer = scorer_at(site, model)
+    with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
+        summary = meanwhile.submit(scorer.summary)
+        lists = patch(scorer, earlier.lists, earlier.fingerprints, k) if earlier else scorer.best(k)
+        liked, items = summary.result()
+    return Fit(model, lists, items, liked, scorer.fingerprints())
+
+
+def _in_place(site: Site, model: Model, k: int) -> Fit:
+    place, plan = site.place, Plan(model.of, model.formula, k=k)
+    assert plan.formula
+    refuse_negatives(place, plan.formula)
+    exact = plan.shifts and not place.rows("queries/first_inexact", plan)
+    plan = place.each_pair_once(Plan(model.of, model.formula, k=k, exact=exact))
+    liked = place.liked()
+    items = place.sql("stages/popularity", Plan(liked=liked))
+    return Fit(model, place.sql("queries/top_k", plan), items, liked)

@@ -1,0 +1,150 @@
+"""A private copy of the ratings in an in-process DuckDB, for work that reads all of them.
+
+Nothing done here can touch the user's settings, locks or transaction.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from sqlsim.engines.duck import DuckDB
+from sqlsim.lazy import cached_property
+from sqlsim.query.plan import Plan
+from sqlsim.source import columns
+from sqlsim.source.checks import refuse_repeats
+from sqlsim.source.ids import DIGITS, Ids
+from sqlsim.source.place import ALL, Place
+from sqlsim.source.schema import Schema
+
+T = TypeVar("T")
+
+
+class Copy(Place):
+    """Raises NotPortable for rows that would not survive the journey."""
+
+    def __init__(self, original: Place) -> None:
+        self.copied = original.export("stages/source")
+        self._scratch = DuckDB.private(like=original.db)
+        limits = original.db if isinstance(original.db, DuckDB) else self._scratch
+        self.threads: int = limits.value("SELECT current_setting('threads')")
+        self._kept: dict[str, tuple[Hashable, Any]] = {}
+        self._unmerged = _copied(original.schema)
+
+    @cached_property
+    def db(self) -> DuckDB:  # type: ignore[override]
+        """A build by the kernel may never need it."""
+        return self._filled(self._scratch)
+
+    def _filled(self, db: DuckDB) -> DuckDB:
+        db.register("copied", self.copied or db.export(self._no_rows()))
+        return db
+
+    def _no_rows(self) -> str:
+        """An empty export has no types."""
+        types = {"integer": "BIGINT", "real": "DOUBLE", "decimal": "DOUBLE"}
+        schema = self._unmerged
+        user, item = (types.get(ids.kind, "VARCHAR") for ids in (schema.user, schema.item))
+        return (
+            f"SELECT NULL::{user} AS id, NULL::{item} AS rater,"
+            " NULL::DOUBLE AS rating, NULL::BIGINT AS rated_at LIMIT 0"
+        )
+
+    @cached_property
+    def schema(self) -> Schema:
+        """One row for each pair. Merging is slow, so it waits until repeats may exist."""
+        schema = replace(self._unmerged, unique=True)
+        if self._unmerged.unique or not self.db.may_repeat("SELECT id, rater FROM copied"):
+            return schema
+        refuse_repeats(self.unmerged())
+        self.create("merged", self.unmerged().sql("stages/merged"))
+        return replace(schema, relation="merged")
+
+    def unmerged(self) -> Place:
+        """The rows as they were copied, repeats and all."""
+        return Place(self.db, self._unmerged)
+
+    def without_repeats(self) -> Place:
+        """For one who has seen that there are none: the rows, with no database to open."""
+        return Place(self._filled(DuckDB.calculator()), replace(self._unmerged, unique=True))
+
+    def whole(self, of: str) -> list[Any] | None:
+        """The columns id, rater and rating as they were copied, unless a stage leaves rows out."""
+        names = ["id", "rater", "rating"] if of == "users" else ["rater", "id", "rating"]
+        leaves_out = self._unmerged.max_per_user or self._unmerged.kind == "weights"
+        return None if leaves_out else self._coded.select(names).columns
+
+    @cached_property
+    def _coded(self) -> pa.Table:
+        return columns.coded(self.copied, self.threads)
+
+    @cached_property
+    def checksum(self) -> str:
+        return columns.checksum(self._coded, self.threads)
+
+    def equals(self, other: "Copy") -> bool:
+        return self._unmerged == other._unmerged and bool(self.copied.equals(other.copied))
+
+    def close(self) -> None:
+        """What is kept refers back to the copy, and would otherwise wait for the collector."""
+        self._kept.clear()
+        self._scratch.close()
+
+    def create(self, table: str, sql: str) -> int:
+        """Keep a query's rows as a table, and count them."""
+        return int(self.db.value(f"CREATE OR REPLACE TABLE {table} AS {sql}"))
+
+    def gathered(self, queries: Iterable[str]) -> pa.Table:
+        return pa.concat_tables(map(self.db.export, queries), promote_options="permissive")
+
+    def keep(self, slot: str, key: Hashable, make: Callable[[], T]) -> T:
+        """Reuse the last thing made for a slot, while its key is the same."""
+        if slot not in self._kept or self._kept[slot][0] != key:
+            self._kept.pop(slot, None)
+            self._kept[slot] = key, make()
+        kept: T = self._kept[slot][1]
+        return kept
+
+    def liked(self) -> float | None:
+        return self.keep("liked", None, super().liked)
+
+    def sql(self, file: str, plan: Plan = ALL) -> str:
+        if plan.formula and plan.formula.has_biases:
+            plan = replace(plan, tables={**self._biases(plan), **plan.tables})
+        return super().sql(file, plan)
+
+    def _biases(self, plan: Plan) -> dict[str, str]:
+        """Twenty passes over the ratings are worth keeping."""
+        assert plan.formula
+        slot = f"{plan.of}_{hash(tuple(plan.formula.penalties.values())) % 2**64}"
+
+        def make() -> dict[str, str]:
+            plain, whole = super(Copy, self).sql, Plan(plan.of, plan.formula)
+            self.create("deviations", plain("stages/deviations", whole))
+            whole = replace(whole, tables={"deviations": "deviations"})
+            tables = {stage: f"{stage}_{slot}" for stage in ("item_biases", "user_biases")}
+            for stage, table in tables.items():
+                self.create(table, plain(f"stages/{stage}", whole))
+            self.db.rows("DROP TABLE deviations")
+            return tables
+
+        return self.keep(slot, None, make)
+
+
+def _copied(schema: Schema) -> Schema:
+    def renamed(ids: Ids, column: str) -> Ids:
+        declared = DIGITS if ids.declared == DIGITS else ""  # a type may change on the way
+        return replace(ids, column=column, declared=declared, suffix="", loose=False)
+
+    return replace(
+        schema,
+        relation="copied",
+        table=None,
+        user=renamed(schema.user, "id"),
+        item=renamed(schema.item, "rater"),
+        rating=None if schema.kind == "pairs" else "rating",
+        time=schema.time and "rated_at",
+        rating_may_be_text=False,
+        clean=True,
+    )

@@ -1,0 +1,95 @@
+"""How long a copy lives: for one piece of work, or while the ratings are provably the same."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections import deque
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from sqlsim.engines.base import NotPortable
+from sqlsim.engines.handles import PerProcess
+from sqlsim.source.place import Place
+from sqlsim.source.schema import Schema
+
+if TYPE_CHECKING:
+    from sqlsim.source.copy import Copy
+
+MOST_CONNECTIONS = 64  # each has versions of its own
+
+
+@contextmanager
+def copied(here: Place) -> Iterator[Copy | None]:
+    """None when the rows have to stay where they are. A copy serves as its own."""
+    from sqlsim.source.copy import Copy
+
+    if isinstance(here, Copy):
+        yield here
+        return
+    copy = _copy_of(here)
+    try:
+        yield copy
+    finally:
+        if copy:
+            copy.close()
+
+
+def _copy_of(here: Place) -> Copy | None:
+    from sqlsim.source.copy import Copy
+
+    try:
+        return Copy(here)
+    except NotPortable:
+        return None
+
+
+class _Shelf:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.copy: Copy | None = None
+        self.proofs: deque[tuple[Schema, Hashable]] = deque(maxlen=MOST_CONNECTIONS)
+
+    def replace(self, copy: Copy | None) -> None:
+        if self.copy:
+            self.copy.close()
+        self.copy = copy
+        self.proofs.clear()
+
+
+class KeptCopy:
+    """Keeps what was worked out from the ratings, for the next call.
+
+    What a query gives can change with no write: by the role, a setting, the clock or another
+    server. So the rows are read again and compared, unless the engine proves a table unchanged.
+    """
+
+    def __init__(self) -> None:
+        self._shelf = PerProcess(_Shelf)
+        weakref.finalize(self, _empty, self._shelf).atexit = False
+
+    @contextmanager
+    def of(self, here: Place) -> Iterator[Copy | None]:
+        shelf, table = self._shelf.get(), here.schema.table
+        with shelf.lock:
+            with here.db.handle:
+                version = table and here.db.version(table)  # first, so that no write is missed
+                if (here.schema, version) not in shelf.proofs:
+                    fresh = _copy_of(here)
+                    if fresh and shelf.copy and fresh.equals(shelf.copy):
+                        fresh.close()
+                    else:
+                        shelf.replace(fresh)
+                    if version:
+                        shelf.proofs.append((here.schema, version))
+            yield shelf.copy
+
+    def close(self) -> None:
+        _empty(self._shelf)
+
+
+def _empty(shelves: PerProcess[_Shelf]) -> None:
+    if shelf := shelves.peek():
+        with shelf.lock:
+            shelf.replace(None)
