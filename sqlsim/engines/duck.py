@@ -58,16 +58,16 @@ class DuckDB(Database):
 
     @classmethod
     def open(cls, path: Path, mode: str = "rw") -> DuckDB:
-        file, obstacle = os.path.realpath(path), ""
+        obstacle = ""
         if mode == "rwc":
-            _File(file, False, NEW_FILE).close()
+            _File(path, False, NEW_FILE).close()
         try:
-            handle = _File(file, read_only=mode == "ro")
+            handle = _File(path, read_only=mode == "ro")
         except Error as error:
             if not isinstance(error.__cause__, duckdb.IOException | duckdb.ConnectionException):
                 raise
             # The file is read-only, has other readers, or is already open in the other mode.
-            handle, obstacle = _File(file, read_only=mode != "ro"), str(error)
+            handle, obstacle = _File(path, read_only=mode != "ro"), str(error)
         db = cls(handle)
         db.cannot_write = obstacle
         return db
@@ -185,7 +185,7 @@ class DuckDB(Database):
         found = self.rows(
             "SELECT function_name, comment FROM duckdb_functions()"
             " WHERE lower(function_name) = lower($name)"
-            f" AND ({self._in_schema(schema)} OR internal) ORDER BY comment NULLS FIRST",
+            f" AND ({self._in_schema(schema)} OR internal) ORDER BY comment ASC NULLS FIRST",
             {"name": name},
         )
         return Relation(schema, found[0][0], "macro", found[0][1] == MARK) if found else None
@@ -267,15 +267,17 @@ class DuckDB(Database):
         """False when a query's rows are all different. Sorting hashes beats GROUP BY fivefold."""
         import numpy as np
 
-        hashes = np.sort(self.export(f"SELECT hash(*COLUMNS(*)) FROM ({sql})")[0].to_numpy())
+        column = self.export(f"SELECT hash(*COLUMNS(*)) FROM ({sql})")[0].combine_chunks()
+        hashes = np.sort(np.from_dlpack(column))  # to_numpy would import pandas
         return bool((hashes[1:] == hashes[:-1]).any())
 
 
 class _File(Owned):
     file: str
 
-    def __init__(self, file: str, read_only: bool, config: Config | None = None) -> None:
-        super().__init__(partial(_connect_to_file, file, read_only, config or {}), file)
+    def __init__(self, path: Path, read_only: bool, config: Config | None = None) -> None:
+        connect = partial(_connect_to_file, str(path.absolute()), read_only, config or {})
+        super().__init__(connect, os.path.realpath(path))
         self._read_only = read_only
         with self:
             pass
