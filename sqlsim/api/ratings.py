@@ -14,9 +14,10 @@ from sqlsim.compute.neighbourhood import Neighbourhood
 from sqlsim.compute.refresh import refresh_each
 from sqlsim.compute.status import Status, status
 from sqlsim.engines.base import Database
-from sqlsim.errors import Advice, Error
+from sqlsim.errors import Advice, Error, Option
 from sqlsim.models.defaults import STORED_K
 from sqlsim.models.definition import Axis, check_axis, define
+from sqlsim.models.labels import read_label
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.learned.settings import Settings
 from sqlsim.models.model import Model
@@ -82,6 +83,9 @@ class Ratings:
 
         >>> ratings.similarity("cosine", of="users", shrinkage=10, norms="whole")
         """
+        if isinstance(metric, str) and read_label(metric)[0] == Learned.metric:
+            how = Advice("Call recommender()", "Use it with build, recommend or evaluate")
+            raise Error("The recommender is no metric. ", how, ".")
         common = {"min_overlap": min_overlap, "weighted": weighted, "significance": significance}
         common |= {"shrinkage": shrinkage, "min_score": min_score}
         given = {name: value for name, value in common.items() if value is not None}
@@ -98,6 +102,19 @@ class Ratings:
         model = Learned(Settings.named(**settings))
         model.settings.completed(self._source.kind, bool(self._source.time))
         return Recommender(self._unbuilt(model, model.k))
+
+    def _named_by(self, setting: Setting, of: Axis) -> LiveSimilarity | Recommender:
+        """A metric or the recommender, from its name or label and any parameters on top."""
+        label, parameters = setting if isinstance(setting, tuple) else (setting, {})
+        name, own = read_label(label) if isinstance(label, str) else (label, {})
+        if name != Learned.metric:
+            return self.similarity(label, of, **parameters)
+        if of != Learned.of:
+            raise Error("The recommender compares items. Leave out ", Option("of", of), ".")
+        return self.recommender(**{**own, **parameters})
+
+    def _model(self, setting: Setting, of: Axis) -> Model:
+        return self._named_by(setting, of)._near().model
 
     def _unbuilt(self, model: Model, k: int) -> Neighbourhood:
         return Neighbourhood(self._db, self._source, model, k, self._kept)

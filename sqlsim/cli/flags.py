@@ -90,7 +90,7 @@ metric = [
         METRIC,
         "--metric -m",
         "NAME",
-        "A name from `sqlsim metrics`, or a .sql file. [default: one tuned for real data]",
+        "A name from `sqlsim metrics`, a .sql file or recommender. [default: a tuned metric]",
         shell_complete=metric_names,
     ),
     of,

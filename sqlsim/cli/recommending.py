@@ -38,7 +38,7 @@ plan = [
 @main.command(
     example="sqlsim recommend examples/films.csv --user Ada\n"
     "sqlsim recommend examples/films.csv --basket Alien --basket Shrek -n 3\n"
-    "sqlsim recommend films.db --all --into picks",
+    "sqlsim recommend films.db --all --into lists",
     shares=[*flags.filters, *flags.output, flags.stored, *flags.metric, *flags.source],
 )
 @flags.source_argument
@@ -63,24 +63,28 @@ def recommend(
     one_per: str | None,
     **request: Any,
 ) -> None:
-    """Recommend items for a user, for a basket, or for everyone."""
+    """Recommend items for a user, for a basket, or for everyone.
+
+    With no metric or stored table named, the recommender learns from the ratings first.
+    """
     if (who is not None or bool(basket)) == everyone or everyone != (into is not None):
         raise click.UsageError("Give --user ID or --basket ID, or else --all with --into TABLE.")
     if everyone and (order != ORDERS[0] or offset or one_per):
         raise click.UsageError("--order, --offset and --one-per are for one list.")
     session = Session(source, writes=everyone)
-    similarity, request = session.similarity, request | session.filters("items")
+    ranker = session.ranker(wants_metric=order != ORDERS[0] or request["liked"] is not None)
+    request |= session.filters("items")
     if into is not None:
-        rows = similarity.recommend_all(into, **request)
+        rows = ranker.recommend_all(into, **request)
         session.report([{"name": into, "rows": rows}], f"Wrote {counted(rows, 'row')} to {into}.")
         return
     request |= {"order": order, "offset": offset, "one_per": one_per}
-    found = similarity.recommend(who, basket=session.typed(basket, "items") or None, **request)
-    titled = ("item", "because") if similarity.of == "items" else ("item",)
+    found = ranker.recommend(who, basket=session.typed(basket, "items") or None, **request)
+    titled = ("item", "because") if session.of == "items" else ("item",)
     session.show(found, *titled, empty="There is nothing to recommend.")
-    if found and not offset and all(each.basis == "popular" for each in found):
-        unknown = "basket" if basket else "user"
-        note(f"Nothing is known of this {unknown}, so these are popular items.")
+    if found and not offset and not any(each.because for each in found):
+        whose = "basket" if who is None else "user"
+        note(f"Nothing is known of this {whose} to go on, so these are popular items.")
 
 
 @main.command(

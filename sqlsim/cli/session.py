@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from sqlsim.api.connecting import connect, load
+from sqlsim.api.ranker import Ranker
 from sqlsim.api.ratings import Ratings, Setting
 from sqlsim.api.similarity import Similarity
-from sqlsim.api.unbuilt import LiveSimilarity
+from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.cli import flags
 from sqlsim.engines.opening import URL
 from sqlsim.engines.paths import engine_of
@@ -18,6 +19,7 @@ from sqlsim.errors import Error, UnknownId
 from sqlsim.lazy import cached_property
 from sqlsim.models.definition import Axis
 from sqlsim.models.labels import read_label
+from sqlsim.models.learned.description import Learned
 from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
 from sqlsim.output.titles import Titles
@@ -82,15 +84,27 @@ class Session:
     def metric(self) -> str | None:
         return _named(self.given(flags.METRIC).get("metric"))
 
-    @cached_property
-    def live_similarity(self) -> LiveSimilarity:
-        return self.ratings.similarity(self.metric, self.of, **self.parameters())
+    def unbuilt(self, **settings: Any) -> LiveSimilarity | Recommender:
+        return self.ratings._named_by((self.metric, self.parameters() | settings), self.of)
+
+    @property
+    def names_recommender(self) -> bool:
+        return read_label(self.metric or "")[0] == Learned.metric
+
+    def ranker(self, wants_metric: bool) -> Ranker:
+        """For lists: the recommender, unless an option asks for what only a metric has."""
+        choice = self.given(flags.METRIC)
+        if "stored" in choice:
+            return self.similarity
+        if wants_metric or "metric" in choice or self.parameters() or self._axis == "users":
+            return self.unbuilt()
+        return self.ratings.recommender()
 
     @cached_property
     def similarity(self) -> Similarity:
         choice, parameters = self.given(flags.METRIC), self.parameters()
         if "stored" not in choice:
-            return self.live_similarity
+            return self.ratings.similarity(self.metric, self.of, **parameters)
         if parameters or "metric" in choice:
             raise click.UsageError(
                 "A stored table has its own metric and parameters. Leave them out."

@@ -6,6 +6,7 @@ from typing import get_args
 import click
 
 from sqlsim.api import connecting
+from sqlsim.api.unbuilt import Recommender
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, is_database, note
@@ -62,15 +63,22 @@ def load(source: str, database: str | None, db: str | None, if_exists: str) -> N
     )
 
 
-@main.command(example="sqlsim build films.db similar_films -k 5", shares=[flags.format, *making])
+@main.command(
+    example="sqlsim build films.db similar_films -k 5\nsqlsim build films.db picks -m recommender",
+    shares=[flags.format, *making],
+)
 @flags.database_argument
 @click.argument("name")
 @click.option("-k", type=flags.COUNT, help="How many neighbours of each to keep.")
 @click.option("--route", help="Where to compute: kernel, sql or database. [default: the quickest]")
 def build(source: str, name: str, k: int | None, route: Route | None) -> None:
-    """Store each item's or user's best neighbours in the table NAME."""
+    """Store each item's or user's best neighbours, or the recommender, in the table NAME."""
     session = Session(source, writes=True)
-    stored = session.live_similarity.build(name, k, route=route)
+    model = session.unbuilt(**{"k": k} if k and session.names_recommender else {})
+    if isinstance(model, Recommender):
+        stored = model.build(name, route=route)
+    else:
+        stored = model.build(name, k, route=route)
     report = stored.report
     assert report
     session.report(

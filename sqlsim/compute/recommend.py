@@ -48,6 +48,9 @@ class Request:
         """All but whose list it is, and its length."""
         plan, filters = near.plan(), Filters.of(near.here, "items", self.among, self.exclude)
         among, exclude = filters.on(place)
+        if plan.learned and self.liked is not None and self.liked < (plan.liked or 0):
+            learnt = f"The recommender learned from ratings of {plan.liked or 0:g} and up, so "
+            raise Error(learnt, Option("liked"), " can be no lower.")
         return replace(
             plan,
             items_among=among,
