@@ -18,9 +18,10 @@ ROOT = Path(__file__).parent.parent
 RELEASED = sorted((ROOT / "tests" / "released").glob("format-*"))
 
 
-def test_the_metric_reference_is_up_to_date():
-    script = runpy.run_path(ROOT / "docs" / "metric_reference.py")
-    assert script["PAGE"].read_text() == script["page"]()
+@pytest.mark.parametrize("maker", ["metric_reference.py", "api_reference.py"])
+def test_a_reference_is_up_to_date(maker):
+    script = runpy.run_path(ROOT / "docs" / maker)
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), f"run docs/{maker}"
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
