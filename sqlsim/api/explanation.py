@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from sqlsim.models import vocabulary
+from sqlsim.models import prose, vocabulary
 from sqlsim.models.definition import Definition
 from sqlsim.query.expressions import substitute
 from sqlsim.query.plan import Plan
@@ -30,6 +30,8 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
+    """The working behind one score. Printed, it reads as a textbook's would."""
+
     metric: str
     of: str
     a: Any
@@ -39,31 +41,42 @@ class Explanation:
     score: float | None
     undefined_because: str | None
     shifted: bool  # x and y are less their minimum, which keeps their digits and not the score
+    derivation: str = "rating"  # how a rating becomes x or y
 
     @property
     def overlap(self) -> int:
         return len(self.shared)
 
     def __repr__(self) -> str:
-        other = "item" if self.of == "users" else "user"
+        a, b = (f"{self.of[:-1]} {each!r}" for each in (self.a, self.b))
         lines = [f"{self.metric} between {self.of} {self.a!r} and {self.b!r}", ""]
         if self.shared:
-            table: list[tuple[str, ...]] = [(other, repr(self.a), repr(self.b), "x", "y")]
-            table += [
-                (str(rater), *map(_number, rest)) for rater, *rest in self.shared[:MOST_SHOWN]
-            ]
-            widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-            lines += ["  ".join(map(str.rjust, row, widths)) for row in table]
-            lines += [f"... and {self.overlap - MOST_SHOWN} more"] * (self.overlap > MOST_SHOWN)
-            lines += [
-                "x and y are less their minimum, which leaves the score as it is."
-            ] * self.shifted
-            lines.append("")
+            lines += [*self._table(a, b), ""]
+            if any(step.name.startswith("sum_") for step in self.steps):
+                derived = f", turned into: {self.derivation}" * (self.derivation != "rating")
+                lines.append(f"x is a rating of {a} and y a rating of {b}{derived}")
+                if self.shifted:
+                    lines.append("Each is less its lowest, which leaves the score as it is.")
         for name, expression, value in self.steps:
-            lines.append(" = ".join(filter(None, (name, expression, _number(value)))))
+            if name in vocabulary.OF_A_PAIR:
+                said = prose.meaning(name, self.of, a, b)
+            else:
+                said = prose.in_words(expression, self.of)
+            name = prose.in_words(name, self.of)
+            apart = "\n" + " " * len(name) if " if " in said else ""  # or it would end a condition
+            lines.append(f"{name} = {said}{apart} = {_number(value)}")
         if self.undefined_because:
             lines.append(f"The score is undefined: {self.undefined_because}.")
         return "\n".join(lines)
+
+    def _table(self, a: str, b: str) -> list[str]:
+        table: list[tuple[str, ...]] = [("item" if self.of == "users" else "user", a, b, "x", "y")]
+        table += [(str(rater), *map(_number, rest)) for rater, *rest in self.shared[:MOST_SHOWN]]
+        if self.derivation == "rating" and not self.shifted:
+            table = [row[:3] for row in table]  # x and y would only repeat the ratings
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        more = [f"... and {self.overlap - MOST_SHOWN} more"] * (self.overlap > MOST_SHOWN)
+        return [*("  ".join(map(str.rjust, row, widths)) for row in table), *more]
 
 
 def _number(value: float | None) -> str:
@@ -106,6 +119,7 @@ def explain(place: Place, definition: Definition, a: Any, b: Any) -> Explanation
         score,
         because,
         plan.shifts,
+        prose.derivation(formula, of),
     )
 
 

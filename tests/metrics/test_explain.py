@@ -1,5 +1,7 @@
 """The working behind a score, and several entities or metrics at once."""
 
+import re
+
 import pytest
 
 import sqlsim
@@ -78,3 +80,28 @@ def test_metrics_side_by_side():
     )
     assert list(table.columns[1::2]) == ["pearson", "jaccard(min_overlap=3)"]
     assert [(row[1], row[3]) for row in table] == [(4, 2), (5, 5), (2, None)]
+
+
+@pytest.mark.parametrize("of", ["users", "items"])
+def test_the_working_is_in_a_textbooks_language(of):
+    ratings, pair = sqlsim.load(TEXTBOOK), (1, 5) if of == "users" else (101, 103)
+    adjusted = "pearson(weighted=True, min_overlap=2, min_score=-1)"
+    for metric in [*reference.METRICS, adjusted, "spearman(ranks=whole)"]:
+        printed = str(ratings.similarity(metric, of).explain(*pair))
+        assert not re.findall(r"rater|entit|CASE|WHEN|OVER|nullif|coalesce|e-1[23]", printed)
+
+
+@pytest.mark.parametrize(
+    ("metric", "of", "said"),
+    [
+        ("adjusted_cosine", "users", "turned into: rating - overall mean"),
+        ("adjusted_cosine", "items", "turned into: rating - user's mean"),
+        ("spearman", "users", "last place of its tie) / 2, among the ratings in common"),
+        ("jaccard", "users", "y_count = all the items of user 5 = 6"),
+        ("lift", "items", "users = all the users = 5"),
+        ("loglikelihood", "users", "(-1 if n * items < x_count * y_count, else 1) * "),
+    ],
+)
+def test_the_working_says_where_its_numbers_come_from(metric, of, said):
+    pair = (1, 5) if of == "users" else (101, 103)
+    assert said in str(sqlsim.load(TEXTBOOK).similarity(metric, of).explain(*pair))
