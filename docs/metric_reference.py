@@ -30,6 +30,7 @@ def page():
         "## Parameters of every metric",
         "They apply in this order.",
         parameters(metric_files.adjustments()),
+        "Every metric also takes [`tuned`](metrics.md#labels), which changes no score.",
     ]
     for metric in metric_files.catalogue():
         notes = [f"Undefined when {metric.undefined}."] * bool(metric.undefined)
