@@ -5,6 +5,7 @@ It reads the source, so that types appear as they are written, on every version 
 
 import ast
 import inspect
+import re
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,6 +13,7 @@ import sqlsim
 
 PAGE = Path(__file__).with_name("api-reference.md")
 WIDTH = 100
+FIRST = ("Ratings", "Similarity", "LiveSimilarity", "StoredSimilarity", "Recommender")
 
 
 def definition(thing):
@@ -69,20 +71,39 @@ def members(kind, public):
             yield name, signature(member), member
 
 
+def choices(text):
+    """The definition of each `Literal` that the text names."""
+    source = "".join(
+        file.read_text(encoding="utf-8") for file in Path(sqlsim.__file__).parent.rglob("*.py")
+    )
+    found = re.findall(r"(?m)^(\w+) = (Literal\[[^]]*])", source)
+    used = {name: value for name, value in sorted(found) if re.search(rf": {name}\b", text)}
+    return "\n".join(f"{name} = {ast.unparse(ast.parse(value))}" for name, value in used.items())
+
+
 def page():
     public = [getattr(sqlsim, name) for name in sqlsim.__all__]
-    classes = [each for each in public if inspect.isclass(each)]
+    classes = [getattr(sqlsim, name) for name in FIRST]
+    classes += [each for each in public if inspect.isclass(each) and each not in classes]
+    shown = {}
     parts = ["# API reference", "Made from signatures and docstrings by `docs/api_reference.py`."]
     for function in filter(inspect.isfunction, public):
         parts += [f"## sqlsim.{function.__name__}", code(signature(function)), *prose(function)]
-    for kind in sorted(classes, key=lambda kind: ".api." not in kind.__module__):
+    for kind in classes:
         parts.append(f"## {kind.__name__}")
         parts += prose(kind) if ast.get_docstring(definition(kind)) else []
         bases = [base.__name__ for base in kind.__mro__[1:] if base in classes]
         parts += [f"It has all that [{name}](#{name.lower()}) has." for name in bases[:1]]
         parts += [code(listed)] if (listed := fields(kind)) else []
         for name, declared, member in members(kind, classes):
-            parts += [f"### {kind.__name__}.{name}", code(declared), *prose(member)]
+            title = f"{kind.__name__}.{name}"
+            first = shown.setdefault(member, title)
+            again = [f"As [{first}](#{first.replace('.', '').lower()})."]
+            parts += [
+                f"### {title}",
+                *(again if first != title else [code(declared), *prose(member)]),
+            ]
+    parts += ["## Choices", code(choices("\n".join(parts)))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
