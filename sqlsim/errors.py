@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 MOST_LISTED = 25
 
@@ -34,6 +34,21 @@ class Advice(NamedTuple):
 Part = str | Option | Advice  # of a message
 
 
+class Remark(str):
+    """A message that is reported and not raised. It keeps its parts for the command line."""
+
+    parts: tuple[Part, ...]
+
+    def __new__(cls, *parts: Part) -> Self:
+        remark = super().__new__(cls, "".join(map(str, parts)))
+        remark.parts = parts
+        return remark
+
+
+def parts_of(message: str) -> tuple[Part, ...]:
+    return message.parts if isinstance(message, Remark) else (message,)
+
+
 class Error(Exception):
     """Anything that sqlsim refuses or fails to do. Its `args` are the parts of its message."""
 
@@ -50,9 +65,9 @@ class UnknownId(Error):
     """A user or item that has no ratings."""
 
 
-def unknown(kind: str, name: object, choices: Iterable[str], where: str = "") -> Error:
+def unknown(kind: str, name: object, choices: Iterable[str], *where: Part) -> Error:
     """The error for a name that is not among `choices`."""
-    return Error(f"There is no {kind} {name!r}{where}. {suggest(name, choices)}".rstrip())
+    return Error(f"There is no {kind} {name!r}", *where, f". {suggest(name, choices)}".rstrip())
 
 
 def suggest(name: object, choices: Iterable[str]) -> str:

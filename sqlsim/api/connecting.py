@@ -2,10 +2,11 @@
 
 import glob
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Never
 
 from sqlsim.api.ratings import Ratings
 from sqlsim.engines.base import Database
@@ -16,7 +17,7 @@ from sqlsim.engines.sqlite import SQLite
 from sqlsim.errors import Error, suggest, unknown
 from sqlsim.models.parameters import count
 from sqlsim.progress import working
-from sqlsim.reading import Options
+from sqlsim.reading.options import Column, Options
 from sqlsim.source.checks import refuse_all_text, refuse_repeats
 from sqlsim.source.place import locate
 from sqlsim.source.source import Duplicates, Source, with_guessed_columns
@@ -33,22 +34,51 @@ def load(
     source: object,
     db: Any = None,
     *,
+    user: Column | None = None,
+    item: Column | None = None,
+    rating: Column | Literal[False] | None = None,
+    weight: Column | Literal[True] | None = None,
+    time: Column | Literal[False] | None = None,
+    query: str | None = None,
+    baskets: bool | None = None,
+    wide: Literal["users", "items"] | None = None,
+    skip_columns: Column | Sequence[Column] | None = None,
+    missing: str | float | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    quote: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    comments: bool | None = None,
+    sheet: str | int | None = None,
+    date_format: str | None = None,
     duplicates: Duplicates | None = None,
-    if_exists: str = "error",
+    if_exists: Literal["error", "append", "replace"] = "error",
     max_per_user: int | None = None,
-    **options: Any,
+    **misspelled: Never,
 ) -> Ratings:
-    """Read a file, rows or a data frame into the table `ratings`. See docs/loading.md."""
-    accepted = [field.name for field in fields(Options)]
-    for option in options.keys() - accepted:
-        raise unknown("option", option, [*accepted, "db", "duplicates", "if_exists"], " for load")
+    """Read a file, rows or a data frame into the table `ratings`, in `db` or else in memory.
+
+    What is left out is recognised from the source, or asked for by an error that names the option.
+    A column is a name, or a position from 1. docs/loading.md describes each option.
+
+    >>> sqlsim.load("ratings.csv", "films.db")
+    >>> sqlsim.load("orders.xlsx", weight="quantity", query="SELECT * FROM file WHERE quantity > 0")
+    >>> sqlsim.load("groceries.csv", baskets=True)
+    >>> sqlsim.load("survey.csv", wide="users", skip_columns="Remarks", missing=99)
+    """
+    given = dict(locals())
+    for name in misspelled:
+        raise unknown("option", name, given.keys() - {"source", "misspelled"}, " for load")
+    options = Options(**{name: given[name] for name in Options.names()})
     cap = _cap(max_per_user)
     with ExitStack() as on_failure:
         scratch = DuckDB.private()
         on_failure.callback(scratch.close)
         # All of the input is read before the database is opened, so bad input leaves no trace.
         with working("Reading"):
-            incoming = Incoming(source, Options(**options), duplicates, scratch)
+            incoming = Incoming(source, options, duplicates, scratch)
         database: Database = scratch
         if db is not None:
             if (file := file_named(db)) and not file[0].exists():

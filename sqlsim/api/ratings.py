@@ -173,7 +173,7 @@ class Ratings:
 
         >>> ratings.add([("Ada", "Casablanca", 4.5)])
         """
-        report, self._named = ratings_table.add(self._db, self._source, rows, Options(**options))
+        report, self._named = ratings_table.add(self._db, self._source, rows, Options.of(options))
         return report
 
     def remove(self, user: Any = None, item: Any = None) -> int:
@@ -187,7 +187,7 @@ class Ratings:
         """Each id's title, by its text: from a table in this database, a file or a data frame."""
         from sqlsim.output.titles import labels
 
-        return labels(self._db, source, Options(**options))
+        return labels(self._db, source, Options.of(options))
 
     def most_rated(self, of: Axis = "items", n: int = 25) -> list[Any]:
         """The n items, or users, with the most rows."""
@@ -203,12 +203,13 @@ class Ratings:
         format: str | None = None,
         *,
         mahout: str | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> int:
         """Write a view or a table to a file, and give the count of rows."""
         from sqlsim.output.export import export
 
         table = self._db.qualified(self._db.table(name))
-        return export(self._db, f"SELECT * FROM {table}", path, format, mahout)
+        return export(self._db, f"SELECT * FROM {table}", path, format, mahout, labels)
 
     def inspect(self) -> Inspection:
         """The source's size, the rows left out, the cost of a build, and the missing indexes."""

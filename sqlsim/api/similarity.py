@@ -177,8 +177,11 @@ class Similarity(Ranker):
         *,
         k: int | None = None,
         mahout: str | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> int:
         """Write every pair's score, or each entity's best k, to a file. Gives the count of rows.
+
+        `labels`, from `Ratings.labels`, puts a title after each id.
 
         >>> films.export("similar.parquet", k=20)
         """
@@ -187,13 +190,13 @@ class Similarity(Ranker):
         near, k = self._near(), optional_count(k)
         if near.stored:
             sql = near.here.sql("queries/stored_lists", replace(near.plan(), k=k))
-            return export(near.db, sql, path, format, mahout)
+            return export(near.db, sql, path, format, mahout, labels)
         with near.for_many() as site:
             place, plan = site.place, Plan(near.model.of, near.model.formula, k=k)
             lists = replace(near, k=k).tables(site, None) if k else {}
             plan = replace(plan, tables=lists) if lists else place.each_pair_once(plan)
             sql = place.sql("queries/top_k" if k else "queries/similarity", plan)
-            return export(place.db, sql, path, format, mahout)
+            return export(place.db, sql, path, format, mahout, labels)
 
     def create_view(self, name: str) -> None:
         """A view of every pair's score. A filter on `id` joins only that id's co-raters.

@@ -19,7 +19,7 @@ picture = flags.shared(
 @main.command(
     example="sqlsim export films.db similar_films -o similar.parquet\n"
     "sqlsim export examples/films.csv -m pearson -k 3 --mahout itemsimilarity",
-    shares=[flags.stored, *flags.metric, *flags.source],
+    shares=[flags.labels, flags.stored, *flags.metric, *flags.source],
 )
 @flags.source_argument
 @click.argument("name", required=False)
@@ -37,6 +37,7 @@ def export(source: str, name: str | None, path: str, k: int | None, **form: Any)
     """Write the view or table NAME, or else a metric's scores, to a file."""
     session = Session(source)
     session.protect_inputs(path)
+    form["labels"] = session.labels
     if name is None:
         rows = session.similarity.export(path, k=k, **form)
     elif k or session.given(flags.METRIC) or session.parameters():

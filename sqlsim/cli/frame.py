@@ -18,15 +18,6 @@ TOPICS = ("asking", "recommending", "storing", "exporting", "printing")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
 PASSWORD = re.compile(r"(://[^\s:/]*:)\S*(?=@)|(\bpassword=)[^&\s]+")
 RANGE = re.compile(r" +\[[\d<=]*x[<>]=\d+\]")  # click's note on a count
-KEYWORD = re.compile(r"""(?<![\w'"/-])([a-z_]+)(=(?:"[^"]*"|'[^']*'|\w*))?""")
-CHOICES = re.compile("(Choose from|Did you mean)")  # what follows is the user's own names
-PHRASES = {
-    "Use them with connect": "Ask it directly",
-    "Use it with connect": "Ask it directly",
-    "sql('neighbours')": "sqlsim sql --form neighbours",
-    "Name the table or query that holds the ratings": "Name the ratings with --table or --query",
-    " when connecting": "",
-}
 
 
 class Shared(click.Option):
@@ -69,40 +60,22 @@ class Command(click.Command):
         try:
             return super().invoke(ctx)
         except Error as error:
-            raise click.ClickException(self.in_flags(self.spelled(error.args))) from error
+            raise click.ClickException(spelled(error.args)) from error
 
-    def spelled(self, parts: Iterable[Part]) -> str:
-        """A message in the command line's terms."""
-        texts = (part.in_shell if isinstance(part, Advice) else part for part in parts)
-        return "".join(self._flag(*text) if isinstance(text, Option) else text for text in texts)
 
-    def _flag(self, keyword: str, value: object) -> str:
-        name = keyword.removesuffix("=").replace("_", "-")
-        flags = {flag for each in self.params for flag in each.opts}
-        if isinstance(value, bool):
-            return f"--{name}" if value else f"--no-{name}"
-        own = (each for each in (f"--{name}-column", f"-{name}") if each in flags)
-        flag = next(own, f"--{name}")
-        return flag if value is ... else f"{flag} {shlex.quote(str(value))}"
+def spelled(parts: Iterable[Part]) -> str:
+    """A message in the running command's terms."""
+    texts = (part.in_shell if isinstance(part, Advice) else part for part in parts)
+    return "".join(_flag(*text) if isinstance(text, Option) else text for text in texts)
 
-    def in_flags(self, message: str) -> str:
-        """The library's message, with this command's flags for its keywords."""
-        options = {each.name: each for each in self.params if isinstance(each, click.Option)}
-        columns = {each.name: each for each in self.params if each.opts[0].endswith("-column")}
 
-        def flag(match: re.Match[str]) -> str:
-            name, value = match[1], (match[2] or "")[1:]
-            option = columns.get(name) or options.get(name)
-            if not option or not (match[2] or "_" in name):
-                return match[0]
-            if value in ("True", "False"):
-                return f"--{'no-' * (value == 'False')}{name}"
-            return f"{option.opts[0]} {value}".rstrip()
-
-        for python, command in PHRASES.items():
-            message = message.replace(python, command)
-        advice, *choices = CHOICES.split(message, maxsplit=1)
-        return KEYWORD.sub(flag, advice) + "".join(choices)
+def _flag(keyword: str, value: object) -> str:
+    name = keyword.removesuffix("=").replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    flags = {flag for each in click.get_current_context().command.params for flag in each.opts}
+    flag = next((each for each in (f"--{name}-column", f"-{name}") if each in flags), f"--{name}")
+    return flag if value is ... else f"{flag} {shlex.quote(str(value))}"
 
 
 class WithoutPandas:

@@ -13,9 +13,10 @@ from sqlsim.api.ratings import Ratings, Setting
 from sqlsim.api.similarity import Similarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.cli import flags
+from sqlsim.cli.frame import spelled
 from sqlsim.engines.opening import URL
 from sqlsim.engines.paths import engine_of
-from sqlsim.errors import Error, UnknownId
+from sqlsim.errors import Error, UnknownId, parts_of
 from sqlsim.lazy import cached_property
 from sqlsim.models.definition import Axis
 from sqlsim.models.labels import read_label
@@ -69,6 +70,7 @@ class Session:
             ratings = load(self.source, **self.columns(), **self.given(flags.FILE))
             if ratings.report and (left_out := ratings.report.left_out):
                 note(f"Left out {counted(left_out, 'row')} with no user, item or rating.")
+            note(*ratings.report.hints if ratings.report else ())
         return self._context.with_resource(ratings)
 
     def _refuse(self, section: str, because: str) -> None:
@@ -222,10 +224,11 @@ def is_database(source: str) -> bool:
     return path.suffix.lower() in (".db", ".duckdb", ".sqlite", ".sqlite3")
 
 
-def note(message: str) -> None:
+def note(*messages: str) -> None:
     """For the person, where it stays out of a pipe."""
     sys.stdout.flush()
-    click.echo(shown(message), err=True)
+    for message in messages:
+        click.echo(shown(spelled(parts_of(message))), err=True)
 
 
 def counted(number: int, noun: str) -> str:

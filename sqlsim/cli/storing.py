@@ -1,7 +1,7 @@
 """Commands that put things in a database, and look after them."""
 
 from dataclasses import asdict
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
@@ -13,7 +13,7 @@ from sqlsim.cli.session import Session, counted, is_database, note
 from sqlsim.compute.build import Report
 from sqlsim.compute.placement import Route
 from sqlsim.compute.refresh import refresh_each
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Remark, parts_of
 from sqlsim.query.standalone import MacroForm
 from sqlsim.results import Rows
 from sqlsim.store.ratings_table import IF_EXISTS
@@ -38,7 +38,7 @@ making = [*flags.metric, *flags.in_database]
     default=IF_EXISTS[0],
     help="When the database already has ratings.",
 )
-def load(source: str, database: str | None, db: str | None, if_exists: str) -> None:
+def load(source: str, database: str | None, db: str | None, if_exists: Any) -> None:
     """Load a ratings file into a database. Without one, only check the file."""
     if is_database(source):
         raise Error(
@@ -61,6 +61,7 @@ def load(source: str, database: str | None, db: str | None, if_exists: str) -> N
         if db or database
         else f"That makes {counted(report.loaded, 'rating')}. To keep them, add --db ratings.db.",
     )
+    note(*report.hints)
 
 
 @main.command(
@@ -124,7 +125,7 @@ def status(source: str) -> None:
     session.show(Rows(columns, rows), empty=empty)
     for each in found:
         if each.problem:
-            note(f"{each.name}: {each.problem}")
+            note(Remark(f"{each.name}: ", *parts_of(each.problem)))
 
 
 @main.command(example="sqlsim inspect films.db", shares=[flags.format, *flags.source])

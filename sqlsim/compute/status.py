@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlsim.compute.refresh import is_stale
 from sqlsim.engines.base import Database
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Remark
 from sqlsim.results import Rows
 from sqlsim.store import catalog, list_tables, tables
 from sqlsim.store.list_tables import ListTable
@@ -59,7 +59,7 @@ def _status(db: Database, entry: Entry) -> Status:
         elif entry.kind == "view":
             db.columns(db.dialect.quote(entry.name))  # fails if its source has gone
     except Error as error:
-        problem = str(error)
+        problem = Remark(*error.args)
     age = _age(built_at)
     return Status(
         entry.name, entry.kind, str(of), str(metric), source, k, rows, built_at, age, stale, problem

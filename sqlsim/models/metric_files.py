@@ -100,7 +100,7 @@ def _read(path: Path) -> Metric:
             else:
                 raise unknown("directive", keyword, ("param", "undefined", *TRAITS))
     except Error as error:
-        raise Error(f"{path}: {error}") from None
+        raise Error(f"{path}: ", *error.args) from None
     by_name = {parameter.name: parameter for parameter in parameters}
     return Metric(path, text, description, undefined, by_name, frozenset(traits))
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sqlsim.errors import Error, Part
+from sqlsim.errors import Error, Remark
 from sqlsim.reading.options import Options
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Staged:
     read: int
     left_out: int  # rows with an empty user, item or rating
     is_weight: bool = False  # the rating column says how much, and not how good
-    hints: tuple[tuple[Part, ...], ...] = ()  # doubts too slight to stop a load, as message parts
+    hints: tuple[Remark, ...] = ()  # doubts too slight to stop a load
 
 
 def read(source: object, connection: DuckDBPyConnection, options: Options) -> Staged:

@@ -1,11 +1,11 @@
 """What a caller may say about a source."""
 
 import codecs
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
 
-from sqlsim.errors import Error, Option
+from sqlsim.errors import Error, Option, unknown
 
 Column = str | int  # a name, or a position from 1
 
@@ -15,7 +15,7 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 
 @dataclass(frozen=True)
 class Options:
-    """How to read a source. `sqlsim.load` describes each option."""
+    """How to read a source. docs/loading.md describes each option."""
 
     user: Column | None = None
     item: Column | None = None
@@ -36,6 +36,16 @@ class Options:
     comments: bool | None = None
     sheet: str | int | None = None
     date_format: str | None = None
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in fields(cls)]
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        for name in keywords.keys() - cls.names():
+            raise unknown("option", name, cls.names(), " for reading")
+        return cls(**keywords)
 
     def __post_init__(self) -> None:
         if self.weight is False:

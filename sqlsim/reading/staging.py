@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import duckdb
 
+from sqlsim.errors import Remark
 from sqlsim.reading import Staged
 from sqlsim.reading.fields import PARSED, Field
 from sqlsim.reading.identifiers import Ids
@@ -41,7 +42,7 @@ def stage(table: Table, workspace: Workspace) -> Staged:
     )
     names = table.columns or {role: column_name(table, n) for role, n in roles.items()}
     columns = {field.noun: names[field.role] for field in fields}
-    hints = tuple(hint for field in fields for hint in field.doubts())
+    hints = tuple(Remark(*hint) for field in fields for hint in field.doubts())
     has_rating, is_weight = "rating" in roles, "weight" in columns
     return Staged(columns, has_rating, "time" in roles, read, read - staged, is_weight, hints)
 

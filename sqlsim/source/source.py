@@ -43,7 +43,7 @@ class Source:
         if self.duplicates is None:
             return "sum" if self.weight else "latest" if self.time else "mean"
         if self.duplicates not in DUPLICATES:
-            raise unknown("rule", self.duplicates, DUPLICATES, " for duplicates")
+            raise unknown("rule", self.duplicates, DUPLICATES, " for ", Option("duplicates"))
         if self.duplicates == "latest" and not self.time:
             latest = Option("duplicates", "latest")
             raise Error(latest, " needs a time column. Name one, or choose another rule.")

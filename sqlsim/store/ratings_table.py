@@ -70,9 +70,14 @@ class Incoming:
     def report(self, already_there: int = 0) -> LoadReport:
         staged = self.staged
         merged = staged.read - staged.left_out - self.loaded
-        hints = tuple(str(Error(*each)) for each in staged.hints)
         return LoadReport(
-            staged.columns, staged.read, staged.left_out, merged, self.loaded, already_there, hints
+            staged.columns,
+            staged.read,
+            staged.left_out,
+            merged,
+            self.loaded,
+            already_there,
+            staged.hints,
         )
 
     def copy_to(self, db: Database, table: str) -> None:
@@ -107,7 +112,7 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
         )
     db.require_writable()
     if if_exists not in IF_EXISTS:
-        raise unknown("choice", if_exists, IF_EXISTS, " for if_exists")
+        raise unknown("choice", if_exists, IF_EXISTS, " for ", Option("if_exists"))
     with db.transaction():
         existing = catalog.object_of(db, RATINGS, RATINGS)
         if existing and not (existing.ours and existing.kind == "table"):

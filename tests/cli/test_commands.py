@@ -89,6 +89,25 @@ def test_a_label_file_takes_the_reading_options(run, ask, db):
         assert ask(f"{line} --quote ''")[0]["title"] == '"Up'
 
 
+def test_an_export_takes_titles(run, db):
+    run(f"build {db} top -m jaccard -k 1")
+    for what in ("book.csv -m jaccard -k 1", f"{db} top"):
+        header, _, second, *_ = run(f"export {what} --labels titles.csv").stdout.splitlines()
+        assert header.startswith("id,title,neighbour_id,neighbour_title,score")
+        assert second.startswith("102,Film 102,103,Film 103,0.75")
+    assert (
+        "Leave out --labels" in run(f"export {db} top --labels titles.csv --mahout taste", 1).stderr
+    )
+
+
+def test_a_hint_names_the_flag(run, ask):
+    Path("anime.csv").write_text("user,item,rating\n1,a,-1\n1,b,9\n2,b,7\n")
+    for command in ("load", "inspect"):
+        assert "pass --missing -1" in run(f"{command} anime.csv").stderr
+    assert "missing=-1" in ask("load anime.csv")[0]["hints"][0]
+    assert run("load anime.csv --missing -1").stderr == ""
+
+
 def test_baskets_and_matrices(run, ask):
     Path("baskets.csv").write_text("tea,cup,pot\ntea,cup\ntea\n")
     assert "pass --baskets, with --user-column 1" in run("load baskets.csv", 1).stderr

@@ -6,11 +6,14 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_type_hints
 
 import click
 import pytest
 
+import sqlsim
 from sqlsim.cli import main
+from sqlsim.reading import Options
 from tests.cli.conftest import ROOT
 
 SQLSIM = [sys.executable, "-m", "sqlsim"]
@@ -106,7 +109,15 @@ def test_a_command_does_without_pandas_and_scipy():
 
 
 def test_a_users_own_words_are_not_taken_for_options(run):
-    assert "'min_overlap=2'" in run("neighbours book.csv --item min_overlap=2", 1).stderr
+    Path("odd.csv").write_text("1,2,or min_overlap=2\n")
+    assert "'or min_overlap=2'" in run("neighbours odd.csv --item 2", 1).stderr
+
+
+def test_each_reading_option_is_a_keyword_a_flag_and_in_the_docs():
+    page = (ROOT / "docs" / "loading.md").read_text(encoding="utf-8").partition("## Options")[2]
+    keywords, flags = get_type_hints(sqlsim.load), [each.name for each in COMMANDS["load"].params]
+    for name, kind in get_type_hints(Options).items():
+        assert (keywords[name], name in flags, f"`{name}`" in page) == (kind, True, True)
 
 
 @posix_only

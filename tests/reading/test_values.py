@@ -62,7 +62,7 @@ def test_a_code_far_from_the_scale_is_asked_about(stage_text):
 
 def test_minus_one_below_the_scale_gets_a_hint(stage_text):
     [hint] = column(stage_text, "rating", ["-1", "8", "10"]).staged.hints
-    assert "missing=-1" in str(Error(*hint))
+    assert "missing=-1" in hint
     assert not column(stage_text, "rating", ["-1", "0", "1"]).staged.hints
 
 

@@ -59,7 +59,7 @@ def test_zero_is_missing_only_when_said(stage_text):
 
 def test_a_matrix_of_mostly_zeros_gets_a_hint(stage_text):
     [hint] = stage_text("user,A,B,C\nAnn,0,0,3\nBob,1,0,0\n").staged.hints
-    assert "missing=0" in str(Error(*hint))
+    assert "missing=0" in hint
 
 
 def test_a_film_called_time_is_a_film(stage_text):
