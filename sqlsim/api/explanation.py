@@ -53,8 +53,7 @@ class Explanation:
         if self.shared:
             lines += [*self._table(a, b), ""]
             if any(step.name.startswith("sum_") for step in self.steps):
-                derived = f", turned into: {self.derivation}" * (self.derivation != "rating")
-                lines.append(f"x is a rating of {a} and y a rating of {b}{derived}")
+                lines.append(f"x ({a}) and y ({b}) = {self.derivation}")
                 if self.shifted:
                     lines.append("Each is less its lowest, which leaves the score as it is.")
         for name, expression, value in self.steps:
@@ -72,7 +71,7 @@ class Explanation:
     def _table(self, a: str, b: str) -> list[str]:
         table: list[tuple[str, ...]] = [("item" if self.of == "users" else "user", a, b, "x", "y")]
         table += [(str(rater), *map(_number, rest)) for rater, *rest in self.shared[:MOST_SHOWN]]
-        if self.derivation == "rating" and not self.shifted:
+        if all((each.a, each.b) == (each.x, each.y) for each in self.shared):
             table = [row[:3] for row in table]  # x and y would only repeat the ratings
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         more = [f"... and {self.overlap - MOST_SHOWN} more"] * (self.overlap > MOST_SHOWN)
@@ -119,7 +118,7 @@ def explain(place: Place, definition: Definition, a: Any, b: Any) -> Explanation
         score,
         because,
         plan.shifts,
-        prose.derivation(formula, of),
+        prose.derivation(formula, of, place.schema.kind),
     )
 
 

@@ -3,6 +3,7 @@
 import re
 
 from sqlsim.models.formula import Formula
+from sqlsim.models.metric_files import Kind
 from sqlsim.query.expressions import balanced, substitute
 
 WINDOW = r" OVER \(PARTITION BY id(?:, neighbour_id)? ORDER BY (?:rating|value) ASC\)"
@@ -49,9 +50,10 @@ def meaning(name: str, of: str, a: str, b: str) -> str:
     }[statistic or name]
 
 
-def derivation(formula: Formula, of: str) -> str:
+def derivation(formula: Formula, of: str, kind: Kind) -> str:
     """How a rating becomes x or y."""
     names = {"user_bias": "user's bias", "item_bias": "item's bias"}
+    names["rating"] = {"ratings": "rating", "weights": "weight", "pairs": "1"}[kind]
     for side, owner in (("entity", of[:-1]), ("rater", _other(of)), ("global", "")):
         whose = f"{owner}'s" if owner else "overall"
         names |= {f"{side}_{name}": f"{whose} {name}" for name in ("count", "total", "mean")}

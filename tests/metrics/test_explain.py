@@ -94,8 +94,8 @@ def test_the_working_is_in_a_textbooks_language(of):
 @pytest.mark.parametrize(
     ("metric", "of", "said"),
     [
-        ("adjusted_cosine", "users", "turned into: rating - overall mean"),
-        ("adjusted_cosine", "items", "turned into: rating - user's mean"),
+        ("adjusted_cosine", "users", "x (user 1) and y (user 5) = rating - overall mean"),
+        ("adjusted_cosine", "items", "y (item 103) = rating - user's mean"),
         ("spearman", "users", "last place of its tie) / 2, among the ratings in common"),
         ("jaccard", "users", "y_count = all the items of user 5 = 6"),
         ("lift", "items", "users = all the users = 5"),
@@ -105,3 +105,8 @@ def test_the_working_is_in_a_textbooks_language(of):
 def test_the_working_says_where_its_numbers_come_from(metric, of, said):
     pair = (1, 5) if of == "users" else (101, 103)
     assert said in str(sqlsim.load(TEXTBOOK).similarity(metric, of).explain(*pair))
+
+
+def test_a_weight_is_not_called_a_rating():
+    working = sqlsim.load(TEXTBOOK, weight=True).similarity("cosine").explain(101, 103)
+    assert "x (item 101) and y (item 103) = weight\n" in str(working)
