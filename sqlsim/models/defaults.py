@@ -18,7 +18,7 @@ class Tuning:
 TUNING = Tuning(voters=20, prior=0.25, power=2, shares=True)
 PENALTIES: dict[str, float | str] = {"item": 3.0, "user": 5.0}  # on a prediction's biases
 
-WEIGHTS = {"exponent": 0.1, "shrinkage": 20}  # or a few bulk orders would decide every list
+WEIGHTS = {"exponent": 0, "shrinkage": 20}  # a few bulk orders would decide every list
 
 # The metric and its parameters when none is named, by the kind of data and what is compared.
 METRICS: dict[tuple[str, str], tuple[str, dict[str, float]]] = {

@@ -24,6 +24,7 @@ def test_one_bulk_order_does_not_decide_the_default_for_weights():
     rows = [(user, item, 1) for user in range(5) for item in ("tea", "cup")]
     rows += [(user, item, 1) for user in (5, 6, 7) for item in ("tea", "bolt")]
     rows += [(8, "tea", 5000), (8, "bolt", 5000)]
-    ratings, default = sqlsim.load(rows), define(None, "items", "weights", {})
-    assert ratings.similarity(str(default)).neighbours("cup")[0].score > 0.1
-    assert ratings.similarity(str(default), exponent=1).neighbours("cup")[0].score < 0.001
+    score = sqlsim.load([row[:2] for row in rows]).similarity().between("cup", "tea")
+    weighted = sqlsim.load(rows, weight=True)
+    assert weighted.similarity().between("cup", "tea") == pytest.approx(score)
+    assert weighted.similarity(exponent=1).between("cup", "tea") < score / 100
