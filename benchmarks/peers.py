@@ -137,8 +137,10 @@ def read(connection, threads, binary=False):
         columns = [pa.chunked_array([rows[name]]) for name in rows.dtype.names]
     elif not isinstance(connection, duckdb.DuckDBPyConnection):
         query = "COPY ratings (item_id, user_id, rating) TO STDOUT (FORMAT csv, HEADER)"
+        text = io.BytesIO()
         with connection.cursor().copy(query) as copy:
-            text = io.BytesIO(b"".join(copy))
+            text.writelines(copy)  # joining them would keep every row's buffer, at twice the time
+        text.seek(0)
         options = csv.ConvertOptions(column_types={"rating": pa.float32()})
         columns = csv.read_csv(text, convert_options=options).columns
     else:

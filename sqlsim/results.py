@@ -93,6 +93,20 @@ class Rows(list[R], Generic[R]):
         )
         return Rows([name for pair in names for name in pair], rows)
 
+    def instances(self, model: Any, field: str = "pk") -> list[Any]:
+        """The Django objects that the rows name, in order and in one query.
+
+        `model` may be a QuerySet. Each object has its row as `.sqlsim`.
+
+        >>> picks.recommend(7).instances(Product)
+        """
+        from sqlsim.django.querysets import instances
+
+        for column in ("neighbour_id", "item", "id"):
+            if column in self.columns:
+                return instances(self, self.columns.index(column), model, field)
+        raise unknown("column", "item", self.columns)
+
     def to_dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self]
 

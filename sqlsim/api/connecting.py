@@ -19,6 +19,7 @@ from sqlsim.models.parameters import count
 from sqlsim.progress import working
 from sqlsim.reading.options import Column, Options
 from sqlsim.source.checks import refuse_all_text, refuse_repeats
+from sqlsim.source.frameworks import is_django, source_of
 from sqlsim.source.place import locate
 from sqlsim.source.source import Duplicates, Source, with_guessed_columns
 from sqlsim.store import catalog, ratings_table
@@ -125,7 +126,8 @@ def connect(
 ) -> Ratings:
     """Use ratings where they are, in a table or a query. Nothing is created or changed.
 
-    `db` is a path, a URL or a connection. A `rating` says how good, and a `weight` how much.
+    `db` is a path, a URL or a connection, or alone a Django model or QuerySet. A `rating` says
+    how good, and a `weight` how much.
     `rating=False` or `time=False` ignores a column that would be recognised by its name.
 
     >>> sqlsim.connect("shop.db", "order_lines", user="order_id", item="sku", weight="quantity")
@@ -134,6 +136,10 @@ def connect(
         raise Error("Give a table or a query, not both.")
     if _is_parquet(db) and table is None and query is None:
         db, table = ":memory:", db
+    if is_django(db) and table is None and query is None:
+        from sqlsim.django.querysets import connection_of
+
+        db, table = connection_of(db), db
     database = open_database(db, read_only)
     if read_only:
         database.cannot_write = "This connection is read-only. Connect without read_only to write."
@@ -177,8 +183,6 @@ def _source(
         names = {role: getattr(column, "name", column) for role, column in columns.items()}
         source = Source(table, schema, query, **names)
     else:
-        from sqlsim.source.selects import source_of
-
         source = source_of(query if table is None else table, columns, db.dialect)
     source = source and with_guessed_columns(source, db)
     return source and replace(source, **ignored)

@@ -1,6 +1,7 @@
 """Models and QuerySets as sources and filters, and results as model instances."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist, FieldError
@@ -29,15 +30,20 @@ def ids_text(given: Any, dialect: Dialect) -> str:
     return _text(rows.values("pk") if rows._fields is None else rows, dialect)
 
 
-def source_of(given: Any, columns: Mapping[str, Any], dialect: Dialect) -> dict[str, Any]:
+def source_fields(given: Any, columns: Mapping[str, Any], dialect: Dialect) -> dict[str, Any]:
     """The fields of a source. `columns` maps each role to a field, a lookup or an annotation."""
     rows = queryset_of(given)
+    if rows.query.combinator:
+        raise Error(
+            f"Django cannot name the columns of a {rows.query.combinator}. Combine the QuerySets"
+            " with | and &, or give the query as SQL."
+        )
     paths = {role: _path(column) for role, column in columns.items() if column is not None}
     own = {role: _own_field(rows.model, path) for role, path in paths.items()}
     is_table = _is_whole_table(rows) and all(own.values())
-    if is_table or rows.query.combinator:  # a union takes no more annotations
-        names = {role: field.column if field else paths[role] for role, field in own.items()}
-        fields = {field.column: field for field in rows.model._meta.concrete_fields}
+    fields = {field.column: field for field in rows.model._meta.concrete_fields}
+    if is_table:
+        names = {role: field.column for role, field in own.items()}
     else:
         names = {role: f"sqlsim_{role}" for role in paths}
         wanted = {names[role]: F(path) for role, path in paths.items()}
@@ -47,25 +53,28 @@ def source_of(given: Any, columns: Mapping[str, Any], dialect: Dialect) -> dict[
             rows = rows.annotate(**wanted) if needs_others else rows.values(**wanted)
         except FieldError as error:
             raise Error(f"{rows.model.__name__}: {error}") from None
-        fields = {field.column: field for field in rows.model._meta.concrete_fields}
         fields |= {name: rows.query.annotations[name].output_field for name in wanted}
     uuids = [name for name, field in fields.items() if _is_uuid(field)]
     where = {"table": rows.model._meta.db_table} if is_table else {"query": _text(rows, dialect)}
     return where | names | {"hex_uuids": tuple(uuids) if dialect.name == "sqlite" else ()}
 
 
-def instances(ids: Iterable[Any], given: Any, field: str) -> dict[Any, Any]:
-    """The object that has each id, where there is one, in one query."""
+def instances(found: Sequence[Any], column: int, given: Any, field: str) -> list[Any]:
+    """The object for each row's id, where there is one, with that row as its `sqlsim`."""
     rows = queryset_of(given)
     meta = rows.model._meta
     try:
         key = meta.pk if field == "pk" else meta.get_field(field)
     except FieldDoesNotExist as error:
         raise Error(f"{error}.") from None
-    held = {each: key.to_python(each) for each in ids}
-    found = rows.filter(**{f"{field}__in": list(held.values())})
-    by_key = {getattr(each, key.attname): each for each in found}
-    return {each: by_key[value] for each, value in held.items() if value in by_key}
+    ids = [key.to_python(row[column]) for row in found]
+    by_id = {getattr(each, key.attname): each for each in rows.filter(**{f"{field}__in": ids})}
+    objects = []
+    for row, id in zip(found, ids, strict=True):
+        if id in by_id:
+            objects.append(copy(by_id[id]))  # several rows may name one object
+            objects[-1].sqlsim = row
+    return objects
 
 
 def _path(column: Any) -> str:
@@ -83,7 +92,7 @@ def _is_uuid(field: Any) -> bool:
 
 def _is_whole_table(rows: Any) -> bool:
     query = rows.query
-    narrowed = query.where or query.is_sliced or query.distinct or query.combinator
+    narrowed = query.where or query.is_sliced or query.distinct
     return not (narrowed or query.annotations or query.extra or '"' in rows.model._meta.db_table)
 
 

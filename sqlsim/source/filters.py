@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlsim.errors import Error, Option
 from sqlsim.query.user_sql import single_select, with_values
+from sqlsim.source.frameworks import query_text
 from sqlsim.source.ids import Ids
 from sqlsim.source.place import Place
 
@@ -136,8 +137,6 @@ def _query(here: Place, role: str, given: Any) -> str | None:
         if LIKE_A_QUERY.match(text) and re.search(r"[?]|%s|\$1", text):
             return single_select(with_values(text, [values], dialect))
     if not isinstance(given, PLAIN):
-        from sqlsim.source.selects import query_text
-
         text = query_text(given, dialect)
         return text and single_select(text)
     if isinstance(given, str) and (role != "exclude" or LIKE_A_QUERY.match(given)):

@@ -24,7 +24,7 @@ TYPES: dict[str, Any] = {
 }
 
 
-def source_of(source: Any, columns: dict[str, Any], dialect: Dialect) -> Source:
+def selected_source(source: Any, columns: dict[str, Any], dialect: Dialect) -> Source:
     """`columns` maps each role to a name, a Column or a model's attribute."""
     inspected = sa.inspect(source, raiseerr=False)
     attributes: dict[str | None, str] = {}
@@ -47,12 +47,6 @@ def source_of(source: Any, columns: dict[str, Any], dialect: Dialect) -> Source:
         if isinstance(column.type, sa.Uuid) and column.type.as_uuid
     ]
     return replace(named, **names, hex_uuids=tuple(uuids) if dialect.name == "sqlite" else ())
-
-
-def query_text(given: Any, dialect: Dialect) -> str | None:
-    """The SQL of a query object. It goes by the class, as a data frame's columns are attributes."""
-    is_query = hasattr(type(given), "compile") or hasattr(type(given), "statement")
-    return compiled(given, dialect) if is_query else None
 
 
 def compiled(query: Any, dialect: Dialect) -> str:

@@ -127,5 +127,6 @@ def written(
         return
     with db.transaction():
         require_current(db, name, replacing)
-        db.insert(writing.start_afresh(db, name, columns, kind), rows)
+        with writing.afresh(db, name, columns, kind) as table:
+            db.insert(table, rows)
         yield len(rows)

@@ -8,8 +8,9 @@ from sqlsim.store import catalog, migrations
 from sqlsim.store.catalog import ITEMS
 
 
-def start_afresh(db: Database, name: str, columns: dict[str, str], kind: str) -> str:
-    """Inside a transaction, leave an empty table keyed on its first column and rank.
+@contextmanager
+def afresh(db: Database, name: str, columns: dict[str, str], kind: str) -> Iterator[str]:
+    """Inside a transaction, an empty table to fill. It is keyed on its first column and rank.
 
     The indexes and grants that the user has put on an earlier one stay.
     """
@@ -20,36 +21,38 @@ def start_afresh(db: Database, name: str, columns: dict[str, str], kind: str) ->
     if earlier and earlier.kind == "table":
         found = db.columns(db.qualified(earlier))
         if columns.keys() <= found.keys():
-            changed = {c: type_ for c, type_ in columns.items() if not _same(found[c], type_)}
-            if db.empty(earlier, name, changed):
-                return table
+            retyped = {c: to for c, to in columns.items() if found[c].lower() != to.lower()}
+            if db.empty(earlier, name, retyped):
+                yield table
+                return
             columns, attachments = found | columns, db.attachments(earlier)
     if earlier:
         db.drop(earlier)
-    _create(db, name, columns, kind)
-    for statement in attachments:
+    indexes = _create(db, name, columns, kind)
+    yield table
+    for statement in (*indexes, *attachments):  # quicker to make over rows than to fill
         db.rows(statement)
-    return table
 
 
-def _same(found: str, wanted: str) -> bool:
-    return found.lower() == wanted.lower()
-
-
-def _create(db: Database, name: str, columns: dict[str, str], kind: str) -> None:
-    quote, first = db.dialect.quote, next(iter(columns))
-    parts = [f"{quote(column)} {declared}".strip() for column, declared in columns.items()]
-    if db.dialect.indexed:
-        # A column store needs no key: the rows arrive sorted, and it skips to them by their range.
-        parts.append(f"PRIMARY KEY ({first}, rank)")
-    db.rows(f"CREATE TABLE {quote(name)} /* {MARK} */ ({', '.join(parts)}){db.dialect.clustered}")
+def _create(db: Database, name: str, columns: dict[str, str], kind: str) -> list[str]:
+    """Make the table, and give the statements that will index it."""
+    dialect, table, indexes = db.dialect, db.dialect.quote(name), []
+    parts = [f"{dialect.quote(column)} {declared}".strip() for column, declared in columns.items()]
+    key = f"PRIMARY KEY ({next(iter(columns))}, rank)"
+    # A column store needs no key: the rows arrive sorted, and it skips to them by their range.
+    if dialect.clustered:
+        parts.append(key)
+    elif dialect.indexed:
+        indexes.append(f"ALTER TABLE {table} ADD {key}")
+    db.rows(f"CREATE TABLE {table} /* {MARK} */ ({', '.join(parts)}){dialect.clustered}")
     db.mark("table", name)
-    if kind == ITEMS and db.dialect.indexed:
-        covered = ", ".join(dict.fromkeys(["rank", *columns]))
-        db.rows(f"CREATE INDEX {quote(f'{name}_by_rank')} ON {quote(name)} ({covered})")
+    if kind == ITEMS and dialect.indexed:
+        covered = ", ".join(map(dialect.quote, dict.fromkeys(["rank", *columns])))
+        indexes.append(f"CREATE INDEX {dialect.quote(f'{name}_by_rank')} ON {table} ({covered})")
         for entry in catalog.entries(db):
             if catalog.items_table(entry.name) == name and not entry.inherited:
                 db.share_readers(entry.name, name)
+    return indexes
 
 
 def _drop_companion(db: Database, name: str, kind: str) -> None:
@@ -65,9 +68,9 @@ def written_in_place(
     table = db.dialect.quote(name)
     with db.computed(sql) as computed, db.transaction():
         if db.transactional:
-            start_afresh(db, name, columns, kind)
             rows = f"SELECT * FROM {computed} ORDER BY 1 ASC, rank ASC"
-            db.rows(f"INSERT INTO {table} ({', '.join(columns)}) {rows}")
+            with afresh(db, name, columns, kind):
+                db.rows(f"INSERT INTO {table} ({', '.join(columns)}) {rows}")
         else:
             if earlier := catalog.replaceable(db, name, kind):
                 db.drop(earlier)

@@ -118,14 +118,10 @@ def async_engine(place, driver):
 
 class Django(Host):
     def __init__(self, place):
-        import django
-        from django.conf import settings
         from django.db import connections
         from django.utils.connection import ConnectionProxy
 
-        if not settings.configured:
-            settings.configure()
-            django.setup()
+        start_django()
         self.alias = f"shop_{next(ALIASES)}"
         listed = connections.configure_settings({"default": django_database(place)})
         connections.settings[self.alias] = listed["default"]
@@ -147,6 +143,15 @@ class Django(Host):
     def rollback(self):
         self.handle.set_rollback(True)
         self.commit()
+
+
+def start_django():
+    import django
+    from django.conf import settings
+
+    if not settings.configured:
+        settings.configure(INSTALLED_APPS=["sqlsim.django", "tests.engines"], USE_TZ=True)
+        django.setup()
 
 
 def django_database(place):

@@ -34,3 +34,14 @@ def test_indexes_and_grants_stay(database, engine, route, change):
     assert ("backwards",) in database.rows(INDEXES[engine])
     if engine == "postgres":
         assert database.rows(f"SELECT has_table_privilege('{role}', 'near', 'SELECT')") == [(True,)]
+
+
+@pytest.mark.parametrize("engine", ["postgres"])
+def test_a_tables_readers_may_read_a_companion_that_it_gains(database):
+    items, role = database.ratings(TEXTBOOK).similarity("cosine"), database.name()
+    items.build("near")
+    database.rows(f"CREATE ROLE {role}; GRANT SELECT ON near TO {role}")
+    database.rows("DROP TABLE sqlsim_items_near")
+    items.build("near")
+    may_read = f"SELECT has_table_privilege('{role}', 'sqlsim_items_near', 'SELECT')"
+    assert database.rows(may_read) == [(True,)]

@@ -108,3 +108,34 @@ def test_a_temporary_table_hides_nothing_from_uninstall(tenants):
     tenants.ratings.uninstall()
     assert list(tenants.dump(tenants.shared)) == ["reviews"]
     assert tenants.rows("SELECT * FROM near") == [(42,)]
+
+
+def test_an_old_object_follows_its_connections_search_path(tenants):
+    def answers(rows, metric):
+        expected = right_list(rows, metric, "items", 101, k=2)
+        return tenants.near.neighbours(101, 2, complete=False) == expected
+
+    live = tenants.ratings.similarity("cosine")
+    assert answers(TEXTBOOK, "cosine")
+    tenants.ratings.similarity("euclidean").build("near", k=2)
+    assert answers(THEIRS, "euclidean")
+    assert tenants.near.k == 2
+    theirs = live.predict(2, 105).rating
+    tenants.use(tenants.shared)
+    assert answers(TEXTBOOK, "cosine")
+    assert tenants.near.k == 3
+    assert live.predict(2, 105).rating != pytest.approx(theirs)
+
+
+def test_loaded_ratings_further_along_the_path_are_never_changed(tenants):
+    tenants.use(tenants.shared)
+    sqlsim.load(TEXTBOOK, db=tenants.database.connection)
+    tenants.use(tenants.acme, tenants.shared)
+    ratings = sqlsim.connect(tenants.database.connection)
+    for write in (lambda: ratings.add([(9, 101, 1.0)]), lambda: ratings.remove(1)):
+        with pytest.raises(sqlsim.Error, match="first schema"):
+            write()
+    sqlsim.load(THEIRS, db=tenants.database.connection, if_exists="replace").add([(9, 101, 1.0)])
+    assert tenants.rows("SELECT count(*) FROM ratings") == [(len(THEIRS) + 1,)]
+    assert tenants.rows(f"SELECT count(*) FROM {tenants.shared}.ratings") == [(len(TEXTBOOK),)]
+    assert tenants.rows(f"SELECT count(*) > 0 FROM {tenants.shared}.user_pearson") == [(True,)]

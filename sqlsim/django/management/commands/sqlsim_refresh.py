@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
+
+import sqlsim
+from sqlsim.compute.build import Report
+from sqlsim.django.management.reporting import Reporting
+
+
+class Refresh(Reporting):
+    help = "Bring stored tables up to date: those named, or all."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("names", nargs="*")
+        parser.add_argument("--force", action="store_true", help="even from an empty source")
+        parser.add_argument("--database", default=DEFAULT_DB_ALIAS, choices=list(connections))
+
+    def write_tables(self, options: dict[str, Any]) -> list[Report]:
+        with sqlsim.connect(connections[options["database"]]) as ratings:
+            return ratings.refresh(*options["names"], force=options["force"])
+
+
+Command = Refresh

@@ -1,0 +1,196 @@
+"""Django's connection, models and QuerySets."""
+
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from decimal import Decimal
+from io import StringIO
+from uuid import UUID
+
+import pytest
+
+import sqlsim
+from tests import databases
+from tests.cases import TEXTBOOK
+from tests.embedding.shops import check, right_list
+from tests.engines.hosts import django_database, start_django
+
+pytest.importorskip("django")
+start_django()
+
+from django.core.management import CommandError, call_command  # noqa: E402
+from django.db import connection, connections, models, transaction  # noqa: E402
+
+import sqlsim.django  # noqa: E402
+
+pytestmark = pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+ROWS = [(user, UUID(int=item << 100), rating) for user, item, rating in TEXTBOOK]
+PRODUCTS = sorted({item for _, item, _ in ROWS})
+FIRST = PRODUCTS[0]
+NOTE = "100% \\ 'x' %s ? $1; --"
+WHEN = datetime(2020, 1, 2, tzinfo=UTC)
+FIELDS = {"user": "author", "item": "product", "rating": "stars"}
+
+
+class Product(models.Model):
+    id = models.UUIDField(primary_key=True)
+    in_stock = models.BooleanField()
+    price = models.DecimalField(max_digits=5, decimal_places=2, default=Decimal("1.50"))
+
+    class Meta:
+        ordering = ("-id",)
+
+
+class Review(models.Model):
+    author = models.IntegerField(db_column="customer_id")
+    product = models.ForeignKey(Product, models.CASCADE)
+    stars = models.FloatField()
+    note = models.TextField(default=NOTE)
+    written = models.DateTimeField(default=WHEN)
+
+
+def good_reviews():
+    return Review.objects.filter(stars__gt=2)
+
+
+@pytest.fixture(autouse=True)
+def place(engine, request, tmp_path):
+    place = tmp_path / "shop.db"
+    if engine == "postgres":
+        server = databases.Postgres(request)
+        place = server.url()
+        server.close()
+    connections.settings.update(connections.configure_settings({"default": django_database(place)}))
+    connections["default"] = connections.create_connection("default")
+    with connection.schema_editor() as editor:
+        editor.create_model(Product)
+        editor.create_model(Review)
+    Product.objects.bulk_create(Product(id, at % 2 == 0) for at, id in enumerate(PRODUCTS))
+    Review.objects.bulk_create(Review(author=u, product_id=i, stars=r) for u, i, r in ROWS)
+    yield place
+    connection.close()
+
+
+def expected(rows=ROWS, k=None):
+    return right_list(rows, "cosine", "items", FIRST, k)
+
+
+SOURCES = {
+    "model": lambda: sqlsim.connect(Review),
+    "manager": lambda: sqlsim.connect(Review.objects, **FIELDS),
+    "connection": lambda: sqlsim.connect(
+        connection, Review, user=Review.author, item=Review.product, rating=Review.stars
+    ),
+    "values written out": lambda: sqlsim.connect(
+        Review.objects.select_related("product").filter(
+            note=NOTE, note__contains="0% \\", written__gte=WHEN, product__price__gt=Decimal("1.25")
+        ),
+        user="author",
+        item="product__id",
+        rating="stars",
+    ),
+    "guessed": lambda: sqlsim.connect(Review.objects.filter(stars__gt=0).order_by("product")),
+    "grouped": lambda: sqlsim.connect(
+        Review.objects.values("author", "product").annotate(total=models.Sum("stars")),
+        **FIELDS | {"rating": "total"},
+    ),
+    "distinct": lambda: sqlsim.connect(
+        Review.objects.filter(product__review__stars__gt=0).distinct(), **FIELDS, duplicates="sum"
+    ),
+    "sliced": lambda: sqlsim.connect(Review.objects.order_by("id")[:21], **FIELDS),
+    "either": lambda: sqlsim.connect(good_reviews() | Review.objects.filter(stars=2), **FIELDS),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_table_from_a_queryset_is_refreshed_with_no_django(place, source):
+    near = SOURCES[source]().similarity("cosine").build("near")
+    assert near.neighbours(FIRST) == expected()
+    Review.objects.filter(author=5).delete()
+    with sqlsim.connect(place) as from_cron:
+        from_cron.stored("near").refresh()
+    assert near.neighbours(FIRST) == expected([row for row in ROWS if row[0] != 5])
+
+
+def test_live_answers_and_every_route_agree_with_the_reference():
+    check(sqlsim.connect(good_reviews(), **FIELDS), [row for row in ROWS if row[2] > 2])
+
+
+def test_querysets_are_filters_and_are_never_fetched():
+    live = sqlsim.connect(Review).similarity("cosine")
+    in_stock = Product.objects.filter(in_stock=True)
+    stocked = [row for row in expected() if row[0] in PRODUCTS[::2]]
+    for each in (live, live.build("near")):
+        assert each.neighbours(FIRST, among=in_stock) == stocked
+        assert each.neighbours(FIRST, exclude=Product.objects.exclude(in_stock=True)) == stocked
+        both = in_stock.order_by().union(Product.objects.filter(in_stock=False).order_by())
+        assert each.neighbours(FIRST, among=both) == expected()
+        assert each.neighbours(FIRST, among=Product.objects) == expected()
+        assert each.neighbours(FIRST, among=Product.objects.none()) == []
+        assert [row.id for row in each.neighbours(FIRST, among=in_stock[:1])] == PRODUCTS[-1:]
+        theirs = Review.objects.filter(author=1).values_list("product", flat=True)
+        assert {row.id for row in each.neighbours(FIRST, among=theirs)} == set(PRODUCTS[1:3])
+        assert len(each.recommend(1, one_per=Product.objects.values_list("pk", "in_stock"))) == 2
+    assert in_stock._result_cache is None
+
+
+def test_results_become_instances_in_order_in_one_query():
+    from django.test.utils import CaptureQueriesContext
+
+    items = sqlsim.connect(Review).similarity("cosine")
+    found, listed = items.neighbours(FIRST), items.recommend(1)
+    with CaptureQueriesContext(connection) as queries:
+        products = found.instances(Product)
+    assert len(queries) == 1
+    assert [(each.id, each.sqlsim.score) for each in products] == [row[:2] for row in expected()]
+    stocked = listed.instances(Product.objects.filter(in_stock=True))
+    assert [each.id for each in stocked] == [r.item for r in listed if r.item in PRODUCTS[::2]]
+
+
+def test_one_object_outlasts_connections_threads_and_a_fork():
+    def answer(_=None):
+        assert near.neighbours(FIRST) == expected()
+        assert Product.objects.count() == 7
+        connection.close()
+
+    near = sqlsim.django.stored("near")  # before there is such a table
+    sqlsim.connect(Review).similarity("cosine").build("near")
+    answer()
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(answer, range(9)))
+    near.neighbours(FIRST)  # which opens the connection that the child inherits
+    child = multiprocessing.get_context("fork").Process(target=answer)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    answer()
+
+
+def test_work_inside_atomic_is_undone_with_it():
+    near = sqlsim.connect(Review).similarity("cosine").build("near")
+    with pytest.raises(KeyError), transaction.atomic():
+        near.drop()  # before Django itself has sent anything
+        raise KeyError
+    with pytest.raises(KeyError), transaction.atomic():
+        Review.objects.filter(author=5).delete()
+        near.refresh()
+        assert near.neighbours(FIRST) == expected([row for row in ROWS if row[0] != 5])
+        raise KeyError
+    assert near.neighbours(FIRST) == expected()
+
+
+def test_commands_build_and_refresh():
+    said, source = StringIO(), f"{__name__}.good_reviews"
+    call_command("sqlsim_build", "near", source, **FIELDS, metric="cosine", k=2, stdout=said)
+    Review.objects.filter(author=5).delete()
+    call_command("sqlsim_refresh", stdout=said)
+    rows = [row for row in ROWS if row[0] != 5 and row[2] > 2]
+    assert sqlsim.django.stored("near").neighbours(FIRST, 2) == expected(rows, 2)
+    assert [line[:11] for line in said.getvalue().splitlines()] == ["near: wrote"] * 2
+    for arguments, message in (
+        (["sqlsim_build", "near", "shop.Nothing"], "no model's label"),
+        (["sqlsim_build", "near", source, "--user=writer"], "'writer'.*author"),
+        (["sqlsim_refresh", "far"], "no stored table 'far'"),
+    ):
+        with pytest.raises(CommandError, match=message):
+            call_command(*arguments)
