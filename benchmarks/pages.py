@@ -57,7 +57,11 @@ def _calls(db, top):
     items = [id for (id,) in full]
     for among, named in ((None, ""), (IN_STOCK, ", in stock")):
         also = f" AND neighbour_id IN ({among})" if among else ""
-        for who, at in (("a light user", 0), ("the median user", len(users) // 2), ("the heaviest", -1)):
+        for who, at in (
+            ("a light user", 0),
+            ("the median user", len(users) // 2),
+            ("the heaviest", -1),
+        ):
             owned = f"SELECT item_id FROM ratings WHERE user_id = {users[at][0]}"
             call = partial(top.recommend, users[at][0], among=among)
             yield f"List for {who}{named}", call, SUM.format(owned=owned, also=also)
@@ -78,7 +82,10 @@ def _calls(db, top):
 def timings(bench: Bench, engine: str, data: str):
     with _opened(bench, engine, data) as db:
         ratings = connect(db)
-        for name, model in (("recommender", ratings.recommender()), ("default", ratings.similarity())):
+        for name, model in (
+            ("recommender", ratings.recommender()),
+            ("default", ratings.similarity()),
+        ):
             for work, call, sql in _calls(db, model.build("top")):
                 by_hand = [lambda sql=sql: db.execute(sql).fetchall()] if sql else []
                 ours, *theirs = race(call, *by_hand, rounds=30, patience=0.15)
@@ -88,7 +95,9 @@ def timings(bench: Bench, engine: str, data: str):
 def pages(bench: Bench):
     for engine in ENGINES:
         for data in SIZES:
-            found = [each for each in timings(bench, engine, data) if each[1].work.startswith("List")]
+            found = [
+                each for each in timings(bench, engine, data) if each[1].work.startswith("List")
+            ]
             for model in ("recommender", "default"):
                 lists = [result for name, result in found if name == model]
                 lists.sort(key=lambda result: result.ours / result.theirs)

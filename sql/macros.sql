@@ -79,6 +79,10 @@ round(ln({{ total }} + 1e-300) * 1e12)
 {{ tied("score") }} DESC, place ASC, {{ ascending("item_id", "items") }}
 {%- endmacro %}
 
+{% macro strongest_first() -%}
+{{ tied("vote") }} DESC, {{ ascending("reason", of) }}
+{%- endmacro %}
+
 {# Conditions to follow another, for the caller's filters. #}
 {% macro allowed(column, among, exclude) -%}
 {% if among %} AND {{ column }} IN ({{ among }}){% endif %}

@@ -1,13 +1,13 @@
 -- The items that the user likes. A disliked one promotes nothing.
 SELECT
     {% if everyone %}
-    {{ user_key }} AS user_id,
+    rater AS user_id,
     {% endif %}
-    {{ item_key }} AS item_id,
+    id,
     {% if learned and learned.memory and source.time %}
     -- A recent item has more say.
     {{ learned.memory }} / (CAST({{ learned.memory }} AS DOUBLE) - 1 + rank() OVER (
-        {{ "PARTITION BY " ~ user_key ~ " " if everyone }}ORDER BY rated_at DESC NULLS LAST
+        {{ "PARTITION BY rater " if everyone }}ORDER BY rated_at DESC NULLS LAST
     )) *
     {% endif %}
     {% if learned and learned.unit and source.kind != "pairs" %}
@@ -16,4 +16,8 @@ SELECT
     CAST(1 AS DOUBLE) AS strength
     {% endif %}
 FROM _ratings
-WHERE {{ user_key }} {{ users }}{{ " AND " ~ likes("rating") if source.kind == "ratings" }}
+{% if reach != "user" %}
+WHERE rater {{ users }}{{ " AND " ~ likes("rating") if source.kind == "ratings" }}
+{% elif source.kind == "ratings" %}
+WHERE {{ likes("rating") }}
+{% endif %}

@@ -7,5 +7,5 @@ WHERE id IN (SELECT id FROM _nearby)
 {% elif reach == "user" %}
 WHERE {{ user_key }} {{ users }}
 {% elif reach == "similar users" %}
-WHERE id IN (SELECT neighbour_id FROM _weights)
+WHERE id IN (SELECT neighbour_id FROM _weights WHERE id {{ users }})
 {% endif %}

@@ -1,11 +1,11 @@
 {% if basket %}
 -- The items that vote, each with its say.
-SELECT DISTINCT item_id, CAST(strength AS DOUBLE) AS strength FROM _basket
+SELECT DISTINCT item_id AS id, CAST(strength AS DOUBLE) AS strength FROM _basket
 WHERE strength > 0
 {% if users %}
 UNION ALL
-SELECT item_id, strength FROM _liking
-WHERE item_id NOT IN (SELECT item_id FROM _basket WHERE item_id IS NOT NULL)
+SELECT id, strength FROM _liking
+WHERE id NOT IN (SELECT item_id FROM _basket WHERE item_id IS NOT NULL)
 {% endif %}
 {% else %}
 {% include "stages/liking.sql" %}

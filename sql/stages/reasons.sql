@@ -10,6 +10,6 @@ FROM (
         row_number() OVER strongest AS turn
     FROM _votes
     WHERE ({{ pair }}) IN (SELECT {{ pair }} FROM {{ ref("ranked_lists" if everyone else "listed") }})
-    WINDOW strongest AS (PARTITION BY {{ pair }} ORDER BY {{ tied("vote") }} DESC, {{ ascending("reason", of) }})
+    WINDOW strongest AS (PARTITION BY {{ pair }} ORDER BY {{ strongest_first() }})
 ) AS ordered
 WHERE turn = 1

@@ -1,13 +1,5 @@
 -- @inline
--- What a neighbour's vote is worth{{ ". Shared out, each id's list has the same say" if tuning.shares }}.
-SELECT
-    id,
-    neighbour_id,
-    {{ "score" if tuning.power == 1 else "power(score, " ~ tuning.power ~ ")" }}{{ " / total" if tuning.shares }} AS weight
-FROM _links
-{% if tuning.shares %}
-INNER JOIN _list_totals USING (id)
-{% endif %}
-{% if of == "users" and seeds %}
-WHERE id {{ seeds }}
-{% endif %}
+-- What each neighbour's vote is worth. A score below 5e-13 ties with 0, and gets none.
+SELECT id, neighbour_id, {{ {1: "score", 2: "score * score"}[tuning.power] }} AS weight
+FROM _neighbours
+WHERE score >= 5e-13

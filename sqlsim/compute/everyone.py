@@ -10,7 +10,7 @@ from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.models.defaults import STORED_K
 from sqlsim.progress import progress
-from sqlsim.query.plan import ANYONE, Plan
+from sqlsim.query.plan import ANYONE
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.filters import Filters
 from sqlsim.store import catalog
@@ -32,7 +32,7 @@ def all_lists(
     if site.route == "kernel":
         from sqlsim.compute.kernel_votes import voted_lists
 
-        copy.db.register("voted", voted_lists(copy, _for(plan, users)))
+        copy.db.register("voted", voted_lists(copy, plan))
         plan = replace(plan, tables={**plan.tables, "voted_lists": "voted"})
         yield copy.sql("queries/all_lists", plan)
         return
@@ -41,12 +41,8 @@ def all_lists(
     with progress("Recommending", len(blocks)) as advance:
         for (block,) in blocks:
             some = f"IN (SELECT user_id FROM audience WHERE block = {block})"
-            yield copy.sql("queries/all_lists", _for(plan, some))
+            yield copy.sql("queries/all_lists", replace(plan, users=some))
             advance(1)
-
-
-def _for(plan: Plan, users: str) -> Plan:
-    return replace(plan, users=users, seeds=users if plan.of == "users" else None)
 
 
 def write_lists(

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sqlsim.compute.kernel_scorer import macro
 from sqlsim.kernel.polling import poll
 from sqlsim.kernel.voting import recommend
 from sqlsim.progress import progress
-from sqlsim.query.plan import ANYONE, Plan
+from sqlsim.query.plan import Plan
 from sqlsim.source.copy import Copy
 
 if TYPE_CHECKING:
@@ -18,11 +17,9 @@ if TYPE_CHECKING:
 
 def voted_lists(copy: Copy, plan: Plan) -> pa.Table:
     """What stages/voted_lists.sql gives. A vote goes from a user, by a reason, to an item."""
-    owners = plan if plan.of == "items" else replace(plan, users=ANYONE)
-    owned = copy.export("queries/ballots/owned", owners)
-    weights = copy.export("queries/ballots/weights", plan)
-    to_reasons, to_items = (owned, weights) if plan.of == "items" else (weights, owned)
-    seen = copy.export("queries/ballots/seen", plan)
+    to_reasons, to_items, seen = (
+        copy.export(f"queries/ballots/{part}", plan) for part in ("reasons", "items", "seen")
+    )
     bonus = copy.export("queries/ballots/bonus", plan) if plan.learned else None
     n, sort_key = int(plan.limit or 0), macro("tied", "score")
     with progress("Recommending", 1) as advance:

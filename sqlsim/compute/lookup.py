@@ -24,6 +24,7 @@ class Lookup:
         self.stored, self._kept, self._k, self._ids = stored, kept, stored.k, stored.ids
         self._place = Place(db, stored.schema)
         self._plan = Plan(stored.model.of, tables=stored.tables(db))
+        self._plain = ""
 
     def filters(self, among: Any, exclude: Any) -> Filters:
         return Filters.of(self._place, self._plan.of, among, exclude)
@@ -75,10 +76,17 @@ class Lookup:
     def _listed(self, id: Any, k: int | None, filters: Filters) -> list[Row]:
         ids, values = self._ids, Values(self._place.db)
         seed, limit = values.add("id", ids.inward(id)), values.add("k", k or self._k)
+        if filters or not values.binds:
+            rows = self._place.db.rows(self._query(seed, limit, filters), values)
+        else:  # where making the query would take longer than running it
+            self._plain = self._plain or self._query(seed, limit, filters)
+            rows = self._place.db.rows(self._plain, values)
+        return [(ids.outward(each), *rest) for each, *rest in rows] if ids.converts else rows
+
+    def _query(self, seed: str, limit: str, filters: Filters) -> str:
         among, exclude = filters.on(self._place)
         plan = replace(self._plan, seeds=f"= {seed}", limit=limit, among=among, exclude=exclude)
-        rows = self._place.rows("queries/stored_neighbours", plan, values)
-        return [(ids.outward(each), *rest) for each, *rest in rows] if ids.converts else rows
+        return self._place.sql("queries/stored_neighbours", plan)
 
     def _live(self, perhaps_unknown: list[Any]) -> Neighbourhood:
         """An id with no list may be new. One that is unknown is refused before any copy is made."""

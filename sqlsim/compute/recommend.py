@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
@@ -18,6 +19,7 @@ from sqlsim.source.ids import an_id
 from sqlsim.source.place import Place, Values
 
 MOST_ROWS = 2**31 - 1
+REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -73,14 +75,14 @@ def recommend(
             plan = replace(plan, liked=place.liked() if plan.liked is None else plan.liked)
         if near.fit or (site.copy and not plan.popular):
             plan = replace(plan, formula=None, tables=near.tables(site, _voters(place, plan)))
-        rows = _rows(place, plan, values, request.depth)
-        is_lost = not (rows or plan.learned or plan.popular)
+        listed = _listed(place, plan, values, request.depth)
+        is_lost = not (listed or plan.learned or plan.popular)
         if is_lost and not place.rows("queries/first_known", replace(plan, greets=True), values):
-            rows = _rows(place, replace(plan, popular=True), values, request.depth)
+            listed = _listed(place, replace(plan, popular=True), values, request.depth)
     item, reason = near.here.schema.item.outward, near.here.schema.ids(plan.of).outward
     found = (
-        Recommendation(item(each), score, tuple(reason(r) for r in because if r is not None), basis)
-        for each, score, basis, *because in rows[request.offset :]
+        Recommendation(item(each), score, tuple(map(reason, because[:REASONS])), basis)
+        for (each, score, basis), because in islice(listed.items(), request.offset, None)
     )
     return Rows(Recommendation._fields, found)
 
@@ -89,7 +91,7 @@ def _voters(place: Place, plan: Plan) -> str | None:
     """A condition on the ids whose neighbours a list needs."""
     if plan.popular or plan.of == "users":
         return plan.seeds
-    return f"IN (SELECT item_id FROM ({place.sql('stages/owned', plan)}))"
+    return f"IN (SELECT id FROM ({place.sql('stages/owned', plan)}))"
 
 
 def addressed(
@@ -129,8 +131,17 @@ def _weight(given: Any) -> float:
     return float(given)
 
 
-def _rows(place: Place, plan: Plan, values: Values, depth: int | None) -> list[Row]:
-    """Items that nobody has had come last, so they are looked for only if there is room."""
+def _listed(place: Place, plan: Plan, values: Values, depth: int | None) -> dict[Row, list[Any]]:
+    """Each (item, score, basis) in order, with its reasons."""
     query = "queries/list" if plan.popular else "queries/list_with_reasons"
-    rows = place.rows(query, replace(plan, catalogue=None) if plan.catalogue else plan, values)
-    return place.rows(query, plan, values) if plan.catalogue and len(rows) != depth else rows
+    listed: dict[Row, list[Any]] = {}
+    # Items that nobody has had come last, so they are looked for only if there is room.
+    for attempt in (replace(plan, catalogue=None), plan) if plan.catalogue else (plan,):
+        listed = {}
+        for row in place.rows(query, attempt, values):
+            because = listed.setdefault(row[:3], [])
+            if len(row) > 3 and row[3] is not None:
+                because.append(row[3])
+        if len(listed) == depth:
+            break
+    return listed

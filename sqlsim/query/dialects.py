@@ -26,7 +26,9 @@ class Dialect:
     functions: Mapping[str, str] = field(default_factory=dict)  # our name -> the engine's
     text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
     byte_order: str = ""  # makes text sort by its bytes
-    inline: str = "NOT MATERIALIZED "  # lets a filter reach into a CTE that is used twice
+    hints: Mapping[str, str] = field(  # before a CTE, by its stage's directive
+        default_factory=lambda: {"inline": "NOT MATERIALIZED ", "once": "MATERIALIZED "}
+    )
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
     elements: str = "SELECT unnest({0}), 1"  # the rows of a list of ids
     has_macros: bool = False
@@ -102,7 +104,7 @@ SPARK = Dialect(
     # Spark would put a variable's value in place of ${name}, even inside text.
     escapes={"'": r"\'", BACKSLASH: BACKSLASH * 2, "$": r"\u0024"},
     functions={"round": "rint"},  # its round goes through BigDecimal
-    inline="",
+    hints={},
     elements="SELECT explode({0}), 1",
 )
 

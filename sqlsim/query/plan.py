@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sqlsim.source.schema import Schema
 
 # The seeds of a list of similar items. stages/votes.sql reads that stage before any other.
-OWNED_ITEMS = "IN (SELECT item_id FROM _owned)"
+OWNED_ITEMS = "IN (SELECT id FROM _owned)"
 ANYONE = "IS NOT NULL"
 
 

@@ -1,8 +1,11 @@
 """Render a file of sql/, with the stages that it reads as named CTEs before it.
 
 In those files `FROM _pairs` reads stages/pairs.sql. A file under engines/<name>/ overrides the one
-of the same path for that engine. A stage may begin with `-- @inline`, to let filters reach into it
-even where it is read twice, and with `-- @columns a, b`, to name what a user's query gives.
+of the same path for that engine. A stage may begin with one of these:
+
+    -- @inline          let filters reach into it, even where it is read twice
+    -- @once            compute it once, even where it could be merged into its reader
+    -- @columns a, b    name what a user's query gives
 """
 
 from __future__ import annotations
@@ -103,7 +106,7 @@ class _Query:
         if earlier := PASS_THROUGH.fullmatch("\n".join(lines)):
             return earlier[1]  # a stage with nothing to do is the one before it
         columns = f" ({directives['columns']})" if "columns" in directives else ""
-        hint = self._dialect.inline if "inline" in directives else ""
+        hint = "".join(self._dialect.hints.get(each, "") for each in directives)
         body = "\n    ".join(lines)
         # The underscore keeps a CTE from hiding one of the user's tables.
         self.ctes.append(f"_{name}{columns} AS {hint}(\n    {body}\n)")

@@ -12,6 +12,7 @@ from typing import Any
 from uuid import UUID
 
 from sqlsim.errors import Error
+from sqlsim.lazy import cached_property
 from sqlsim.query.dialects import Dialect
 
 KINDS = {
@@ -133,7 +134,7 @@ class Ids:
         alone = is_table or isinstance(given, str | bytes) or not isinstance(given, Iterable)
         return [self.inward(an_id(each)) for each in ([given] if alone else given)]
 
-    @property
+    @cached_property
     def converts(self) -> bool:
         return self.kind.startswith("uuid")
 

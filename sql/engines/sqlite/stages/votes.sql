@@ -1,0 +1,3 @@
+-- @inline
+{# Reading them twice is quicker than storing them. #}
+{% include "default/stages/votes.sql" %}

@@ -1,8 +1,0 @@
-SELECT
-    id,
-    sum(power(score, {{ tuning.power }})) AS total
-FROM _links
-{% if seeds %}
-WHERE id {{ seeds }}
-{% endif %}
-GROUP BY id
