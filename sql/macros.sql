@@ -18,6 +18,15 @@
 CAST(count(*){{ over }} AS DOUBLE) AS n
 {%- endmacro %}
 
+{# Equal ratings total exactly their count times one of them. #}
+{% macro exact_total(count, total, lowest, highest) -%}
+CASE WHEN {{ lowest }} = {{ highest }} THEN {{ lowest }} * {{ count }} ELSE {{ total }} END
+{%- endmacro %}
+
+{% macro noise(count, lowest, highest) -%}
+1e-14 * {{ count }} * greatest({{ highest }}, -{{ lowest }})
+{%- endmacro %}
+
 {# Those statistics of a side's ratings that the metric uses. #}
 {% macro statistics(side) -%}
 {% filter commas %}
@@ -25,9 +34,9 @@ CAST(count(*){{ over }} AS DOUBLE) AS n
 CAST(count(*) AS DOUBLE) AS {{ side }}_count
 {% endif %}
 {% if side ~ "_noise" in formula.names %}
-CASE WHEN min(rating) = max(rating) THEN min(rating) * count(*) ELSE sum(rating) END AS {{ side }}_total
+{{ exact_total("count(*)", "sum(rating)", "min(rating)", "max(rating)") }} AS {{ side }}_total
 -- The most that rounding can have put the total out by.
-1e-14 * count(*) * greatest(max(rating), -min(rating)) AS {{ side }}_noise
+{{ noise("count(*)", "min(rating)", "max(rating)") }} AS {{ side }}_noise
 {% elif side ~ "_total" in formula.names %}
 sum(rating) AS {{ side }}_total
 {% endif %}

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from sqlsim.compute.fitting import Earlier, Fit, fit
-from sqlsim.compute.patching import Patch
+from sqlsim.compute.fitting import Fit, fit
+from sqlsim.compute.patching import Earlier, Patch
 from sqlsim.compute.placement import Work, check_route, placed
 from sqlsim.engines.base import Database
 from sqlsim.models.model import Model

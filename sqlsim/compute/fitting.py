@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
-from sqlsim.compute.patching import Patch, patch
+from sqlsim.compute.patching import Earlier, Patch, patch
 from sqlsim.compute.placement import Site
 from sqlsim.compute.scorer import scorer_at
 from sqlsim.models.learned.description import Learned
@@ -15,13 +15,6 @@ from sqlsim.source.checks import refuse_negatives
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-
-class Earlier(NamedTuple):
-    """A table as it was stored, from which a model may work out only what has changed."""
-
-    lists: pa.Table
-    fingerprints: bytes
 
 
 class Fit(NamedTuple):
@@ -53,9 +46,9 @@ def _on_a_copy(site: Site, model: Model, k: int, earlier: Earlier | None) -> Fit
     scorer = scorer_at(site, model)
     with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
         summary = meanwhile.submit(scorer.summary)
-        lists = patch(scorer, earlier.lists, earlier.fingerprints, k) if earlier else scorer.best(k)
+        lists = patch(scorer, earlier, k) if earlier else scorer.best(k)
         liked, items = summary.result()
-    return Fit(model, lists, items, liked, scorer.fingerprints())
+    return Fit(model, lists, items, liked, scorer.fingerprints.astype("<u8").tobytes())
 
 
 def _in_place(site: Site, model: Model, k: int) -> Fit:

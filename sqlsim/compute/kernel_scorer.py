@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from sqlsim.arrays import to_arrow
+from sqlsim.compute.fingerprints import Contents
 from sqlsim.compute.scorer import Scorer, summary_of
 from sqlsim.kernel.matrix import Matrix, Repeats
 from sqlsim.kernel.recipe import Recipe, value_recipe
@@ -21,7 +23,6 @@ from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.expressions import substitute
 from sqlsim.query.renderer import environment
 from sqlsim.source.checks import refuse_negatives
-from sqlsim.source.columns import hashes
 from sqlsim.source.copy import Copy
 
 BLOCK_PAIRS = 2_000_000
@@ -32,10 +33,9 @@ class KernelScorer(Scorer):
 
     def __init__(self, copy: Copy, of: str, formula: Formula) -> None:
         super().__init__(copy, of, formula)
-        as_copied = self._as_copied()
-        self._has_no_repeats = as_copied is not None
-        self.matrix = ratings = as_copied or self._matrix("ratings", "rating")
-        if ratings.statistic(ratings.entities, "global_lowest") < 0:
+        self._shortcut, ratings = self._ratings()
+        self.matrix = ratings
+        if ratings.size and ratings.statistic(ratings.entities, "global_lowest") < 0:
             refuse_negatives(copy, formula)
         try:
             revalue(self.matrix, value_recipe(_in_full(formula)))
@@ -45,12 +45,13 @@ class KernelScorer(Scorer):
         self.search = Search(Recipe.of(formula), self.matrix, ratings)
         self.matrix.forget_columns()
 
-    def _as_copied(self) -> Matrix | None:
+    def _ratings(self) -> tuple[pa.Table | None, Matrix]:
         """Listing the copied rows by entity shows whether they need merging, at no extra cost."""
-        if whole := self.copy.whole(self.of):
+        entity, rater = ("id", "rater") if self.of == "users" else ("rater", "id")
+        for rows in self.copy.shortcuts():
             with suppress(Repeats):
-                return self._of_columns(*whole)
-        return None
+                return rows, self._of_columns(rows[entity], rows[rater], rows["rating"])
+        return None, self._matrix("ratings", "rating")
 
     def _matrix(self, stage: str, value: str) -> Matrix:
         rows = self.copy.export(f"stages/{stage}", self.plan)
@@ -60,21 +61,22 @@ class KernelScorer(Scorer):
         return Matrix(ids, raters, values.cast(pa.float64()), self.copy.threads)
 
     def summary(self) -> tuple[float | None, pa.Table]:
-        if not self._has_no_repeats:
+        if self._shortcut is None:
             return super().summary()
-        place = self.copy.without_repeats()
+        place = self.copy.place_of(self._shortcut)
         with closing(place.db):
             return summary_of(place)
 
     def profiles(self) -> pa.Table:
-        return self._profiles
+        return pa.table([self.matrix.entities.ids, to_arrow(self.matrix.reach)], ["id", "joined"])
 
-    @cached_property
-    def _profiles(self) -> pa.Table:
-        matrix, ids = self.matrix, self.matrix.entities.ids
-        contents = matrix.fingerprints(hashes(matrix.raters.ids).copy())
-        fingerprints = hashes(*self.search.traits.T, ids, contents)
-        return pa.table({"id": ids, "fingerprint": fingerprints, "joined": matrix.reach})
+    def contents(self) -> Contents:
+        entities, entries = self.matrix.entities, self.matrix.by_entity.entries
+        raters = self.matrix.raters.ids
+        return Contents(entities.ids, entities.counts, raters, entries["number"], entries["value"])
+
+    def statistic(self, name: str) -> Any:
+        return self.search.statistic(name)
 
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         if ids is None:
@@ -86,23 +88,30 @@ class KernelScorer(Scorer):
         return (self.search.top(None, block) for block in self._blocks(ids))
 
     def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
-        for block in self._blocks(ids):
-            yield from self.search.around(k, block)
+        return (self.search.around(k, block) for block in self._blocks(ids))
 
     def _blocks(self, ids: pa.ChunkedArray) -> Iterator[pa.Array]:
         axis = self.matrix.entities
         numbers = axis.find(ids)
         pairs = self.matrix.reach[numbers].clip(max=len(axis))
         cuts = np.flatnonzero(np.diff(pairs.cumsum() // BLOCK_PAIRS)) + 1
-        return (axis.ids.take(block) for block in np.split(numbers, cuts))
+        return (axis.ids.take(to_arrow(block)) for block in np.split(numbers, cuts))
 
 
 def _in_full(formula: Formula) -> str:
-    """The value, with each centred rating written out as the values stage writes it."""
-    centred = {f"rating_minus_{side}_mean": macro("rating_minus_mean", side) for side in SIDES}
-    return substitute(formula.value, centred)
+    """The value, with each centred rating written out as SQL's stages do, in plain aggregates."""
+
+    def centred(side: str) -> str:
+        count, total, *ends = (f"{side}_{name}" for name in ("count", "total", "lowest", "highest"))
+        statistics = {
+            total: macro("exact_total", count, total, *ends),
+            f"{side}_noise": macro("noise", count, *ends),
+        }
+        return substitute(macro("rating_minus_mean", side), statistics)
+
+    return substitute(formula.value, {f"rating_minus_{s}_mean": centred(s) for s in SIDES})
 
 
-def macro(name: str, argument: str) -> str:
+def macro(name: str, *arguments: str) -> str:
     """An expression from macros.sql, so that the kernel and SQL share one definition."""
-    return str(getattr(environment(DUCKDB).get_template("macros.sql").module, name)(argument))
+    return str(getattr(environment(DUCKDB).get_template("macros.sql").module, name)(*arguments))

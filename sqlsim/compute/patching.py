@@ -10,11 +10,35 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlsim.compute.scorer import Scorer
+from sqlsim.source.place import Place
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 REBUILD_SHARE = 0.2  # of the join: past this, meeting each pair once is quicker
+MOST_NAMED = 5_000  # lists: past this, reading them all is quicker than naming each
+COLUMNS = "id, neighbour_id, score, overlap, rank"
+# An empty export from SQLite has no types.
+NO_ROWS = "SELECT *, 0::DOUBLE AS score, 0 AS overlap, 0 AS rank FROM mentions LIMIT 0"
+
+
+class Earlier(NamedTuple):
+    """A table as it was stored. Reading all of it would take as long as writing it anew."""
+
+    place: Place
+    table: str
+    fingerprints: bytes
+
+    def rows(self, where: str = "true", columns: str = COLUMNS) -> pa.Table:
+        return self.place.db.export(f"SELECT {columns} FROM {self.table} WHERE {where}")
+
+    def lists(self, ids: pa.ChunkedArray) -> pa.Table:
+        """At least those of the given ids. A column store is quicker to read whole."""
+        if self.place.db.dialect.indexed and len(ids) <= MOST_NAMED:
+            named = ids.to_pylist()
+            if all(isinstance(each, int | str) and "\0" not in str(each) for each in named):
+                return self.rows(f"id {self.place.one_of(named)}")
+        return self.rows()
 
 
 class Patch(NamedTuple):
@@ -24,27 +48,27 @@ class Patch(NamedTuple):
     rebuilt: bool
 
 
-def patch(scorer: Scorer, old: pa.Table, fingerprints: bytes, k: int) -> Patch:
-    """`old` and `fingerprints` are as they were stored."""
+def patch(scorer: Scorer, earlier: Earlier, k: int) -> Patch:
     import numpy as np
-    import pyarrow as pa
+
+    from sqlsim.arrays import to_arrow, to_numpy
 
     db, profiles = scorer.db, scorer.profiles()
-    same = np.isin(profiles["fingerprint"].to_numpy(), np.frombuffer(fingerprints, "<u8"))
-    joined, changed = profiles["joined"].to_numpy(), profiles["id"].filter(~same)
-    db.register("old", old)
+    same = np.isin(scorer.fingerprints, np.frombuffer(earlier.fingerprints, "<u8"))
+    changed, unchanged = (profiles.take(to_arrow(np.flatnonzero(x))) for x in (~same, same))
+    joined = to_numpy(profiles["joined"])
     rebuilt = bool(joined[~same].sum() > REBUILD_SHARE * joined.sum())
     if rebuilt:
         db.register("new", scorer.best(k))
-        db.register("former", old)
+        db.register("former", earlier.rows())
     else:
-        db.register("unchanged", pa.table({"id": profiles["id"].filter(same)}))
-        _mend_lists(scorer, changed, k)
+        db.register("unchanged", unchanged)
+        _mend_lists(scorer, earlier, changed["id"], k)
     removed, added = (scorer.copy.export(f"queries/refresh/{x}") for x in ("removed", "added"))
     return Patch(removed, added, len(changed), rebuilt)
 
 
-def _mend_lists(scorer: Scorer, changed: pa.ChunkedArray, k: int) -> None:
+def _mend_lists(scorer: Scorer, earlier: Earlier, changed: pa.ChunkedArray, k: int) -> None:
     """Leave the lists that may differ in `former` as they were, and in `new` as they should be."""
     copy, db, plan = scorer.copy, scorer.db, replace(scorer.plan, k=k)
 
@@ -54,8 +78,11 @@ def _mend_lists(scorer: Scorer, changed: pa.ChunkedArray, k: int) -> None:
     def best(scores: str) -> str:
         return copy.sql("queries/top_k", replace(plan, tables={"scores": scores}))
 
+    db.register("mentions", earlier.rows(columns="id, neighbour_id"))
+    no_rows = db.export(NO_ROWS)
+    db.register("kth_rows", earlier.rows(f"rank = {k}") or no_rows)
     copy.create("lasts", step("lasts"))
-    arrivals = copy.create("arrivals", "SELECT * EXCLUDE (rank) FROM old LIMIT 0")
+    arrivals = copy.create("arrivals", "SELECT * EXCLUDE (rank) FROM kth_rows LIMIT 0")
     afresh = []
     for lists, block in scorer.around(k, changed):
         afresh.append(lists)
@@ -63,7 +90,9 @@ def _mend_lists(scorer: Scorer, changed: pa.ChunkedArray, k: int) -> None:
         arrivals += db.value(f"INSERT INTO arrivals {step('arrivals')}")
         if arrivals > 2 * k * scorer.entities:
             arrivals = copy.create("arrivals", f"SELECT * EXCLUDE (rank) FROM ({best('arrivals')})")
-    copy.create("former", step("former"))
+    copy.create("touched", step("touched"))
+    db.register("old", earlier.lists(db.export("FROM touched")["id"]) or no_rows)
+    copy.create("former", "FROM old SEMI JOIN touched USING (id)")
     copy.create("new", best(f"({step('contenders')})"))
     if copy.create("short", step("short")):
         db.rows("DELETE FROM new WHERE id IN (FROM short)")

@@ -6,11 +6,10 @@ from contextlib import AbstractContextManager, suppress
 
 from sqlsim.compute.build import Job, Report, run
 from sqlsim.compute.everyone import has_same_origin, origin_of, write_lists
-from sqlsim.compute.fitting import Earlier
+from sqlsim.compute.patching import Earlier
 from sqlsim.compute.placement import Site, Work, placed
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Option, Part
-from sqlsim.query.plan import Plan
 from sqlsim.source.place import Place, locate
 from sqlsim.store import catalog, list_tables, tables
 from sqlsim.store.list_tables import ListTable
@@ -90,8 +89,8 @@ def _refresh_model(db: Database, name: str, force: bool) -> Report:
             return _unchanged(stored, started)
         earlier = None
         if intact and site.copy and stored.rows and stored.model.formula:
-            lists = here.export("queries/stored_lists", Plan(tables=stored.tables(db)))
-            earlier = Earlier(lists, catalog.fingerprints(db, stored.entry()))
+            fingerprints = catalog.fingerprints(db, stored.entry())
+            earlier = Earlier(here, db.dialect.quote(stored.name), fingerprints)
         job = Job(
             stored.source, stored.model, stored.name, stored.k, stored.asked_route, started, stored
         )

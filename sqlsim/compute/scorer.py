@@ -6,11 +6,12 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from sqlsim.compute.placement import JOINED_ROWS_A_SECOND, Site
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option
+from sqlsim.lazy import cached_property
 from sqlsim.models.formula import Formula
 from sqlsim.models.model import Model
 from sqlsim.query.plan import Plan
@@ -19,6 +20,7 @@ from sqlsim.source.place import Place
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from sqlsim.compute.fingerprints import Contents
     from sqlsim.source.copy import Copy
 
 LONG_SECONDS = 3600
@@ -42,10 +44,15 @@ class Scorer(ABC):
 
     @abstractmethod
     def profiles(self) -> pa.Table:
-        """Each entity's id, its share of the join as `joined`, and a `fingerprint`.
+        """Each entity's id, and as `joined` its rows in the self-join."""
 
-        A score can change only when the fingerprint of one of its two entities does.
-        """
+    @abstractmethod
+    def contents(self) -> Contents:
+        """The values that the metric sees, with the entities in the order of `profiles`."""
+
+    @abstractmethod
+    def statistic(self, name: str) -> Any:
+        """Each entity's count or total of ratings, in that order, or a total of the formula's."""
 
     @abstractmethod
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
@@ -70,8 +77,14 @@ class Scorer(ABC):
         """The lowest rating that counts as liking, and each item's popularity."""
         return summary_of(self.copy)
 
-    def fingerprints(self) -> bytes:
-        return bytes(self.profiles()["fingerprint"].to_numpy().astype("<u8").tobytes())
+    @cached_property
+    def fingerprints(self) -> Any:
+        """A score can change only when the fingerprint of one of its two entities does."""
+        from sqlsim.compute.fingerprints import fingerprints
+
+        # The squares follow from the values, and their rounding depends on the order of the rows.
+        names = sorted({*self.formula.profile_names, *self.formula.totals} - {"squares"})
+        return fingerprints(self.contents(), map(self.statistic, names), self.copy.threads)
 
     def ids(self, condition: str) -> pa.ChunkedArray:
         """The entities whose ids meet a condition, such as `IN (1, 2)`."""

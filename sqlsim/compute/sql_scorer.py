@@ -3,7 +3,8 @@
 Entities are numbered in the order of their ids, because DuckDB joins and groups small dense
 integers fastest. The tables below hold those numbers, and sql/queries/sweep/ has the steps.
 
-    profiles    each entity's number, id, statistics, fingerprint and share of the join
+    profiles    each entity's number, id, statistics and share of the join
+    raters      each rater's number and id
     matrix      each rating's value
     candidates  scores that may be among an entity's best
     bars        the least that a score needs to be a candidate, where that is known
@@ -11,9 +12,12 @@ integers fastest. The tables below hold those numbers, and sql/queries/sweep/ ha
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
+from sqlsim.arrays import to_numpy
+from sqlsim.compute.fingerprints import Contents
 from sqlsim.compute.scorer import Scorer
 from sqlsim.models.formula import Formula
 from sqlsim.progress import progress
@@ -46,6 +50,7 @@ class SqlScorer(Scorer):
             copy.create("totals", copy.sql("stages/global_statistics", self.plan))
         copy.create("valued", copy.sql("stages/values", self.plan))
         valued = replace(self.plan, tables={"values": "valued", "global_statistics": "totals"})
+        copy.create("raters", copy.sql("queries/sweep/raters", valued))
         self.entities = copy.create("profiles", copy.sql("queries/sweep/profiles", valued))
         ratings = copy.create("matrix", copy.sql("queries/sweep/matrix", valued))
         # Every block scans the whole matrix, so a larger one needs larger blocks.
@@ -56,9 +61,18 @@ class SqlScorer(Scorer):
         self._numbered = replace(numbered, exact=exact)
 
     def profiles(self) -> pa.Table:
-        return self.db.export(
-            "SELECT original AS id, fingerprint, joined::DOUBLE AS joined FROM profiles"
-        )
+        return self.db.export("SELECT original AS id, joined FROM profiles ORDER BY profiles.id")
+
+    def contents(self) -> Contents:
+        ids, counts = self.db.export("SELECT original, size FROM profiles ORDER BY id")
+        [rater_ids] = self.db.export("SELECT rater FROM raters ORDER BY number")
+        raters, values = self.db.export("SELECT rater, value::DOUBLE FROM matrix ORDER BY id")
+        return Contents(ids, to_numpy(counts), rater_ids, to_numpy(raters), to_numpy(values))
+
+    def statistic(self, name: str) -> Any:
+        if name in self.formula.totals:
+            return self.db.value(f"SELECT {name} FROM totals")
+        return to_numpy(self.db.export(f"SELECT entity_{name} FROM profiles ORDER BY id")[0])
 
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         self.db.rows(

@@ -3,6 +3,8 @@
     formula -> syntax -> recipe -> program (summing, scoring)      what to compute
     columns -> axis -> matrix                                      what to compute it on
     search -> halved or rowwise -> shortlists                      the join and the ranking
+    native -> compiler -> machine -> cache                         from Python to machine code
 
-`recipe` says whether a formula is served, and is cheap to import. `search` imports Numba.
+`readiness` says whether it can run, and `recipe` whether it serves a formula. Both are cheap to
+import. Only `compiler` imports Numba, for code that the cache lacks.
 """

@@ -8,16 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlsim.arrays import to_arrow, to_numpy
 from sqlsim.kernel.native import compiled
-from sqlsim.kernel.texts import encoded
 from sqlsim.lazy import cached_property
 
 
 class Axis:
     """Ids numbered from the most frequent. `numbers[codes[row]]` is the number of a row's id."""
 
-    def __init__(self, column: Any, id_type: Any = None) -> None:
-        """`id_type` is for ids that the column holds in fewer bytes."""
+    def __init__(self, column: Any) -> None:
         low, high = (0, 0)
         if is_integer := pa.types.is_integer(column.type) and len(column):
             low, high = pc.min_max(column).as_py().values()
@@ -25,7 +24,7 @@ class Axis:
             self.codes = column if column.type == pa.int32() else column.cast(pa.int64())
             distinct, size = None, high + 1
         else:
-            chunks = encoded(column).chunks
+            chunks = column.dictionary_encode().chunks
             self.codes = pa.chunked_array([chunk.indices for chunk in chunks], pa.int32())
             distinct = chunks[-1].dictionary if len(column) else column.combine_chunks()
             size = len(distinct)
@@ -35,19 +34,12 @@ class Axis:
         # Two-byte keys sort by radix. The order is only for speed, so the very top may tie.
         used = used[np.argsort(~counts[used].clip(max=2**16 - 1).astype(np.uint16), kind="stable")]
         self.used_codes, self.counts = used, counts[used]
-        self._distinct = distinct
-        self._type = id_type or (column if distinct is None else distinct).type
+        by_number = to_arrow(used)
+        self.ids = by_number.cast(column.type) if distinct is None else distinct.take(by_number)
         self.numbers[used] = np.arange(len(used))
 
     def __len__(self) -> int:
         return len(self.counts)
-
-    @cached_property
-    def ids(self) -> Any:
-        """By number."""
-        if self._distinct is None:
-            return pa.array(self.used_codes).cast(self._type)
-        return self._distinct.take(self.used_codes).cast(self._type)
 
     def count_codes(self, rows: slice) -> Any:
         counts = np.zeros(len(self.numbers), np.int64)
@@ -58,7 +50,7 @@ class Axis:
     @cached_property
     def in_id_order(self) -> Any:
         """The numbers, sorted by their ids."""
-        return pc.sort_indices(self.ids).to_numpy().astype(np.int64)
+        return to_numpy(pc.sort_indices(self.ids)).astype(np.int64)
 
     @cached_property
     def places(self) -> Any:
@@ -69,12 +61,12 @@ class Axis:
 
     @cached_property
     def sorted_ids(self) -> Any:
-        return self.ids.take(self.in_id_order)
+        return self.ids.take(to_arrow(self.in_id_order))
 
     def find(self, ids: Any) -> Any:
         """The numbers of those `ids` that have ratings, in id order."""
         found = pc.is_in(self.sorted_ids, ids.cast(self.ids.type))
-        return self.in_id_order[found.to_numpy(zero_copy_only=False)]
+        return self.in_id_order[to_numpy(pc.indices_nonzero(found))]
 
 
 def shared_axis(first: Any, second: Any) -> tuple[Axis, Axis]:
@@ -88,7 +80,7 @@ def shared_axis(first: Any, second: Any) -> tuple[Axis, Axis]:
 def batches(*columns: Any) -> Iterator[list[Any]]:
     """Chunked columns side by side, as NumPy arrays that share their memory."""
     for batch in pa.table(list(columns), [""] * len(columns)).to_batches():
-        yield [column.to_numpy() for column in batch.columns]
+        yield list(map(to_numpy, batch.columns))
 
 
 @compiled

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sqlsim.arrays import to_arrow
 from sqlsim.kernel.library import CACHE_LINE
 from sqlsim.kernel.lists import Lists
 from sqlsim.kernel.native import AHEAD, at, call, helper, prefetch
@@ -76,10 +77,10 @@ def collect(sorted_ids: Any, most: int, write: Callable[[Rows], int]) -> Any:
     """A record batch of the rows that `write` fills in and counts."""
     rows = Rows(*(np.empty(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
     count = write(rows)
-    ids = [sorted_ids.take(column[:count]) for column in rows[:2]]
+    ids = [sorted_ids.take(to_arrow(column[:count])) for column in rows[:2]]
     # A view of the filled part would keep the empty part in memory too.
     rest = [each[:count] if 2 * count > most else each[:count].copy() for each in rows[2:]]
-    return pa.record_batch([*ids, *rest], Rows._fields)
+    return pa.record_batch([*ids, *map(to_arrow, rest)], Rows._fields)
 
 
 @helper

@@ -1,6 +1,6 @@
 """Ratings with their ids numbered, listed by entity, and what a formula may ask about them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,11 +9,10 @@ import numpy as np
 from sqlsim.kernel.axis import Axis, batches
 from sqlsim.kernel.lists import Lists, grouped, transposed
 from sqlsim.kernel.native import compiled
-from sqlsim.kernel.texts import mix
 from sqlsim.kernel.threads import PerThread, run, sliced, together
 from sqlsim.lazy import cached_property
 
-LARGEST_HALF = 128  # as in the macro `exact`
+LARGEST_HALF = 128  # beyond it, sums of squares may round
 
 
 class Repeats(Exception):
@@ -26,17 +25,10 @@ class Matrix:
     Entries start as the ratings, and may be turned into values before anything else reads them.
     """
 
-    def __init__(
-        self,
-        ids: Any,
-        raters: Any,
-        ratings: Any,
-        threads: int,
-        id_types: Sequence[Any] = (None, None),
-    ) -> None:
+    def __init__(self, ids: Any, raters: Any, ratings: Any, threads: int) -> None:
         self.entities: Axis
         self.raters: Axis
-        axes = partial(Axis, ids, id_types[0]), partial(Axis, raters, id_types[1])
+        axes = partial(Axis, ids), partial(Axis, raters)
         self.entities, self.raters = together(threads, *axes)
         self.ratings, self.size, self.threads = ratings, len(ids), threads
         self.by_entity = grouped(self.entities, self.raters, ratings, threads)
@@ -77,7 +69,7 @@ class Matrix:
         return squares, max(self._each(partial(_measure, squares)))
 
     def statistic(self, axis: Axis, name: str) -> Any:
-        """What the statistics and norms stages give for each id of an axis, or for all of them."""
+        """A plain aggregate: for each id of an axis, or one for all of them."""
         if name in ("entities", "raters"):
             return len(self.entities if name == "entities" else self.raters)
         if name == "count":
@@ -86,20 +78,18 @@ class Matrix:
             return self._measures[0]
         if name.startswith("global_"):
             totals, lows, highs = self._entity_summary
-            extremes = lows.min(initial=np.inf), highs.max(initial=-np.inf)
-            return _summarised(name.removeprefix("global_"), self.size, totals.sum(), *extremes)
-        summary = self._entity_summary if axis is self.entities else self._rater_summary
-        return _summarised(name, axis.counts, *summary)
+            count, name = self.size, name.removeprefix("global_")
+            total, lowest, highest = totals.sum(), lows.min(), highs.max()
+        else:
+            summary = self._entity_summary if axis is self.entities else self._rater_summary
+            count, (total, lowest, highest) = axis.counts, summary
+        if name == "mean":
+            return total / count
+        return {"count": count, "total": total, "lowest": lowest, "highest": highest}[name]
 
     def forget_columns(self) -> None:
         """Let go of the Arrow columns. Only statistics of the ratings need them."""
         del self.ratings, self.entities.codes, self.raters.codes
-
-    def fingerprints(self, rater_hashes: Any) -> Any:
-        """For each entity, a hash of its raters and values that ignores their order."""
-        hashes = np.empty(len(self.entities), np.uint64)
-        self._each(partial(_hash, rater_hashes, hashes))
-        return hashes
 
     @cached_property
     def _rater_summary(self) -> Any:
@@ -113,15 +103,6 @@ class Matrix:
         """The results of `work` on the lists, for one run of entities after another."""
         numbers, counts = np.arange(len(self.entities)), self.entities.counts
         return run(self.threads, list(sliced(partial(work, self.by_entity), numbers, counts)))
-
-
-def _summarised(name: str, count: Any, total: Any, lowest: Any, highest: Any) -> Any:
-    if name in ("count", "lowest", "highest"):
-        return {"count": count, "lowest": lowest, "highest": highest}[name]
-    if name == "noise":
-        return 1e-14 * count * np.maximum(highest, -lowest)
-    total = np.where(lowest == highest, lowest * count, total)
-    return total if name == "total" else total / count
 
 
 @compiled
@@ -152,17 +133,6 @@ def _measure(squares: Any, lists: Lists, entities: Any) -> float:
             largest = abs(entry.value) if abs(entry.value) > largest else largest
         squares[entity] = total
     return largest if halves else np.inf
-
-
-@compiled
-def _hash(rater_hashes: Any, hashes: Any, lists: Lists, entities: Any) -> None:
-    for entity in entities:
-        total = np.uint64(0)
-        for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
-            mixed = rater_hashes[entry.number] ^ np.float64(entry.value).view(np.uint64)
-            mixed = mix(mix(mixed))
-            total += mixed ^ mixed >> np.uint64(32)
-        hashes[entity] = total
 
 
 @compiled

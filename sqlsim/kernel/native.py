@@ -25,6 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 AHEAD = 16  # entries between asking for memory and using it
 HELPERS: list[Callable[..., Any]] = []  # that Numba has yet to be told of
+ENTRY = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 RESULTS: tuple[Any, ...] = (type(None), bool, int, float)
 
 
@@ -40,21 +41,24 @@ def compiled(function: Any = None, /, *, fastmath: bool = False) -> Any:
     entries: dict[Hashable, _Entry] = {}
 
     def load(kinds: Any) -> _Entry:
-        from sqlsim.kernel.machine import Code
+        from sqlsim.kernel.machine import LOCK, Code
 
         def make() -> Any:
             from sqlsim.kernel.compiler import entry_module
 
             return entry_module(function, kinds, fastmath)
 
-        code = Code(repr((source, function.__module__, function.__qualname__, kinds)), make)
-        return _Entry(ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(code.address("entry")), code)
+        with LOCK:
+            if kinds not in entries:  # or another thread has just loaded it
+                code = Code(repr((source, function.__module__, function.__qualname__, kinds)), make)
+                entries[kinds] = _Entry(ENTRY(code.address("entry")), code)
+        return entries[kinds]
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
         words = [0]  # the first is for the result
         kinds = _flatten(arguments, words)
-        entry = entries.get(kinds) or entries.setdefault(kinds, load(kinds))
+        entry = entries.get(kinds) or load(kinds)
         frame = array("q", words)
         kind: int = entry.call(frame.buffer_info()[0])
         if kind < 0:

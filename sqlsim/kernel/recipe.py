@@ -10,7 +10,7 @@ from sqlsim.models.formula import Formula
 from sqlsim.models.vocabulary import OF_A_TERM, PROFILE, TOTALS
 
 Named = tuple[tuple[str, Tree], ...]
-SUMMARY = ("count", "total", "mean", "noise")  # of a group's ratings, as in the statistics stage
+SUMMARY = ("count", "total", "mean", "lowest", "highest")  # of a group's ratings
 RANKED = ("value", "rank()", "count()")  # the last two are windows over a pair's overlap
 
 

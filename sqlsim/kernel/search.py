@@ -1,6 +1,5 @@
 """The kernel's front door: the neighbours of a matrix's entities under one formula."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlsim.arrays import to_numpy
 from sqlsim.kernel import halved, ranked, rowwise
 from sqlsim.kernel.join import FORWARD, REVERSE
 from sqlsim.kernel.matrix import Matrix
@@ -32,13 +32,16 @@ class Search:
         self._is_ranked = recipe.pair_value is not None
         self._by_rows = partial(ranked.top, recipe) if self._is_ranked else rowwise.top
 
-        def statistic(name: str) -> Any:
-            if rated is matrix or name == "squares":
-                return matrix.statistic(entities, name)
-            found = np.broadcast_to(rated.statistic(rated.entities, name), len(rated.entities))
-            return found[pc.index_in(entities.ids, rated.entities.ids).to_numpy()]
+        self._rated = rated
+        self.traits = tabulate(recipe.traits, len(entities), self.statistic)
 
-        self.traits = tabulate(recipe.traits, len(entities), statistic)
+    def statistic(self, name: str) -> Any:
+        """What a score may know of each entity. Only `squares` is of its values."""
+        matrix, rated = self.matrix, self._rated
+        if rated is matrix or name == "squares":
+            return matrix.statistic(matrix.entities, name)
+        found = np.broadcast_to(rated.statistic(rated.entities, name), len(rated.entities))
+        return found[to_numpy(pc.index_in(matrix.entities.ids, rated.entities.ids))]
 
     def top(self, k: int | None, of: Any = None, progress: Progress | None = None) -> Any:
         """The best k neighbours of the ids in `of`. None is every neighbour, or every id."""
@@ -49,12 +52,12 @@ class Search:
         entities = axis.in_id_order if of is None else axis.find(of)
         return _table(self._by_rows(*self._job, k, entities, FORWARD, progress))
 
-    def around(self, k: int, of: Any) -> Iterator[tuple[Any, Any]]:
+    def around(self, k: int, of: Any) -> tuple[Any, Any]:
         """The best k of the ids in `of`, and every row whose neighbour is one of them, unranked."""
         entities = self.matrix.entities.find(of)
         reverse = _table(self._by_rows(*self._job, self._at_most(None), entities, REVERSE, None))
         incoming = reverse.select([1, 0, 2, 3]).rename_columns(reverse.column_names[:4])
-        yield self.top(k, of), incoming
+        return self.top(k, of), incoming
 
     @property
     def _job(self) -> tuple[Program, Matrix, Any]:

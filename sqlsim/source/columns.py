@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from sqlsim.arrays import to_arrow, to_numpy
 from sqlsim.engines.duck import DuckDB
 
 IDS = ("id", "rater")
@@ -28,11 +30,23 @@ def coded(rows: pa.Table, threads: int) -> pa.Table:
         return pa.table(columns | dict(zip(texts, encoded, strict=True)))
 
 
-def hashes(*columns: Any) -> Any:
-    """DuckDB's hash of each row, as a NumPy array."""
+def distinct_pairs(rows: pa.Table) -> pa.Table:
+    """Each pair once, rated 1. Sorting their codes takes a tenth of the time of a GROUP BY."""
+    users, items = (rows[name].dictionary_encode().combine_chunks() for name in IDS)
+    keys = np.sort(to_numpy(users.indices).astype(np.int64) << 32 | to_numpy(items.indices))
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    ids = (
+        pa.DictionaryArray.from_arrays(to_arrow(codes.astype(np.int32)), column.dictionary)
+        for column, codes in ((users, keys >> 32), (items, keys & 0xFFFFFFFF))
+    )
+    return pa.table([*ids, to_arrow(np.ones(len(keys)))], [*IDS, "rating"])
+
+
+def hashes(column: Any) -> Any:
+    """DuckDB's hash of each value, as a NumPy array."""
     with closing(DuckDB.calculator()) as db:
-        db.register("rows", pa.table(list(columns), [f"c{at}" for at in range(len(columns))]))
-        return db.export("SELECT hash(*COLUMNS(*)) FROM rows")[0].to_numpy()
+        db.register("rows", pa.table([column], ["value"]))
+        return to_numpy(db.export("SELECT hash(value) FROM rows")[0])
 
 
 def checksum(rows: pa.Table, threads: int) -> str:
@@ -41,8 +55,8 @@ def checksum(rows: pa.Table, threads: int) -> str:
     def of_part(start: int) -> int:
         part = rows.slice(start, step)
         for name, by_code in texts.items():
-            hashed = [by_code.take(each.indices.to_numpy()) for each in part[name].chunks]
-            part = part.set_column(IDS.index(name), name, hashed)
+            hashed = [to_arrow(by_code.take(to_numpy(each.indices))) for each in part[name].chunks]
+            part = part.set_column(IDS.index(name), name, pa.chunked_array(hashed))
         with closing(DuckDB.calculator()) as db:
             db.register("part", part)
             return int(db.checksum("FROM part"))

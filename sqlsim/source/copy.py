@@ -3,7 +3,7 @@
 Nothing done here can touch the user's settings, locks or transaction.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -35,11 +35,8 @@ class Copy(Place):
     @cached_property
     def db(self) -> DuckDB:  # type: ignore[override]
         """A build by the kernel may never need it."""
-        return self._filled(self._scratch)
-
-    def _filled(self, db: DuckDB) -> DuckDB:
-        db.register("copied", self.copied or db.export(self._no_rows()))
-        return db
+        self._scratch.register("copied", self.copied or self._scratch.export(self._no_rows()))
+        return self._scratch
 
     def _no_rows(self) -> str:
         """An empty export has no types."""
@@ -65,15 +62,19 @@ class Copy(Place):
         """The rows as they were copied, repeats and all."""
         return Place(self.db, self._unmerged)
 
-    def without_repeats(self) -> Place:
-        """For one who has seen that there are none: the rows, with no database to open."""
-        return Place(self._filled(DuckDB.calculator()), replace(self._unmerged, unique=True))
+    def shortcuts(self) -> Iterator[pa.Table]:
+        """Coded rows that are the ratings stage if no pair repeats in them, the cheapest first."""
+        schema = self._unmerged
+        if not (schema.max_per_user or schema.kind == "weights"):  # which leave rows out
+            yield self._coded
+            if schema.kind == "pairs" and schema.duplicates != "error":
+                yield columns.distinct_pairs(self._coded)
 
-    def whole(self, of: str) -> list[Any] | None:
-        """The columns id, rater and rating as they were copied, unless a stage leaves rows out."""
-        names = ["id", "rater", "rating"] if of == "users" else ["rater", "id", "rating"]
-        leaves_out = self._unmerged.max_per_user or self._unmerged.kind == "weights"
-        return None if leaves_out else self._coded.select(names).columns
+    def place_of(self, shortcut: pa.Table) -> Place:
+        """For one who has seen that no pair repeats: the rows, with no database to open."""
+        db = DuckDB.calculator()
+        db.register("copied", shortcut)
+        return Place(db, replace(self._unmerged, unique=True, time=None))
 
     @cached_property
     def _coded(self) -> pa.Table:

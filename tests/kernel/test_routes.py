@@ -1,15 +1,20 @@
 """Through the facade, the kernel does what plain SQL does, and runs only when it should."""
 
+import os
 import random
 import subprocess
 import sys
+from contextlib import ExitStack
+from unittest.mock import patch
 
 import duckdb
 import pytest
 
 import sqlsim
-from sqlsim.compute import placement
+from sqlsim.compute import kernel_votes, placement
 from sqlsim.kernel import readiness
+from sqlsim.kernel.polling import poll
+from sqlsim.kernel.voting import recommend
 
 assert not readiness.obstacle()  # a kernel that has started is always worth using
 
@@ -38,13 +43,29 @@ def shop():
 
 
 @pytest.fixture
-def both_ways(monkeypatch):
-    def agree(work):
-        monkeypatch.setattr(placement, "FEW_RATINGS", 10**9)
-        plain = work()
-        monkeypatch.setattr(placement, "FEW_RATINGS", 0)
-        assert work() == [pytest.approx(tuple(row), abs=1e-9) for row in plain]
-        return plain
+def prefer(monkeypatch):
+    def choose(route):
+        monkeypatch.setattr(placement, "FEW_RATINGS", 0 if route == "kernel" else 10**9)
+
+    return choose
+
+
+@pytest.fixture
+def both_ways(prefer):
+    def agree(work, *native):
+        """Each of the `native` functions must run the second time, and only then."""
+        results = {}
+        for route in ("sql", "kernel"):
+            prefer(route)
+            with ExitStack() as stack:
+                spies = [
+                    stack.enter_context(patch.object(kernel_votes, f.__name__, wraps=f))
+                    for f in native
+                ]
+                results[route] = work()
+            assert {spy.called for spy in spies} == {route == "kernel"}
+        assert results["kernel"] == [pytest.approx(tuple(row), abs=1e-9) for row in results["sql"]]
+        return results["sql"]
 
     return agree
 
@@ -60,15 +81,14 @@ def both_ways(monkeypatch):
 )
 def test_lists_for_everyone(shop, both_ways, metric, of, text, options):
     top = shop(star_rows(1500, text)).similarity(metric, of=of).build("top", k=30)
-    assert (
-        len(both_ways(lambda: top.recommend_all("lists", **options) and shop.rows("lists"))) > 150
-    )
+    lists = both_ways(lambda: top.recommend_all("lists", **options) and shop.rows("lists"), recommend)
+    assert len(lists) > 150
 
 
 @pytest.mark.parametrize("options", [{"among": []}, {"liked": 6}])
 def test_lists_with_nothing_to_offer(shop, both_ways, options):
     top = shop(star_rows(300, text=True)).similarity().build("top")
-    assert both_ways(lambda: top.recommend_all("lists", **options) or shop.rows("lists")) == []
+    assert both_ways(lambda: top.recommend_all("lists", **options) or shop.rows("lists"), recommend) == []
 
 
 @pytest.mark.parametrize("stored", [False, True])
@@ -81,12 +101,12 @@ def test_many_predictions(shop, both_ways, of, method, stored):
         similarity = similarity.build("top", k=20) if stored else similarity
         return list(map(tuple, similarity.predict_many(pairs, k=4, method=method)))
 
-    assert {support for _, support, *_ in both_ways(predict)} >= {0, 4}
+    assert {support for _, support, *_ in both_ways(predict, poll)} >= {0, 4}
 
 
 def test_evaluation(shop, both_ways):
     ratings = shop(star_rows(1500))
-    both_ways(lambda: list(map(tuple, ratings.evaluate(folds=2))))
+    both_ways(lambda: list(map(tuple, ratings.evaluate(folds=2))), poll, recommend)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +127,7 @@ def test_a_metric_of_ones_own(shop, tmp_path, value):
 
 
 @pytest.mark.parametrize("first", [0, -70, 2**31 - 50])
-def test_big_integer_ids_stay_so_and_a_refresh_sees_one_that_outgrows_four_bytes(first):
+def test_big_integer_ids_keep_their_type_through_a_refresh(first):
     with duckdb.connect() as connection:
         connection.execute("CREATE TABLE ratings (user_id BIGINT, item_id BIGINT, rating DOUBLE)")
         rows = [(first + user, first + item // 2, stars) for user, item, stars in star_rows(900)]
@@ -134,26 +154,71 @@ def test_the_report_says_when_the_kernel_could_not_serve(shop, tmp_path):
     assert items.build("top", route="kernel").report.route == "sql"
 
 
-def test_without_the_extra(shop, monkeypatch):
-    items = shop(star_rows(6000)).similarity("cosine")
-    top = items.build("top")
-    assert top.report.route == "kernel"
-    monkeypatch.setattr(readiness, "start_seconds", lambda: float("inf"))
-    monkeypatch.setattr(readiness, "obstacle", lambda: "Numba is not installed")
-    assert items.build("plain").report.route == "sql"
-    with pytest.raises(sqlsim.Error, match="fast extra"):
-        items.build("top", route="kernel")
+@pytest.mark.parametrize("routes", [("sql", "kernel"), ("kernel", "sql")])
+@pytest.mark.parametrize(
+    ("metric", "text"), [("pearson", False), ("jaccard", True), ("tfidf", True), (None, False)]
+)
+def test_one_route_mends_what_the_other_built(shop, prefer, metric, text, routes):
+    rows = [(u, i, s) for (u, i), s in {row[:2]: row[2] for row in star_rows(900, text)}.items()]
+    loner, item, other = ("new", "n88", "n89") if text else (99, 88, 89)
+    prefer(routes[0])
+    items = shop([*rows, (loner, item, 1.0)]).similarity(metric)
+    top = items.build("top", k=5)
+    shop([*rows, (loner, other, 1.0)])
+    prefer(routes[1])
+    built, report = top.report, top.refresh()
+    assert (built.route, report.route, report.rebuilt, report.changed) == (*routes, False, 2)
+    items.build("fresh", k=5, route="database")
+    assert shop.rows("top") == [pytest.approx(row, abs=1e-9) for row in shop.rows("fresh")]
 
 
-def test_a_small_job_never_imports_numba():
-    script = """
-import sys, sqlsim
-rows = [(user, (user + step * step) % 900, 3.0) for user in range(500) for step in range(8)]
-top = sqlsim.load(rows).similarity("cosine").build("top", k=5)
-top.recommend_all("lists")
-print(top.report.route, "numba" in sys.modules)
+def run(script, **environment):
+    command = [sys.executable, "-c", script]
+    return subprocess.check_output(command, text=True, env=os.environ | environment).splitlines()
+
+
+BUILD = """
+import duckdb, sqlsim, sys
+db = duckdb.connect()
+db.execute(
+    "CREATE TABLE ratings AS SELECT range // 4 AS user_id, 'i' || range * range % 97 AS item_id"
+    " FROM range({})"
+)
+items = sqlsim.connect(db).similarity()
+report = items.build("top", k=5).report
+print(report.route)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
-        "sql",
-        "False",
-    ]
+
+
+@pytest.mark.parametrize(
+    ("package", "code", "reason"),
+    [
+        ("numba", "raise ImportError('needs an older NumPy')", "needs an older NumPy"),
+        ("llvmlite", "raise OSError('no shared library')", "no shared library"),
+        ("sitecustomize", "import sys; sys.modules['numba'] = None", "not installed"),
+    ],
+)
+def test_a_compiler_that_is_broken_or_missing_leads_to_plain_sql(tmp_path, package, code, reason):
+    (tmp_path / f"{package}.py").write_text(code)
+    insist = """
+print(report.declined)
+try:
+    items.build("top", route="kernel")
+except sqlsim.Error as error:
+    print(error)
+"""
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    route, declined, refusal = run(BUILD.format(60_000) + insist, PYTHONPATH=path)
+    assert route == "sql"
+    assert reason in declined
+    assert reason in refusal
+
+
+def test_a_second_build_of_middle_size_imports_no_compiler_and_no_pandas():
+    script = BUILD.format(60_000) + "print({'numba', 'pandas', 'scipy'} & set(sys.modules))"
+    assert run(script)[0] == "kernel"
+    assert run(script) == ["kernel", "set()"]
+
+
+def test_a_small_job_never_starts_the_kernel():
+    assert run(BUILD.format(4_000) + "print('llvmlite' in sys.modules)") == ["sql", "False"]

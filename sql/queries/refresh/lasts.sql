@@ -3,6 +3,5 @@ SELECT id, bar, last_overlap, last
 FROM unchanged
 LEFT JOIN (
     SELECT id, {{ formula.sort_key }} AS bar, overlap AS last_overlap, neighbour_id AS last
-    FROM old
-    WHERE rank = {{ k }}
+    FROM kth_rows
 ) AS full_lists USING (id)

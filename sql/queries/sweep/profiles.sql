@@ -1,5 +1,5 @@
 {% set counts = formula.profile_names | reject("==", "squares") | list %}
--- Each entity's number, what its scores need, and a fingerprint of all of that.
+-- Each entity's number, what its scores need, and its rows in the self-join.
 SELECT
     CAST(row_number() OVER (ORDER BY id ASC) - 1 AS INTEGER) AS id,
     id AS original,
@@ -7,25 +7,16 @@ SELECT
     entity_{{ name }},
     {% endfor %}
     squares,
-    joined,
-    hash(
-        {% for name in counts %}
-        entity_{{ name }},
-        {% endfor %}
-        {% for name in formula.totals %}
-        (SELECT {{ name }} FROM _global_statistics),
-        {% endfor %}
-        id,
-        contents
-    ) AS fingerprint
+    size,
+    joined
 FROM (
     SELECT
         id,
         sum(value * value) AS squares,
-        sum(size) AS joined,
-        bit_xor(hash(hash(rater, value))) AS contents
+        count(*) AS size,
+        CAST(sum(raters.size) AS DOUBLE) AS joined
     FROM _values
-    INNER JOIN (SELECT rater, count(*) AS size FROM _values GROUP BY rater) AS sizes USING (rater)
+    INNER JOIN raters USING (rater)
     GROUP BY id
 ) AS entities
 {% if counts %}
