@@ -15,7 +15,6 @@ from sqlsim.kernel.recipe import Recipe, value_recipe
 from sqlsim.kernel.search import Search
 from sqlsim.kernel.syntax import Unsupported
 from sqlsim.kernel.values import revalue
-from sqlsim.lazy import cached_property
 from sqlsim.models.formula import Formula
 from sqlsim.models.vocabulary import SIDES
 from sqlsim.progress import progress

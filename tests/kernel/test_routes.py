@@ -4,7 +4,9 @@ import os
 import random
 import subprocess
 import sys
+from collections import Counter, defaultdict
 from contextlib import ExitStack
+from itertools import permutations
 from unittest.mock import patch
 
 import duckdb
@@ -36,7 +38,9 @@ def shop():
             kind = "TEXT" if isinstance(rows[0][0], str) else "INTEGER"
             connection.execute(f"CREATE OR REPLACE TABLE r (u {kind}, i {kind}, s DOUBLE)")
             connection.execute(f"INSERT INTO r VALUES {str(rows)[1:-1]}")
-            return sqlsim.connect(connection, table="r", user="u", item="i", rating="s", **options)
+            return sqlsim.connect(
+                connection, table="r", user="u", item="i", **{"rating": "s"} | options
+            )
 
         make.rows = lambda table: connection.sql(f"FROM {table} ORDER BY 1, rank").fetchall()
         yield make
@@ -81,14 +85,19 @@ def both_ways(prefer):
 )
 def test_lists_for_everyone(shop, both_ways, metric, of, text, options):
     top = shop(star_rows(1500, text)).similarity(metric, of=of).build("top", k=30)
-    lists = both_ways(lambda: top.recommend_all("lists", **options) and shop.rows("lists"), recommend)
+    lists = both_ways(
+        lambda: top.recommend_all("lists", **options) and shop.rows("lists"), recommend
+    )
     assert len(lists) > 150
 
 
 @pytest.mark.parametrize("options", [{"among": []}, {"liked": 6}])
 def test_lists_with_nothing_to_offer(shop, both_ways, options):
     top = shop(star_rows(300, text=True)).similarity().build("top")
-    assert both_ways(lambda: top.recommend_all("lists", **options) or shop.rows("lists"), recommend) == []
+    assert (
+        both_ways(lambda: top.recommend_all("lists", **options) or shop.rows("lists"), recommend)
+        == []
+    )
 
 
 @pytest.mark.parametrize("stored", [False, True])
@@ -126,6 +135,20 @@ def test_a_metric_of_ones_own(shop, tmp_path, value):
     assert shop.rows("by_kernel") == [pytest.approx(row) for row in shop.rows("by_sql")]
 
 
+@pytest.mark.parametrize(("of", "text"), [("items", True), ("users", False)])
+def test_a_bare_pair_counts_once_however_often_it_comes(shop, of, text):
+    rows = star_rows(900, text)
+    bought = shop(rows, rating=False, time="s").similarity("cooccurrence", of=of)
+    top = bought.build("top", k=100, route="kernel")
+    sets = defaultdict(set)
+    for user, item, _ in rows:
+        sets[item if of == "items" else user].add(user if of == "items" else item)
+    shared = {(a, b): len(sets[a] & sets[b]) for a, b in permutations(sets, 2) if sets[a] & sets[b]}
+    assert {(a, b): score for a, b, score, *_ in shop.rows("top")} == shared
+    buyers = Counter(item for _, item in {row[:2] for row in rows})
+    assert {each.item: each.score for each in top.popular(n=100)} == buyers
+
+
 @pytest.mark.parametrize("first", [0, -70, 2**31 - 50])
 def test_big_integer_ids_keep_their_type_through_a_refresh(first):
     with duckdb.connect() as connection:
@@ -160,7 +183,7 @@ def test_the_report_says_when_the_kernel_could_not_serve(shop, tmp_path):
 )
 def test_one_route_mends_what_the_other_built(shop, prefer, metric, text, routes):
     rows = [(u, i, s) for (u, i), s in {row[:2]: row[2] for row in star_rows(900, text)}.items()]
-    loner, item, other = ("new", "n88", "n89") if text else (99, 88, 89)
+    loner, item, other = ("new", "n87", "n88") if text else (99, 87, 88)
     prefer(routes[0])
     items = shop([*rows, (loner, item, 1.0)]).similarity(metric)
     top = items.build("top", k=5)

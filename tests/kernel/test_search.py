@@ -109,7 +109,7 @@ def test_some_entities_in_both_directions(metric, values, size):
     assert_same(found.top(None, of=some), theirs)
     assert_same(found.top(4, of=some), theirs.filter(pc.field("rank") <= 4))
     incoming = everything.filter(pc.field("neighbour_id").isin(some))
-    best, towards = map(pa.concat_tables, zip(*found.around(4, some), strict=True))
+    best, towards = found.around(4, some)
     assert_same(best, theirs.filter(pc.field("rank") <= 4))
     assert_same(towards, incoming.drop_columns("rank"))
 
@@ -142,7 +142,7 @@ def test_nothing_to_pair(kind, rows):
     data = pa.table({"id": ids, "rater": ids, "value": ids.cast(pa.float64())})
     found = search(formula("pearson"), data)
     assert found.top(5).column_names == ["id", "neighbour_id", "score", "overlap", "rank"]
-    assert len(found.top(5)) == sum(len(a) + len(b) for a, b in found.around(5, ids)) == 0
+    assert len(found.top(5)) == sum(map(len, found.around(5, ids))) == 0
 
 
 def test_a_repeated_pair_is_noticed():
