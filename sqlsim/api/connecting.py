@@ -14,7 +14,7 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.opening import file_named, open_database
 from sqlsim.engines.paths import engine_of
 from sqlsim.engines.sqlite import SQLite
-from sqlsim.errors import Error, suggest, unknown
+from sqlsim.errors import Advice, Error, Option, suggest, unknown
 from sqlsim.models.parameters import count
 from sqlsim.progress import working
 from sqlsim.reading.options import Column, Options
@@ -175,7 +175,7 @@ def _source(
         table, query = None, _parquet_query(table, db)
     if table is None and query is None:
         if schema is not None:
-            raise Error(f"Name the table that holds the ratings in the schema {schema!r}.")
+            raise Error(f"Name the table in the schema {schema!r} with ", Option("table="), ".")
         source = _default_source(db)
         named = {role: column for role, column in columns.items() if column is not None}
         source = source and replace(source, **named)
@@ -205,7 +205,10 @@ def _default_source(db: Database) -> Source | None:
         return None  # there is still something to refresh, list or drop
     tables = [each.name for each in db.relations() if each.kind in ("table", "view")]
     choices = suggest("ratings", tables) or "This database has no tables."
-    raise Error(f"Name the table or query that holds the ratings. {choices}")
+    where = Advice(
+        "the table or query that holds the ratings", "the ratings with --table or --query"
+    )
+    raise Error("Name ", where, f". {choices}")
 
 
 def _is_parquet(name: Any) -> bool:

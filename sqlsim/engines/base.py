@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sqlsim.engines.handles import Handle
-from sqlsim.errors import Error, unknown
+from sqlsim.errors import Error, Option, Remark, parts_of, unknown
 from sqlsim.query.dialects import Dialect
 from sqlsim.versions import require_matching_packages
 
@@ -33,7 +33,13 @@ REMEDIES = {
     ("no such column", "no such table", "have a column", "referenced column", "table with name"): (
         "Check the name. If the schema has changed, connect with today's names and build again."
     ),
-    ("out of memory",): "Allow more memory, or shrink the work with max_per_user or a smaller k.",
+    ("out of memory",): Remark(
+        "Allow more memory, or shrink the work with ",
+        Option("max_per_user"),
+        " or a smaller ",
+        Option("k"),
+        ".",
+    ),
     (
         "conflict on",
         "write-write conflict",
@@ -105,7 +111,10 @@ class Database(ABC):
     def failure(cls, error: Exception, sql: str | None = None) -> Error:
         cause = str(error).split("\n\nLINE ")[0].strip()
         remedies = (REMEDIES[key] for key in REMEDIES if any(p in cause.lower() for p in key))
-        failure = Error(f"{cls.dialect.name}: {cause.rstrip('.')}. {next(remedies, '')}".rstrip())
+        remedy = next(remedies, "")
+        failure = Error(
+            f"{cls.dialect.name}: {cause.rstrip('.')}.", " " * bool(remedy), *parts_of(remedy)
+        )
         failure.sql = sql
         return failure
 

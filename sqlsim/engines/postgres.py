@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
 from sqlsim.engines.drivers.driver import Driver
 from sqlsim.engines.handles import Handle
-from sqlsim.errors import Error
+from sqlsim.errors import Advice, Error
 from sqlsim.query.dialects import POSTGRES
 
 if TYPE_CHECKING:
@@ -213,10 +213,12 @@ class Postgres(Database):
         )
         refusal = (
             f"Before PostgreSQL {INVOKER_VIEWS_FROM}, a view would bypass row-level security."
-            " Use a function from create_macro, which does not."
+            " Use a function from ",
+            Advice("create_macro", "sqlsim create-macro"),
+            ", which does not.",
         )
         if any(secured for _, secured in tables):
-            raise Error(refusal)
+            raise Error(*refusal)
         literal = self.dialect.literal
         limited = [f"row_security_active({literal(table)}::regclass)" for table, _ in tables]
         # Plain SQL cannot raise an error, but a cast that fails shows its text.

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from numbers import Real
 
-from sqlsim.errors import Error
+from sqlsim.errors import Error, Option
 
 Value = bool | float | str | None
 
@@ -77,7 +77,7 @@ def _in_words(choice: str) -> str:
 def count(name: str, value: object) -> int:
     """A count such as k, checked."""
     if isinstance(value, bool) or not isinstance(value, int | Real) or not _is_count(float(value)):
-        raise Error(f"{name} must be a whole number from 1, not {value!r}.")
+        raise Error(Option(name), f" must be a whole number from 1, not {value!r}.")
     return min(int(float(value)), 2**31 - 1)
 
 

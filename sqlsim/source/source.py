@@ -69,8 +69,10 @@ def with_guessed_columns(source: Source, db: Database) -> Source:
     roles = {role: given[role] or guessed.get(role) for role in given}
     if missing := [role for role in ("user", "item") if not roles[role]]:
         raise Error(
-            f"Cannot tell which column of {source} is the {' or the '.join(missing)}. Name it,"
-            f" from: {', '.join(columns)}."
+            f"Cannot tell which column of {source} is the {' or the '.join(missing)}.",
+            " Name it with ",
+            *[part for role in missing for part in (" and ", Option(f"{role}="))][1:],
+            f", from: {', '.join(columns)}.",
         )
     if roles["rating"] and not source.rating:
         rated = f"source.{db.dialect.quote(roles['rating'])} IS NOT NULL"

@@ -3,8 +3,10 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import get_type_hints
 
@@ -74,6 +76,13 @@ def test_mistakes_get_a_message(run, folder, line, status, message):
     assert message in result.stderr
     assert result.stdout == ""
     assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+def test_an_unknown_source_names_the_flags(run):
+    with closing(sqlite3.connect("shop.db")) as shop:
+        shop.execute("CREATE TABLE reviews (who, what)")
+    assert "with --table or --query" in run("inspect shop.db", 1).stderr
+    assert "--user-column and --item-column" in run("inspect shop.db --table reviews", 1).stderr
 
 
 def test_a_second_load_names_the_flag(run, db):
