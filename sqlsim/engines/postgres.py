@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
 from sqlsim.engines.drivers.driver import Driver
 from sqlsim.engines.handles import Handle
-from sqlsim.errors import Advice, Error
+from sqlsim.errors import Advice, Error, Remark
 from sqlsim.query.dialects import POSTGRES
 
 if TYPE_CHECKING:
@@ -211,14 +211,14 @@ class Postgres(Database):
             WHERE ev_class = $1::text::regclass AND refobjid <> ev_class""",
             {"view": view},
         )
-        refusal = (
+        refusal = Remark(
             f"Before PostgreSQL {INVOKER_VIEWS_FROM}, a view would bypass row-level security."
             " Use a function from ",
             Advice("create_macro", "sqlsim create-macro"),
             ", which does not.",
         )
         if any(secured for _, secured in tables):
-            raise Error(*refusal)
+            raise Error(*refusal.parts)
         literal = self.dialect.literal
         limited = [f"row_security_active({literal(table)}::regclass)" for table, _ in tables]
         # Plain SQL cannot raise an error, but a cast that fails shows its text.
