@@ -64,7 +64,9 @@ def run(job: Job, here: Place, rows: Place, earlier: Earlier | None = None) -> R
     columns = {"item_id": schema.item.declared, "score": db.dialect.double, "rank": "INTEGER"}
     with ExitStack() as stack:
         work = Work("many", job.model.of, job.model.formula)
-        site = stack.enter_context(placed(rows, work, job.route))
+        # A solver needs the rows at hand, and only Spark can run it where they are.
+        leaves = job.model.learned and job.route == "database" and db.copies_out
+        site = stack.enter_context(placed(rows, work, "sql" if leaves else job.route))
         checksum = site.place.checksum
         fitted = stack.enter_context(fit(site, job.model, job.k, earlier))
         popularity = fitted.items

@@ -1,11 +1,56 @@
-"""Fit a recommender."""
+"""Fit a recommender. SQL prepares the rows, and a `Learner` solves.
 
-from contextlib import AbstractContextManager
+    ratings -> pairs -> a sample, part of it held out -> nearest items -> Learner -> settings
+                    `-> nearest items -> Learner -> links and items
+
+sql/queries/learning/ has the queries, and a `Workshop` runs the steps here or on Spark.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from math import ceil
 
 from sqlsim.compute.fitting import Fit
 from sqlsim.compute.placement import Site
+from sqlsim.compute.workshop import InExecutors, InMemory, Workshop
+from sqlsim.errors import Error, Option
 from sqlsim.models.learned.description import Learned
+from sqlsim.models.learned.learner import Brief
+from sqlsim.models.learned.settings import MOST_CANDIDATES, Settings
+
+FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
 
 
-def learn(site: Site, model: Learned) -> AbstractContextManager[Fit]:
-    raise NotImplementedError
+@contextmanager
+def learn(site: Site, model: Learned) -> Iterator[Fit]:
+    schema, given = site.place.schema, model.settings
+    settings = given.completed(schema.kind, bool(schema.time))
+    free = [name for name in settings.given() if name not in given.given()]
+    with closing(InMemory(site) if site.copy else InExecutors(site)) as shop:
+        shop.keep("popularity", shop.sql("stages/popularity"))
+        size, pairs = shop.sizes()
+        if given.candidates == "all" and size > MOST_CANDIDATES:
+            raise Error(
+                Option("candidates", "all"),
+                f" is for up to {MOST_CANDIDATES:,} items, and there are {size:,}. Give a number.",
+            )
+        shop.keep("users")
+        shop.keep("pairs")
+        brief = Brief(size, shop.liked, settings)
+        if free and pairs >= FEWEST_PAIRS:
+            brief = brief._replace(settings=_chosen(shop, brief, free, ceil(pairs / MOST_PAIRS)))
+        voting = shop.learn(brief)
+        yield shop.fit(replace(model, settings=brief.settings, learned=voting))
+
+
+def _chosen(shop: Workshop, brief: Brief, free: list[str], one_user_in: int) -> Settings:
+    shop.name(
+        "sample", f"SELECT * FROM {shop.tables['pairs']} WHERE user_number % {one_user_in} = 0"
+    )
+    if shop.place.schema.time:
+        shop.keep("events", shop.sql("queries/learning/events", unmerged=True))
+        shop.name("cut", shop.sql("queries/learning/cut"))
+    held = "held_by_time" if shop.place.schema.time else "held_at_random"
+    shop.keep("trial", shop.sql(f"queries/learning/{held}"))
+    return shop.choose(brief, free)

@@ -37,7 +37,9 @@ def test_a_disliked_item_promotes_nothing(shop):
 
 @pytest.mark.parametrize("column", ["rating", "weight"])
 def test_a_higher_rating_or_weight_counts_for_more(shop, column):
-    rows = rows_of(a={"A": 4, "B": 4}, b={"X": 4, "Y": 4}, me={"A": 3, "X": 5}, you={"A": 5, "X": 3})
+    rows = rows_of(
+        a={"A": 4, "B": 4}, b={"X": 4, "Y": 4}, me={"A": 3, "X": 5}, you={"A": 5, "X": 3}
+    )
     picks = shop(rows, **{column: "amount"}).recommender().build("picks")
     assert [tasted(picks.recommend(user)) for user in ("me", "you")] == [["Y", "B"], ["B", "Y"]]
 
@@ -48,7 +50,14 @@ def test_a_small_quantity_is_no_dislike(shop):
 
 
 def test_a_returned_purchase_teaches_nothing(shop):
-    rows = [("a", "X", 1), ("a", "Y", 2), ("a", "Y", -2), ("a", "Z", 1), ("b", "X", 1), ("c", "Y", 1)]
+    rows = [
+        ("a", "X", 1),
+        ("a", "Y", 2),
+        ("a", "Y", -2),
+        ("a", "Z", 1),
+        ("b", "X", 1),
+        ("c", "Y", 1),
+    ]
     assert tasted(shop(rows, weight="amount").recommender().build("picks").recommend("b")) == ["Z"]
 
 
@@ -71,7 +80,10 @@ def test_weights_with_no_emphasis_are_bare_pairs(shop):
     ids=["no rows", "no ratings", "one row", "all returned", "strangers", "one user"],
 )
 def test_data_with_nothing_to_learn_builds(shop, rows, options):
-    assert tasted(shop(rows, **options).recommender().build("picks").recommend(1 if rows else None)) == []
+    assert (
+        tasted(shop(rows, **options).recommender().build("picks").recommend(1 if rows else None))
+        == []
+    )
 
 
 def fashions():

@@ -1,0 +1,197 @@
+"""Where a recommender's steps run, and their rows are kept: in this process, or on Spark."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
+from functools import partial
+from operator import methodcaller
+from typing import TYPE_CHECKING, Any, cast
+
+import pyarrow as pa
+
+from sqlsim.compute.fitting import Fit
+from sqlsim.compute.placement import FEW_RATINGS, Site
+from sqlsim.compute.scorer import scorer_at
+from sqlsim.errors import Error
+from sqlsim.kernel import readiness
+from sqlsim.models.definition import Definition, define
+from sqlsim.models.learned.description import Learned
+from sqlsim.models.learned.learner import Brief, Learner
+from sqlsim.models.learned.settings import Settings, Voting
+from sqlsim.progress import progress
+from sqlsim.query.plan import Plan
+from sqlsim.query.renderer import ROOT
+from sqlsim.source.copy import Copy
+from sqlsim.source.ids import Ids
+from sqlsim.source.place import Place
+from sqlsim.source.schema import Schema
+
+if TYPE_CHECKING:
+    from sqlsim.engines.spark import Spark
+
+NEARNESS = ROOT / "sql" / "queries" / "learning" / "nearness.sql"
+
+
+class Workshop(ABC):
+    def __init__(self, site: Site) -> None:
+        self.site, self.place, self.liked = site, site.place, site.place.liked()
+        self.tables: dict[str, str] = {}  # by the stage that each holds
+        self._scratch = ExitStack()
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def sql(self, file: str, unmerged: bool = False, k: int | None = None) -> str:
+        place = self.site.copy.unmerged() if unmerged and self.site.copy else self.place
+        return place.sql(file, Plan("items", tables=dict(self.tables), k=k, liked=self.liked))
+
+    def name(self, stage: str, sql: str) -> None:
+        self.tables[stage] = f"({sql})"
+
+    def keep(self, stage: str, sql: str | None = None) -> None:
+        self.tables[stage] = self._table(stage, sql or self.sql(f"queries/learning/{stage}"))
+
+    def sizes(self) -> tuple[int, int]:
+        """How many items are liked, and in how many pairs."""
+        liked = f"{self.tables['popularity']} WHERE score > 0"
+        [(items, pairs)] = self.place.db.rows(f"SELECT count(*), sum(score) FROM {liked}")
+        return items, int(pairs or 0)
+
+    def _bare(self, stage: str) -> Place:
+        """The pairs that a learner may see, as a source for any metric."""
+        unseen = " WHERE held = 0" if stage == "trial" else ""
+        user, item = (Ids(f"{side}_number", kind="integer") for side in ("user", "item"))
+        relation = f"(SELECT user_number, item_number FROM {self.tables[stage]}{unseen})"
+        schema = Schema(relation, None, user, item, "pairs", None, None, "mean", None)
+        return Place(self.place.db, replace(schema, unique=True, clean=True))
+
+    @abstractmethod
+    def _table(self, stage: str, sql: str) -> str:
+        """The name of a table of a query's rows."""
+
+    @abstractmethod
+    def choose(self, brief: Brief, free: list[str]) -> Settings:
+        """By the stage `trial`."""
+
+    @abstractmethod
+    def learn(self, brief: Brief) -> Voting:
+        """Make the stage `learned` from the stage `pairs`."""
+
+    @abstractmethod
+    def fit(self, model: Learned) -> Fit:
+        """The two tables, from the stage `learned`."""
+
+
+def _nearness(brief: Brief) -> tuple[Definition, int]:
+    """The metric that picks an item's candidates, and how many it picks."""
+    count = brief.settings.candidates
+    metric = define(NEARNESS, "items", "pairs", {"damping": brief.settings.damping})
+    return metric, max(brief.size, 1) if count == "all" else count
+
+
+class InMemory(Workshop):
+    place: Copy
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._rows: dict[str, pa.Table] = {}
+
+    def _table(self, stage: str, sql: str) -> str:
+        return self._registered(stage, self.place.db.export(sql))
+
+    def _registered(self, stage: str, rows: pa.Table) -> str:
+        self._rows[stage] = rows
+        self.place.db.register(name := f"learning_{stage}", rows)
+        self._scratch.callback(self.place.db.rows, f"DROP VIEW IF EXISTS {name}")
+        return name
+
+    def _nearest(self, stage: str, brief: Brief) -> pa.Table:
+        metric, count = _nearness(brief)
+        with closing(Copy(self._bare(stage))) as pairs:
+            return scorer_at(Site(pairs, self.site.route), metric).best(count)
+
+    def _learner(self, stage: str, nearest: pa.Table, brief: Brief) -> Learner:
+        brief = brief._replace(native=self.site.route == "kernel")
+        return Learner.of(self._rows[stage], nearest, brief)
+
+    def choose(self, brief: Brief, free: list[str]) -> Settings:
+        nearest = self._nearest("trial", brief)
+        with ThreadPoolExecutor(1) as meanwhile:  # choosing keeps only one core busy
+            choice = meanwhile.submit(lambda: self._learner("trial", nearest, brief).chosen(free))
+            self._rows["nearest"] = self._nearest("pairs", brief)
+            return choice.result()
+
+    def learn(self, brief: Brief) -> Voting:
+        nearest = self._rows.get("nearest") or self._nearest("pairs", brief)
+        learner = self._learner("pairs", nearest, brief)
+        with progress("Learning", 1) as advance:
+            links = learner.links(threads=self.place.threads, progress=advance)
+        self.tables["learned"] = self._registered("learned", links)
+        return learner.voting()
+
+    def fit(self, model: Learned) -> Fit:
+        export = self.place.db.export
+        lists = export(f"{self.sql('queries/learning/links', k=model.k)} ORDER BY id, rank")
+        items = export(f"{self.sql('queries/learning/items')} ORDER BY rank")
+        return Fit(model, lists, items, self.liked)
+
+
+class InExecutors(Workshop):
+    """Each task holds the pairs as arrays, and solves for its share of the items."""
+
+    def __init__(self, site: Site) -> None:
+        if site.place.db.copies_out:
+            raise Error(
+                "A recommender is learned from a copy of the ratings, which these cannot have."
+                " Give the users ids of one type, and the items too."
+            )
+        super().__init__(site)
+        self._spark = cast("Spark", site.place.db)
+
+    def _table(self, stage: str, sql: str) -> str:
+        return self._scratch.enter_context(self._spark.computed(sql))
+
+    def _inputs(self, stage: str, brief: Brief) -> tuple[str, str]:
+        (metric, count), pairs = _nearness(brief), self._bare(stage)
+        plan = pairs.each_pair_once(Plan("items", metric.formula, k=count))
+        return self.tables[stage], self._table("nearest", pairs.sql("queries/top_k", plan))
+
+    def _answer(self, step: Callable[[Learner], Any], brief: Brief, *inputs: str) -> Any:
+        work = partial(_as_json, step, brief)
+        with self._spark.mapped(work, *inputs, columns="answer string", tasks=1) as table:
+            return json.loads(self._spark.value(f"SELECT max(answer) FROM {table}") or "{}")
+
+    def choose(self, brief: Brief, free: list[str]) -> Settings:
+        step = methodcaller("chosen", free)
+        return Settings.named(**self._answer(step, brief, *self._inputs("trial", brief)))
+
+    def learn(self, brief: Brief) -> Voting:
+        inputs = self._inputs("pairs", brief)
+        columns = "source int, target int, score double, overlap int"
+        links = self._spark.mapped(partial(_share_of_links, brief), *inputs, columns=columns)
+        self.tables["learned"] = self._scratch.enter_context(links)
+        if not (brief.settings.blend or brief.settings.emphasis):
+            return Voting(memory=brief.settings.memory)
+        return Voting(**self._answer(Learner.voting, brief, *inputs))
+
+    def fit(self, model: Learned) -> Fit:
+        lists = self.sql("queries/learning/links", k=model.k)
+        return Fit(model, lists, self.sql("queries/learning/items"), self.liked)
+
+
+def _in_executor(brief: Brief, pairs: pa.Table, nearest: pa.Table) -> Learner:
+    native = len(pairs) >= FEW_RATINGS and not readiness.obstacle()
+    return Learner.of(pairs, nearest, brief._replace(native=native))
+
+
+def _as_json(step: Callable[[Learner], Any], brief: Brief, _: slice, *rows: pa.Table) -> pa.Table:
+    return pa.table({"answer": [json.dumps(asdict(step(_in_executor(brief, *rows))))]})
+
+
+def _share_of_links(brief: Brief, share: slice, *rows: pa.Table) -> pa.Table:
+    return _in_executor(brief, *rows).links(share)
