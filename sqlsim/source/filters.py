@@ -97,11 +97,16 @@ def families(here: Place, place: Place, one_per: Any) -> str | None:
 
 def values_of(place: Place, rows: Iterable[Sequence[Any]], *columns: Ids | None) -> str:
     """Rows as a query. `columns` has the type of each that holds ids."""
-    literal = place.db.dialect.literal
+    dialect, literal = place.db.dialect, place.db.dialect.literal
+
+    def cell(value: Any, ids: Ids | None) -> str:
+        if ids and value is None and not (ids.declared or ids.loose):
+            # To DuckDB 1, a column of bare NULLs holds integers.
+            return f"(SELECT {ids.sql(dialect)} FROM {place.schema.relation} AS source LIMIT 0)"
+        return ids.typed(literal(value)) if ids else literal(value)
 
     def written(row: Sequence[Any]) -> str:
-        cells = zip(map(literal, row), columns, strict=True)
-        return f"({', '.join(ids.typed(cell) if ids else cell for cell, ids in cells)})"
+        return f"({', '.join(map(cell, row, columns))})"
 
     nothing = [None if ids else 0 for ids in columns]  # VALUES cannot be empty
     return f"SELECT * FROM (VALUES {', '.join(map(written, list(rows) or [nothing]))}) AS given"

@@ -8,6 +8,7 @@ import json
 import sqlite3
 
 import duckdb
+import pytest
 
 import sqlsim
 from tests import reference
@@ -59,6 +60,7 @@ def most_rows(node):
     return max(node.get("intermediate_rows", 0), *below, 0)
 
 
+@pytest.mark.skipif(duckdb.__version__.startswith("1.4"), reason="it gives no profile to Python")
 def test_no_step_of_duckdbs_plan_handles_more_rows_than_the_table_has():
     rows, largest = with_crowd(100), {}
     with duckdb.connect() as connection:
