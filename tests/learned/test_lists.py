@@ -119,7 +119,7 @@ def test_a_users_recent_item_counts_for_more(shop):
         "TIMESTAMPTZ '2020-01-01 00:00:00+02' + to_minutes(n)",
         "CAST(TIMESTAMP '2020-01-01' + to_minutes(n) AS TEXT)",
         "CASE WHEN n > 0 THEN n END",  # no time is the oldest
-        "CASE n WHEN 0 THEN DATE '1970-01-01' WHEN 320 THEN '2099-01-01' ELSE DATE '2020-01-01' + n END",
+        "DATE '2020-01-01' + CASE n WHEN 0 THEN -18262 WHEN 320 THEN 28855 ELSE n END",
     ],
 )
 def test_only_the_order_of_the_times_matters(shop, time):
