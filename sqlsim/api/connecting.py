@@ -14,6 +14,7 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.opening import file_named, open_database
 from sqlsim.engines.paths import engine_of
 from sqlsim.engines.sqlite import SQLite
+from sqlsim.engines.urls import refuse_mistyped
 from sqlsim.errors import Advice, Error, Option, suggest, unknown
 from sqlsim.models.parameters import count
 from sqlsim.progress import working
@@ -220,5 +221,6 @@ def _parquet_query(name: Any, db: Database) -> str:
     path = Path(name).expanduser().absolute()
     pattern = glob.escape(str(path)) if path.is_file() else str(path)
     if not glob.glob(pattern, recursive=True):  # noqa: PTH207
+        refuse_mistyped(name)
         raise unknown("file", str(name), map(str, Path(name).parent.glob("*.parquet")))
     return f"SELECT * FROM read_parquet({db.dialect.literal(pattern)})"

@@ -54,7 +54,7 @@ def missing_indexes(here: Place) -> list[str]:
     user, item = schema.user.column, schema.item.column
     covered = [schema.rating, None if schema.unique else schema.time]
     suffixes = {
-        ids.column: ids.suffix if db.dialect.loose_types else ""
+        ids.column: ids.suffix if ids.suffix.startswith(" COLLATE") else ""
         for ids in (schema.user, schema.item)
     }
     statements = []

@@ -40,6 +40,10 @@ REMEDIES = {
         Option("k"),
         ".",
     ),
+    ("function: django_", "function: regexp"): (
+        "The source uses a function that an application adds. Work through that application's"
+        " connection, as manage.py sqlsim_refresh does."
+    ),
     (
         "conflict on",
         "write-write conflict",

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 WRITERS_LOCK = int.from_bytes(b"sqlsim")
 ANALYZE_FROM = 1_000  # rows: without statistics, the planner would not use the indexes
 INVOKER_VIEWS_FROM = 15  # the server's version
+ZONED = "timestamp.* with time zone"
 KEPT_ID_TYPES = r"smallint|integer|bigint|double precision|numeric.*|uuid|bytea|date|text"
 # A schema of exactly that name, or else the one that the name means without quotes.
 SCHEMA = """coalesce(to_regnamespace(quote_ident($1::text)),
@@ -93,10 +94,10 @@ class Postgres(Database):
         """By the catalog's index where it can be. A long name is cut, as it is in SQL."""
         if "\0" in name:
             return None
-        exact = self.rows(
-            f"{RELATIONS} AND relname = $2::text::name", {"schema": schema, "name": name}
-        )
-        return Relation(*exact[0]) if exact else super().find(name, schema)
+        for match in ("relname = $2::text::name", 'lower(relname) = lower($2::text COLLATE "C")'):
+            if found := self.rows(f"{RELATIONS} AND {match}", {"schema": schema, "name": name}):
+                return Relation(*found[0])
+        return None if name.isascii() else super().find(name, schema)
 
     def require_name(self, name: str) -> None:
         kept = self.value("SELECT $1::text::name", {"name": name})
@@ -157,8 +158,10 @@ class Postgres(Database):
     def indexes(self, table: Relation) -> list[Index]:
         found = self.rows(
             """SELECT indexrelid::int8, indisunique, attname
-            FROM pg_index, unnest(indkey) WITH ORDINALITY AS key (number, place)
+            FROM pg_index,
+                unnest(indkey, indcollation) WITH ORDINALITY AS key (number, collated, place)
             LEFT JOIN pg_attribute ON attrelid = $1::text::regclass AND attnum = number
+                AND collated NOT IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic)
             WHERE indrelid = $1::text::regclass AND indisvalid AND indpred IS NULL
                 AND place <= indnkeyatts
             ORDER BY place""",
@@ -253,6 +256,11 @@ class Postgres(Database):
         )
 
     def checksum(self, sql: str) -> str:
-        total = f"SELECT sum(hashtextextended(each::text, 0)) FROM ({sql}) AS each"
+        """A time is taken in UTC, since its text would follow the session's zone."""
+        columns = ", ".join(
+            self.dialect.quote(name) + " AT TIME ZONE 'UTC'" * bool(re.match(ZONED, declared))
+            for name, declared in self.columns(f"({sql})").items()
+        )
+        total = f"SELECT sum(hashtextextended(ROW({columns})::text, 0)) FROM ({sql}) AS each"
         with self._session(total) as session, session.exact_text():
             return str(session.fetch(total)[0][0])

@@ -2,6 +2,7 @@
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from decimal import Decimal
 from io import StringIO
@@ -110,6 +111,15 @@ def test_a_table_from_a_queryset_is_refreshed_with_no_django(place, source):
     with sqlsim.connect(place) as from_cron:
         from_cron.stored("near").refresh()
     assert near.neighbours(FIRST) == expected([row for row in ROWS if row[0] != 5])
+
+
+def test_a_lookup_that_needs_django_says_so_without_it(engine, place):
+    dated = Review.objects.filter(written__date__lte=WHEN.date())
+    near = sqlsim.connect(dated, **FIELDS).similarity("cosine").build("near")
+    assert near.neighbours(FIRST) == expected()
+    needs_django = pytest.raises(sqlsim.Error, match="sqlsim_refresh")
+    with sqlsim.connect(place) as from_cron, needs_django if engine == "sqlite" else nullcontext():
+        from_cron.refresh()
 
 
 def test_live_answers_and_every_route_agree_with_the_reference():

@@ -82,6 +82,13 @@ def test_ids_compare_by_bytes_under_any_collation(database, declared):
     ratings = sqlsim.connect(database.connection, "reviews", **COLUMNS)
     check(ratings, rows)
     assert ratings.inspect().items == 7
+    found = ratings.stored("checked").neighbours("x", among="SELECT 'y' COLLATE caseless")
+    assert [each.id for each in found] == ["y"]
+    if declared != "char(1)":  # which is read through a cast
+        database.rows("CREATE INDEX of_no_use ON reviews (what)")
+        first, second = ratings.inspect().missing_indexes
+        database.rows(first + second)
+        assert ratings.inspect().missing_indexes == []
 
 
 @pytest.mark.parametrize("name", ["n" * 64, "é" * 32])
@@ -126,6 +133,15 @@ def test_settings_that_change_text_change_no_answer_and_stay(database, driver, i
     connection.commit()
     connection.close()
     assert [each.stale for each in sqlsim.connect(database.connection).status()] == [False] * 2
+
+
+def test_a_table_is_not_stale_in_another_time_zone(database):
+    database.ratings(TEXTBOOK)
+    database.rows(f"ALTER TABLE {database.table} ADD at timestamptz DEFAULT now()")
+    items = sqlsim.connect(database.connection, database.table, **COLUMNS, time="at").similarity()
+    tables = [items.build("near"), items.build("far", route="database")]
+    database.rows("SET TimeZone = 'Asia/Kathmandu'")
+    assert [each.is_stale() for each in tables] == [False, False]
 
 
 @with_each_driver
