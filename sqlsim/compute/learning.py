@@ -24,10 +24,11 @@ FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
 
 @contextmanager
 def learn(site: Site, model: Learned) -> Iterator[Fit]:
-    schema, given = site.place.schema, model.settings
-    settings = given.completed(schema.kind, bool(schema.time))
+    place, given = site.place, model.settings
+    timed = place.schema.time and (given.needs_time or place.rows("queries/learning/has_times"))
+    settings = given.completed(place.schema.kind, bool(timed))
     free = [name for name in settings.given() if name not in given.given()]
-    with closing(InMemory(site) if site.copy else InExecutors(site)) as shop:
+    with closing((InMemory if site.copy else InExecutors)(site, settings)) as shop:
         shop.keep("popularity", shop.sql("stages/popularity"))
         size, pairs = shop.sizes()
         if given.candidates == "all" and size > MOST_CANDIDATES:
@@ -48,9 +49,9 @@ def _chosen(shop: Workshop, brief: Brief, free: list[str], one_user_in: int) -> 
     shop.name(
         "sample", f"SELECT * FROM {shop.tables['pairs']} WHERE user_number % {one_user_in} = 0"
     )
-    if shop.place.schema.time:
+    if timed := brief.settings.needs_time:
         shop.keep("events", shop.sql("queries/learning/events", unmerged=True))
         shop.name("cut", shop.sql("queries/learning/cut"))
-    held = "held_by_time" if shop.place.schema.time else "held_at_random"
+    held = "held_by_time" if timed else "held_at_random"
     shop.keep("trial", shop.sql(f"queries/learning/{held}"))
     return shop.choose(brief, free)

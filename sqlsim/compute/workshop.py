@@ -38,8 +38,9 @@ NEARNESS = ROOT / "sql" / "queries" / "learning" / "nearness.sql"
 
 
 class Workshop(ABC):
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, settings: Settings) -> None:
         self.site, self.place, self.liked = site, site.place, site.place.liked()
+        self._plan = Plan("items", liked=self.liked, learned=Voting(memory=settings.memory))
         self.tables: dict[str, str] = {}  # by the stage that each holds
         self._scratch = ExitStack()
 
@@ -48,7 +49,7 @@ class Workshop(ABC):
 
     def sql(self, file: str, unmerged: bool = False, k: int | None = None) -> str:
         place = self.site.copy.unmerged() if unmerged and self.site.copy else self.place
-        return place.sql(file, Plan("items", tables=dict(self.tables), k=k, liked=self.liked))
+        return place.sql(file, replace(self._plan, tables=dict(self.tables), k=k))
 
     def name(self, stage: str, sql: str) -> None:
         self.tables[stage] = f"({sql})"
@@ -97,8 +98,8 @@ def _nearness(brief: Brief) -> tuple[Definition, int]:
 class InMemory(Workshop):
     place: Copy
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, site: Site, settings: Settings) -> None:
+        super().__init__(site, settings)
         self._rows: dict[str, pa.Table] = {}
 
     def _table(self, stage: str, sql: str) -> str:
@@ -144,13 +145,13 @@ class InMemory(Workshop):
 class InExecutors(Workshop):
     """Each task holds the pairs as arrays, and solves for its share of the items."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, settings: Settings) -> None:
         if site.place.db.copies_out:
             raise Error(
                 "A recommender is learned from a copy of the ratings, which these cannot have."
                 " Give the users ids of one type, and the items too."
             )
-        super().__init__(site)
+        super().__init__(site, settings)
         self._spark = cast("Spark", site.place.db)
 
     def _table(self, stage: str, sql: str) -> str:

@@ -141,10 +141,19 @@ def test_a_stray_date_is_not_the_present(shop):
 
 
 @pytest.mark.parametrize("at", [None, 7])
-def test_times_that_say_nothing_leave_popularity(shop, at):
+def test_times_that_say_nothing_change_nothing(shop, at):
     rows = [(user, item, 1, at) for user, item in bare(history(users=200, items=30, each=8))]
-    timed = scores(shop(rows, time="at").recommender().build("timed").popular(30))
-    assert timed == pytest.approx(scores(shop(rows).recommender().build("timeless").popular(30)))
+    timeless = shop(rows).recommender().build("timeless")
+    timed = shop(rows, time="at").recommender().build("timed")
+    assert (timed.label, timed.recommend(3)) == (timeless.label, timeless.recommend(3))
+    with sqlsim.load(bare(rows)) as loaded:
+        assert loaded.recommender().build("picks").label == timeless.label
+
+
+def test_a_few_rows_after_a_bulk_import_are_not_the_whole_trend(shop):
+    rows = [(user, "classic", 1, 0) for user in range(500)] + [(1, "odd", 1, 1)]
+    listed = shop(rows, time="at").recommender().build("picks").popular(2)
+    assert [each.item for each in listed] == ["classic", "odd"]
 
 
 @pytest.mark.parametrize("seed", range(5))

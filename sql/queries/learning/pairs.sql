@@ -3,7 +3,7 @@ SELECT
     {% if source.kind != "pairs" %}
     rated.rating,
     {% endif %}
-    {% if source.time %}
+    {% if learned.memory %}
     CAST(rank() OVER (ORDER BY rated.rated_at ASC NULLS FIRST) AS INTEGER) AS moment,
     {% endif %}
     users.user_number,

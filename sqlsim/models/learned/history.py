@@ -44,15 +44,25 @@ class History:
         return np.bincount(self.items, minlength=self.size)
 
     @cached_property
-    def ages(self) -> Array:
-        """The share of all pairs that is newer than each, with ties counting half.
-
-        On this clock a quiet week takes no time, and a stray date is just one more pair.
-        """
+    def _at_once(self) -> tuple[Array, Array]:
+        """The moments that there are, latest first, and how many pairs each has."""
         assert self.moments is not None
-        at_once = np.bincount(self.moments)
-        ages: Array = (1 - (at_once.cumsum() - at_once / 2) / len(self))[self.moments]
-        return ages
+        sizes = np.bincount(self.moments)
+        moments = np.flatnonzero(sizes)[::-1]
+        return moments, sizes[moments]
+
+    def freshness(self, half_life: float) -> Array:
+        """Each pair's weight, which halves with every `half_life` newer pairs. The mean is 1.
+
+        On this clock a quiet week takes no time, and a stray date is just one more pair. Pairs of
+        one moment share what they would have had one after another.
+        """
+        moments, sizes = self._at_once
+        left = np.exp2(-np.append(0, sizes.cumsum()) / half_life)
+        each = np.zeros(moments[0] + 1)
+        each[moments] = -np.diff(left) / sizes * len(self) / (1 - left[-1])
+        fresh: Array = each[self.moments]
+        return fresh
 
     @cached_property
     def newer(self) -> Array:

@@ -84,6 +84,10 @@ class Settings:
         """Those that have a value, from which `named` makes the same settings."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
+    @property
+    def needs_time(self) -> bool:
+        return bool(self.given().keys() & USUAL_WITH_TIME.keys() - USUAL.keys())
+
     def completed(self, kind: Kind, has_time: bool) -> Self:
         """With the usual value of each that is not given, if such data has a use for it."""
         usual = USUAL | USUAL_FOR[kind] | (USUAL_WITH_TIME if has_time else {})

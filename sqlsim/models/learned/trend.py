@@ -21,9 +21,8 @@ class Trend(NamedTuple):
         counts = history.item_counts
         if settings.half_life is None:
             return cls(counts / counts.max(), np.ones(history.size))
-        half_life = max(settings.half_life, SHORTEST_HALF_LIFE / len(history))
-        decayed = np.exp2((history.ages.min() - history.ages) / half_life)
-        lately = np.bincount(history.items, decayed, history.size) / decayed.mean()
+        half_life = max(settings.half_life * len(history), SHORTEST_HALF_LIFE)
+        lately = np.bincount(history.items, history.freshness(half_life), history.size)
         lately += REMEMBERED * counts
         rises = (lately + DOUBT) / (counts + DOUBT)
         return cls(lately / lately.max(), rises ** (settings.boost or 0))
