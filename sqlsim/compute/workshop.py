@@ -162,14 +162,14 @@ class InExecutors(Workshop):
         plan = pairs.each_pair_once(Plan("items", metric.formula, k=count))
         return self.tables[stage], self._table("nearest", pairs.sql("queries/top_k", plan))
 
-    def _answer(self, step: Callable[[Learner], Any], brief: Brief, *inputs: str) -> Any:
+    def _answer(self, step: Callable[[Learner], Any], brief: Brief, inputs: tuple[str, str]) -> Any:
         work = partial(_as_json, step, brief)
         with self._spark.mapped(work, *inputs, columns="answer string", tasks=1) as table:
             return json.loads(self._spark.value(f"SELECT max(answer) FROM {table}") or "{}")
 
     def choose(self, brief: Brief, free: list[str]) -> Settings:
         step = methodcaller("chosen", free)
-        return Settings.named(**self._answer(step, brief, *self._inputs("trial", brief)))
+        return Settings.named(**self._answer(step, brief, self._inputs("trial", brief)))
 
     def learn(self, brief: Brief) -> Voting:
         inputs = self._inputs("pairs", brief)
@@ -178,7 +178,7 @@ class InExecutors(Workshop):
         self.tables["learned"] = self._scratch.enter_context(links)
         if not (brief.settings.blend or brief.settings.emphasis):
             return Voting(memory=brief.settings.memory)
-        return Voting(**self._answer(Learner.voting, brief, *inputs))
+        return Voting(**self._answer(Learner.voting, brief, inputs))
 
     def fit(self, model: Learned) -> Fit:
         lists = self.sql("queries/learning/links", k=model.k)

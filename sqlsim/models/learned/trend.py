@@ -22,8 +22,8 @@ class Trend(NamedTuple):
         if settings.half_life is None:
             return cls(counts / counts.max(), np.ones(history.size))
         half_life = max(settings.half_life * len(history), SHORTEST_HALF_LIFE)
-        lately = np.bincount(history.items, history.freshness(half_life), history.size)
-        lately += REMEMBERED * counts
+        fresh = np.bincount(history.items, history.freshness(half_life), history.size)
+        lately = fresh + REMEMBERED * counts
         rises = (lately + DOUBT) / (counts + DOUBT)
         return cls(lately / lately.max(), rises ** (settings.boost or 0))
 
