@@ -14,6 +14,7 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from sqlsim.engines.handles import Handle, PerProcess, abandon, closed_error
@@ -227,6 +228,9 @@ _numbers = itertools.count()
 _forks = PerProcess(_Forks)
 _preparing = threading.local()
 if hasattr(os, "register_at_fork"):
+    # The last hook to be registered runs first. Ours waits for calls that may still need a thread
+    # pool, so it has to run before the hook that locks those.
+    import_module("concurrent.futures.thread")
     os.register_at_fork(
         before=_before_fork,
         after_in_parent=lambda: _forks.get().release(),

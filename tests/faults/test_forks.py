@@ -127,6 +127,26 @@ def test_a_fork_among_busy_threads(db, tmp_path):
                 assert in_child(lambda: nearest(ratings)) == RIGHT
 
 
+def test_a_call_that_a_fork_waits_for_can_still_start_threads():
+    script = f"""
+import os, sys, threading, time, sqlsim
+from concurrent.futures import ThreadPoolExecutor
+
+def call():
+    with ratings._db.handle, ThreadPoolExecutor() as pool:
+        begun.set()
+        time.sleep(0.1)
+        pool.submit(int)
+
+ratings, begun = sqlsim.load({TEXTBOOK}), threading.Event()
+threading.Thread(target=call).start()
+begun.wait()
+child = os.fork()
+sys.exit(os.waitpid(child, 0)[1] != 0 if child else not ratings.most_rated())
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60, check=False).returncode == 0
+
+
 def test_a_call_that_outlasts_the_forks_patience_is_named_in_the_child(tmp_path, monkeypatch):
     monkeypatch.setattr("sqlsim.engines.owned.FORK_PATIENCE", 0.01)
     path, steps = tmp_path / "shop.db", threading.Barrier(2)
