@@ -5,6 +5,16 @@
 ({{ rating }} BETWEEN 1e-100 AND 1e100 OR {{ rating }} = 0 OR {{ rating }} BETWEEN -1e100 AND -1e-100)
 {%- endmacro %}
 
+{# A value that several rows were merged into. #}
+{% macro denoised(merged, rows) -%}
+-- Noise below 1e-14 is dropped, so that the mean of 0.1 and 0.2 ties with a plain 0.15.
+CASE
+    WHEN {{ rows }} > 1 AND abs({{ merged }} - round({{ merged }} * 1e6) / 1e6) < 1e-14 * abs({{ merged }})
+        THEN round({{ merged }} * 1e6) / 1e6
+    ELSE {{ merged }}
+END
+{%- endmacro %}
+
 {# A user's own metric may give whole numbers, which some engines would divide as such. #}
 {% macro number(expression) -%}
 {% if formula.custom %}CAST({{ expression }} AS DOUBLE){% else %}{{ expression }}{% endif %}

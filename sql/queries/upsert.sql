@@ -15,7 +15,12 @@ ON CONFLICT (user_id, item_id) DO UPDATE SET
     {% else %}
     rating = excluded.rating,
     {% endif %}
+    {% if rule in ("sum", "max") %}
+    -- The value now rests on both rows, so it dates from the later.
+    rated_at = coalesce(greatest(ratings.rated_at, excluded.rated_at), ratings.rated_at, excluded.rated_at)
+    {% else %}
     rated_at = excluded.rated_at
+    {% endif %}
 {% if rule == "latest" %}
 WHERE coalesce(excluded.rated_at >= ratings.rated_at, true)
 {% endif %}

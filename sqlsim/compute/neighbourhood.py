@@ -66,7 +66,7 @@ class Neighbourhood:
 
     def ready(self, site: Site) -> Neighbourhood:
         """A recommender with no table has to learn first. A copy keeps what it has learned."""
-        if self.stored or self.model.formula:
+        if self.stored or self.fit or self.model.formula:
             return self
         if not site.copy:
             raise Error("These ratings cannot be copied, so the recommender has to be built first.")

@@ -17,6 +17,7 @@ from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.ids import DIGITS, Ids
 from sqlsim.source.place import ALL, Place
 from sqlsim.source.schema import Schema
+from sqlsim.source.superseded import superseded
 
 T = TypeVar("T")
 
@@ -26,6 +27,8 @@ class Copy(Place):
 
     def __init__(self, original: Place) -> None:
         self.copied = original.export("stages/source")
+        earlier = superseded(original)
+        self._superseded = earlier.export("stages/source") if earlier else None
         self._scratch = DuckDB.private(like=original.db)
         limits = original.db if isinstance(original.db, DuckDB) else self._scratch
         self.threads: int = limits.value("SELECT current_setting('threads')")
@@ -58,6 +61,17 @@ class Copy(Place):
         self.create("merged", self.unmerged().sql("stages/merged"))
         return replace(schema, relation="merged")
 
+    def events(self) -> Place:
+        """Rows with every time of each pair, which merge into the pair as it stood at any of them.
+
+        They are the source's own or, for a loaded table, its rows and their superseded states.
+        """
+        if not self._superseded:
+            return self.unmerged()
+        self.db.register("superseded", self._superseded)
+        both = "(FROM copied UNION ALL FROM superseded)"
+        return self.unmerged().having(relation=both, unique=False, duplicates="latest")
+
     def unmerged(self) -> Place:
         """The rows as they were copied, repeats and all."""
         return Place(self.db, self._unmerged)
@@ -85,7 +99,8 @@ class Copy(Place):
         return columns.checksum(self._coded, self.threads)
 
     def equals(self, other: "Copy") -> bool:
-        return self._unmerged == other._unmerged and bool(self.copied.equals(other.copied))
+        alike = (self._unmerged, self._superseded) == (other._unmerged, other._superseded)
+        return alike and bool(self.copied.equals(other.copied))
 
     def close(self) -> None:
         """What is kept refers back to the copy, and would otherwise wait for the collector."""

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sqlsim.engines.base import Database
@@ -13,14 +14,18 @@ from sqlsim.reading import Options, Staged, discard, read
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.ids import Ids, kind_of
 from sqlsim.source.place import Place, locate
+from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
-from sqlsim.store import catalog, migrations, views
+from sqlsim.source.superseded import SUPERSEDED
+from sqlsim.store import catalog, migrations, superseded_table, views
 from sqlsim.store.catalog import RATINGS
 from sqlsim.store.migrations import RatingsTable
 from sqlsim.store.records import Entry
 
 IF_EXISTS = ("error", "append", "replace")
 ADD_KEY = f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)"
+AT_TWO_TIMES = """SELECT user_id, item_id FROM staged GROUP BY ALL
+    HAVING min(coalesce(rated_at, '-infinity')) < max(rated_at)"""
 MANY_ROWS = 1_000_000  # from which a quicker search for repeats is worth importing Arrow
 
 
@@ -59,6 +64,8 @@ class Incoming:
             self.loaded = db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
         self.rows = here.having(clean=True, unique=self.loaded == usable)
         refuse_repeats(self.rows)
+        may_supersede = staged.has_time and not self.rows.schema.unique
+        self.has_superseded = bool(may_supersede and db.rows(f"{AT_TWO_TIMES} LIMIT 1"))
 
     def sql(self) -> str:
         return self.rows.sql("queries/incoming")
@@ -81,12 +88,19 @@ class Incoming:
         )
 
     def copy_to(self, db: Database, table: str) -> None:
+        self._copy(self.sql(), db, table)
+
+    def copy_superseded_to(self, db: Database, table: str) -> None:
+        repeated = f"(FROM staged SEMI JOIN ({AT_TWO_TIMES}) USING (user_id, item_id))"
+        self._copy(self.rows.having(relation=repeated).sql("queries/superseded/found"), db, table)
+
+    def _copy(self, sql: str, db: Database, table: str) -> None:
         if db is self.db:
-            db.rows(f"INSERT INTO {table} {self.sql()}")
+            db.rows(f"INSERT INTO {table} {sql}")
             return
         as_text = "strftime(rated_at, '%Y-%m-%d %H:%M:%S.%f')" if db.dialect.loose_types else None
         time = f"regexp_replace({as_text}, '\\.0+$', '')" if as_text else "rated_at"
-        rows = f"SELECT * REPLACE ({time} AS rated_at) FROM ({self.sql()}) ORDER BY 1 ASC, 2 ASC"
+        rows = f"SELECT * REPLACE ({time} AS rated_at) FROM ({sql}) ORDER BY 1 ASC, 2 ASC"
         db.insert(table, self.db.export(rows))
 
 
@@ -138,6 +152,7 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
             views.drop_ready_views(db)
         else:
             views.drop_ready_views(db)
+            superseded_table.drop(db)
             if existing:
                 db.drop(existing)
             user, item = (db.dialect.id_types[ids.kind] for ids in (incoming.user, incoming.item))
@@ -147,6 +162,9 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
             # A key takes longer than the rest of a load. Where only we can write, it can wait.
             if key_later and not db.is_private:
                 db.rows(ADD_KEY)
+            if incoming.has_superseded:
+                superseded_table.create(db)
+                incoming.copy_superseded_to(db, SUPERSEDED)
             report = incoming.report()
         details = {"has_ratings": kind == "ratings", "has_weights": kind == "weights"}
         catalog.record(db, Entry(RATINGS, RATINGS, details))
@@ -169,6 +187,11 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
         already_there = db.value(f"SELECT count(*) {both}")
         refused = already_there and rule == "error"
         if not refused:
+            _upgrade(db)
+            rule = "max" if incoming.kind == "pairs" else rule  # only their times can differ
+            timed = f"coalesce(sqlsim_incoming.rated_at, {RATINGS}.rated_at) IS NOT NULL"
+            supersedes = already_there and db.rows(f"SELECT 1 {both} WHERE {timed} LIMIT 1")
+            _keep_states(db, incoming, rule, bool(supersedes))
             db.rows(render("queries/upsert", db.dialect, rule=rule))
         db.rows("DROP TABLE sqlsim_incoming")
         if refused:
@@ -179,6 +202,22 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
                 ".",
             )
     return incoming.report(already_there)
+
+
+def _keep_states(db: Database, incoming: Incoming, rule: str, supersedes: bool) -> None:
+    if supersedes or incoming.has_superseded:
+        schema = describe(_source(incoming.kind), db.dialect)
+        schema = replace(schema, rating_may_be_text=False, clean=True, carries_time=True)
+        fill = partial(incoming.copy_superseded_to, db) if incoming.has_superseded else None
+        superseded_table.combine(db, schema, rule, fill)
+    else:  # plain SQL may have deleted one of these pairs, and left its states
+        superseded_table.forget(db, superseded_table.INCOMING_PAIRS)
+
+
+def _upgrade(db: Database) -> None:
+    """Ratings that `uninstall` left need no ledger."""
+    if migrations.applied(db):
+        migrations.migrate(db)
 
 
 def _check_fit(db: Database, incoming: Incoming, types: dict[str, str]) -> None:
@@ -237,7 +276,9 @@ def remove(db: Database, source: Source, user: Any, item: Any) -> int:
         raise Error("Name the user, the item or both whose ratings to remove.")
     with db.transaction():
         count: int = db.value(f"SELECT count(*) FROM {RATINGS} WHERE {where}")
+        _upgrade(db)
         db.rows(f"DELETE FROM {RATINGS} WHERE {where}")
+        superseded_table.forget(db, where)
     return count
 
 

@@ -1,0 +1,32 @@
+{% set value = {
+    "latest": "total / events",
+    "sum": "sum(total) OVER so_far",
+    "max": "max(highest) OVER so_far",
+}.get(source.duplicates, "sum(total) OVER so_far / sum(events) OVER so_far") %}
+-- Each pair as it stood at each of its times: what merging its rows up to then gives. A row with no
+-- time comes first. `later` counts the pair's states after this one.
+{% if source.unique %}
+SELECT id, rater, rated_at, rating, 0 AS later FROM _source
+{% else %}
+SELECT
+    id,
+    rater,
+    rated_at,
+    {{ "CAST(1 AS DOUBLE)" if source.kind == "pairs" else denoised("rating", "events") | indent }} AS rating,
+    later
+FROM (
+    SELECT
+        id,
+        rater,
+        rated_at,
+        {{ value }} AS rating,
+        sum(events) OVER so_far AS events,
+        count(*) OVER (PARTITION BY id, rater) - count(*) OVER so_far AS later
+    FROM (
+        SELECT id, rater, rated_at, sum(rating) AS total, max(rating) AS highest, count(*) AS events
+        FROM _source
+        GROUP BY id, rater, rated_at
+    ) AS moments
+    WINDOW so_far AS (PARTITION BY id, rater ORDER BY rated_at ASC NULLS FIRST)
+) AS running
+{% endif %}
