@@ -50,7 +50,7 @@ def missing_indexes(here: Place) -> list[str]:
     if not (db.dialect.indexed and schema.table and schema.table.kind == "table"):
         return []
     table, quote = schema.table, db.dialect.quote
-    leading = {index.columns[0] for index in db.indexes(table)}
+    leading = db.indexed_columns(table)
     user, item = schema.user.column, schema.item.column
     covered = [schema.rating, None if schema.unique else schema.time]
     suffixes = {

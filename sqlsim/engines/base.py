@@ -58,11 +58,6 @@ class Relation(NamedTuple):
     ours: bool
 
 
-class Index(NamedTuple):
-    columns: tuple[str | None, ...]  # None for an expression
-    unique: bool
-
-
 class IdType(NamedTuple):
     declared: str  # the type of a column that holds such ids unchanged
     suffix: str = ""  # after the source's column, to make it compare by its bytes
@@ -247,8 +242,8 @@ class Database(ABC):
         """Each column's type, for a quoted name or a query in brackets."""
 
     @abstractmethod
-    def indexes(self, table: Relation) -> list[Index]:
-        """The indexes and keys that cover every row."""
+    def indexed_columns(self, table: Relation) -> set[str]:
+        """Each column that leads an index or key of every row, and is compared by its bytes."""
 
     @abstractmethod
     def export(self, sql: str) -> pa.Table:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
+from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
 from sqlsim.engines.handles import Held, PerProcess
 from sqlsim.engines.owned import IN_USE, LEFT_OPEN, Connect, Owned
 from sqlsim.errors import Error
@@ -208,24 +208,18 @@ class DuckDB(Database):
         )
         return IdType("VARCHAR", ' COLLATE "binary"') if collates else IdType(declared)
 
-    def indexes(self, table: Relation) -> list[Index]:
+    def indexed_columns(self, table: Relation) -> set[str]:
         found = self.rows(
-            f"""SELECT columns, is_unique FROM (
-                SELECT database_name, schema_name, table_name,
-                    constraint_column_names AS columns, true AS is_unique
+            f"""SELECT columns[1] FROM (
+                SELECT database_name, schema_name, table_name, constraint_column_names AS columns
                 FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE')
                 UNION ALL
-                SELECT database_name, schema_name, table_name,
-                    TRY_CAST(expressions AS VARCHAR[]), is_unique
+                SELECT database_name, schema_name, table_name, TRY_CAST(expressions AS VARCHAR[])
                 FROM duckdb_indexes()
             ) WHERE table_name = {self.dialect.literal(table.name)}
                 AND {self._in_schema(table.schema)}"""
         )
-        return [
-            Index(tuple(column.strip('"') for column in columns), unique)
-            for columns, unique in found
-            if columns
-        ]
+        return {name.strip('"') for (name,) in found if name}
 
     def export(self, sql: str) -> pa.Table:
         with self.driver(sql) as connection:
@@ -267,8 +261,9 @@ class DuckDB(Database):
         """False when a query's rows are all different. Sorting hashes beats GROUP BY fivefold."""
         import numpy as np
 
-        column = self.export(f"SELECT hash(*COLUMNS(*)) FROM ({sql})")[0].combine_chunks()
-        hashes = np.sort(np.from_dlpack(column))  # to_numpy would import pandas
+        from sqlsim.arrays import to_numpy
+
+        hashes = np.sort(to_numpy(self.export(f"SELECT hash(*COLUMNS(*)) FROM ({sql})")[0]))
         return bool((hashes[1:] == hashes[:-1]).any())
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
+from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
 from sqlsim.engines.drivers.driver import Driver
 from sqlsim.engines.handles import Handle
 from sqlsim.errors import Advice, Error, Remark
@@ -155,22 +155,17 @@ class Postgres(Database):
         # A database's default collation always compares by bytes.
         return IdType("text", cast + ' COLLATE "default"' * bool(merges_ids))
 
-    def indexes(self, table: Relation) -> list[Index]:
+    def indexed_columns(self, table: Relation) -> set[str]:
         found = self.rows(
-            """SELECT indexrelid::int8, indisunique, attname
-            FROM pg_index,
-                unnest(indkey, indcollation) WITH ORDINALITY AS key (number, collated, place)
-            LEFT JOIN pg_attribute ON attrelid = $1::text::regclass AND attnum = number
-                AND collated NOT IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic)
+            """SELECT attname FROM pg_index
+            JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
             WHERE indrelid = $1::text::regclass AND indisvalid AND indpred IS NULL
-                AND place <= indnkeyatts
-            ORDER BY place""",
+                AND indcollation[0] NOT IN (
+                    SELECT oid FROM pg_collation WHERE NOT collisdeterministic
+                )""",
             {"table": self.qualified(table)},
         )
-        return [
-            Index(tuple(name for each, _, name in found if each == index), unique)
-            for index, unique in dict.fromkeys(row[:2] for row in found)
-        ]
+        return {name for (name,) in found}
 
     def empty(self, table: Relation, name: str, retyped: Mapping[str, str]) -> bool:
         """Always in place, where its grants, policies and indexes stay."""

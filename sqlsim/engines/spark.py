@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
-from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
+from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
 from sqlsim.errors import Error
 from sqlsim.query.dialects import SPARK
 
@@ -83,8 +83,8 @@ class Spark(Database):
         collated = declared.startswith("string collate")
         return IdType("string", " COLLATE UTF8_BINARY") if collated else IdType(declared)
 
-    def indexes(self, table: Relation) -> list[Index]:
-        return []
+    def indexed_columns(self, table: Relation) -> set[str]:
+        return set()
 
     def checksum(self, sql: str) -> str:
         total = "sum(CAST(xxhash64(*) AS DECIMAL(38, 0)))"

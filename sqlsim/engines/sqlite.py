@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from sqlsim.engines.base import MARK, Database, IdType, Index, Relation, Row
+from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
 from sqlsim.engines.handles import Handle
 from sqlsim.engines.owned import Connect, Owned, Pool
 from sqlsim.errors import Error
@@ -147,26 +147,18 @@ class SQLite(Database):
         is_text = declared in ("TEXT", "CHAR(32)", "")
         return IdType(declared, " COLLATE BINARY" if collates and is_text else "")
 
-    def indexes(self, table: Relation) -> list[Index]:
-        where = {"table": table.name, "schema": table.schema}
-        indexes = [
-            Index(tuple(column for (column,) in self.rows(
-                "SELECT CASE WHEN lower(coll) = 'binary' THEN name END"  # ids compare by bytes
-                " FROM pragma_index_xinfo(:index, coalesce(:schema, 'main')) WHERE key",
-                where | {"index": name},
-            )) or (None,), bool(unique))
-            for name, unique in self.rows(
-                "SELECT name, \"unique\" FROM pragma_index_list(:table, coalesce(:schema, 'main'))"
-                " WHERE NOT partial",
-                where,
-            )
-        ]  # fmt: skip
-        key = self.rows(
-            "SELECT name FROM pragma_table_info(:table, coalesce(:schema, 'main'))"
-            " WHERE pk ORDER BY pk",
-            where,
+    def indexed_columns(self, table: Relation) -> set[str]:
+        found = self.rows(
+            """SELECT key.name
+            FROM pragma_index_list(:table, :schema) AS list,
+                pragma_index_xinfo(list.name, :schema) AS key
+            WHERE NOT list.partial AND key.seqno = 0 AND lower(key.coll) = 'binary'
+            UNION ALL -- a rowid, which has no index
+            SELECT max(name) FROM pragma_table_info(:table, :schema) WHERE pk GROUP BY pk > 0
+            HAVING count(*) = 1""",
+            {"table": table.name, "schema": table.schema or "main"},
         )
-        return indexes + [Index(tuple(name for (name,) in key), True)] * (len(key) == 1)  # a rowid
+        return {name for (name,) in found if name}
 
     def mark(self, kind: str, name: str) -> None:
         """SQLite keeps the comment inside the CREATE statement."""

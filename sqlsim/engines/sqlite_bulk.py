@@ -1,8 +1,7 @@
 """Rows between SQLite and Arrow, which is most of a build's time.
 
 The driver makes a Python object of every value. So where it is exact, SQLite packs each column
-into one JSON array, and Arrow parses that. Nothing here calls `pa.array` or `to_numpy` on plain
-columns, since they import pandas.
+into one JSON array, and Arrow parses that. Plain columns avoid `pa.array`, which imports pandas.
 """
 
 import sqlite3
@@ -17,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from sqlsim.arrays import to_arrow, to_numpy
 from sqlsim.engines.base import NotPortable, Row
 
 BATCH = 50_000
@@ -96,7 +96,7 @@ def _unpacked(array: bytes, kind: type | None) -> pa.ChunkedArray:
         ),
     )[0].combine_chunks()
     if kind is float:
-        column = _numbers(np.from_dlpack(column).astype(np.float64) / 2)
+        column = to_arrow(to_numpy(column) / 2)
     return pa.chunked_array([column])
 
 
@@ -126,15 +126,10 @@ def _array(values: list[Any]) -> pa.Array:
         buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(texts))]
         return pa.Array.from_buffers(pa.string(), len(texts), buffers)
     if kind:
-        return _numbers(np.array(values, np.int64 if kind is int else np.float64))
+        return to_arrow(np.array(values, np.int64 if kind is int else np.float64))
     if {str, bytes} <= set(map(type, values)):
         raise pa.ArrowTypeError("text and bytes")  # Arrow would merge them
     return pa.array(values) if values else pa.nulls(0)
-
-
-def _numbers(values: Any) -> pa.Array:
-    kind = pa.from_numpy_dtype(values.dtype)
-    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
 
 def parameters(rows: pa.Table, at_once: int) -> Iterator[tuple[int, list[list[object]]]]:
@@ -153,7 +148,7 @@ def _objects(column: pa.Array) -> Any:
     if column.null_count or not len(column):
         return column.to_pylist()
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return np.from_dlpack(column).tolist()
+        return to_numpy(column).tolist()
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
         column = column.dictionary_encode()  # ids repeat, and each needs only one object
     if pa.types.is_dictionary(column.type) and len(column.dictionary) <= len(column):

@@ -178,7 +178,7 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
     with db.transaction():
         types = db.columns(db.dialect.quote(RATINGS))
         _check_fit(db, incoming, types)
-        if db.is_private and not db.indexes(db.table(RATINGS)):
+        if db.is_private and not db.indexed_columns(db.table(RATINGS)):
             db.rows(ADD_KEY)
         columns = ", ".join(f"{name} {declared}" for name, declared in types.items())
         db.rows(f"CREATE TEMPORARY TABLE sqlsim_incoming ({columns})")
