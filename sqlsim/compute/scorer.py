@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from sqlsim.source.copy import Copy
 
 LONG_SECONDS = 3600
+RANKED_ROWS_A_SECOND = {"sql": 3e6, "kernel": 40e6}  # where each overlap is sorted
 BYTES_A_ROW = 64  # of a result, while it is ranked and handed over
 SURELY_FITS = 2**30  # bytes
 
@@ -92,7 +93,8 @@ class Scorer(ABC):
         return self.db.export(f"SELECT id FROM everyone WHERE id {condition}")["id"]
 
     def warn_if_long(self, joined_rows: float) -> None:
-        if (seconds := joined_rows / JOINED_ROWS_A_SECOND[self.route]) > LONG_SECONDS:
+        speed = RANKED_ROWS_A_SECOND if self.formula.pair_value else JOINED_ROWS_A_SECOND
+        if (seconds := joined_rows / speed[self.route]) > LONG_SECONDS:
             faster = " The fast extra may also help." if self.route == "sql" else ""
             warnings.warn(
                 f"This will take about {seconds / 3600:.1f} hours. To shrink it, set max_per_user,"

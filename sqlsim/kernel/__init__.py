@@ -3,8 +3,14 @@
     formula -> syntax -> recipe -> program (summing, scoring)      what to compute
     columns -> axis -> matrix                                      what to compute it on
     search -> halved or rowwise -> shortlists                      the join and the ranking
-    native -> compiler -> machine -> cache                         from Python to machine code
+    native -> compiler -> machine                                  from Python to machine code
 
 `readiness` says whether it can run, and `recipe` whether it serves a formula. Both are cheap to
 import. Only `compiler` imports Numba, for code that the cache lacks.
 """
+
+from pathlib import Path
+
+from sqlsim.cache import source_digest
+
+SOURCE = source_digest(Path(__file__).parent)

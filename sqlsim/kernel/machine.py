@@ -11,8 +11,8 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from sqlsim.kernel import cache as disk
-from sqlsim.kernel.native import source_digest
+from sqlsim import cache as disk
+from sqlsim.kernel import SOURCE
 
 LOCK = threading.RLock()  # one thread compiles, and the others wait for its result
 if hasattr(os, "register_at_fork"):  # a child must not inherit a compiler that is halfway through
@@ -76,5 +76,4 @@ def _edition() -> str:
     libraries = [(str(file), file.stat().st_mtime) for file in files]
     settings = {k: v for k, v in sorted(os.environ.items()) if k.startswith("NUMBA_")}
     settings.pop("NUMBA_CACHE_DIR", None)
-    kernel = source_digest(Path(__file__).parent)
-    return repr((kernel, sys.version, libraries, settings, _processor()))
+    return repr((SOURCE, sys.version, libraries, settings, _processor()))

@@ -10,16 +10,16 @@ without Numba, which works because the code needs nothing of Numba's runtime. So
 """
 
 import ctypes
-import os
 from array import array
 from collections.abc import Callable, Hashable
-from functools import cache, partial, wraps
-from hashlib import sha256
+from functools import partial, wraps
 from pathlib import Path
 from struct import pack, unpack
 from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
+
+from sqlsim.cache import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -91,13 +91,6 @@ def prefetch(address: int) -> None:
     raise NotImplementedError("Only for compiled functions.")
 
 
-@cache
-def source_digest(folder: Path) -> str:
-    """Taken at import, as an upgrade may replace the files. With none, it matches nothing."""
-    source = b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))
-    return sha256(source or os.urandom(16)).hexdigest()
-
-
 class _Entry(NamedTuple):
     call: Callable[[int], int]  # takes the frame's address, and gives the result's place in RESULTS
     code: object  # which keeps it alive
@@ -117,6 +110,3 @@ def _flatten(value: Any, words: list[int]) -> Any:
         raise TypeError(f"A compiled function cannot take a {type(value).__name__}.")
     words.append(int(value))
     return bool if isinstance(value, bool | np.bool_) else int
-
-
-source_digest(Path(__file__).parent)

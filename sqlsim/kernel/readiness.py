@@ -4,6 +4,8 @@ from functools import cache
 from importlib.util import find_spec
 from math import inf
 
+from sqlsim.cache import writable_folder
+
 LOADING_SECONDS = 0.04  # importing LLVM, and reading the cache
 COMPILING_SECONDS = 8.0
 LATER_JOBS = 40  # that share the cost of compiling, when the code can be kept
@@ -17,13 +19,13 @@ def start_seconds() -> float:
     try:
         if not find_spec("numba"):
             return inf
-        from sqlsim.kernel import cache, machine
+        from sqlsim.kernel import machine
 
         if machine.cached(PROBE) is not None:
             return LOADING_SECONDS
     except Exception:  # as in `obstacle`, which has the reason
         return inf
-    return COMPILING_SECONDS / (LATER_JOBS if cache.writable_folder() else 1)
+    return COMPILING_SECONDS / (LATER_JOBS if writable_folder() else 1)
 
 
 @cache

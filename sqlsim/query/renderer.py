@@ -11,6 +11,7 @@ of the same path for that engine. A stage may begin with one of these:
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -18,9 +19,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from jinja2.ext import Extension
 from jinja2.sandbox import SandboxedEnvironment
 
+from sqlsim import cache as disk
 from sqlsim.query.dialects import Dialect, number
 from sqlsim.query.expressions import substitute
 
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds sql/ and migrations/ inside the package, and a checkout holds them beside it.
 ROOT = _PACKAGE if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent
+SOURCE = disk.source_digest(Path(__file__).parent)
 
 BIAS_ROUNDS = 10
 STAGE = re.compile(r"(?<=FROM |JOIN )_([a-z_]+)")
@@ -133,6 +137,20 @@ class _PlainSQL(Extension):
         return STAGE.sub(r'{{ ref("\1") }}', source)
 
 
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling the templates anew would be a sixth of a short command."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._edition = repr((SOURCE, jinja2.__version__, sys.version, dialect))
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if code := disk.read(self._edition + bucket.key):
+            bucket.bytecode_from_string(code)  # which checks that the file is as it was
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        disk.write(self._edition + bucket.key, bucket.bytecode_to_string())
+
+
 def _finalize(value: object) -> object:
     return number(value) if isinstance(value, float) else value
 
@@ -149,6 +167,7 @@ def environment(dialect: Dialect) -> jinja2.Environment:
     jinja = jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(folders), defaults]),
         extensions=[_PlainSQL],
+        bytecode_cache=_Compiled(dialect),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

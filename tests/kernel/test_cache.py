@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sqlsim.kernel import cache
+from sqlsim import cache
 
 MODULE = """
 from sqlsim.kernel.native import compiled
@@ -27,7 +27,7 @@ print(answer(40), "numba" in sys.modules, seconds)
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("SQLSIM_CACHE_DIR", str(tmp_path / "cache"))
     return cache.writable_folder()
 
 
@@ -46,7 +46,7 @@ def test_only_the_first_process_and_an_edit_import_numba(folder, tmp_path):
 
 def test_code_with_nowhere_to_be_kept_still_runs(tmp_path, monkeypatch):
     (tmp_path / "own.py").write_text(MODULE.format(2))
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "own.py" / "below a file"))
+    monkeypatch.setenv("SQLSIM_CACHE_DIR", str(tmp_path / "own.py" / "below a file"))
     assert run(SCRIPT, tmp_path) == ["42", "True", "8.0"]
 
 
@@ -78,7 +78,8 @@ def test_what_others_could_write_is_not_used(folder, monkeypatch):
     file.chmod(0o600)
     assert cache.read("key") == b"code"
     folder.chmod(0o777)
-    assert cache.writable_folder() is None
+    assert cache.read("key") is cache.writable_folder() is None
+    folder.chmod(0o700)
     monkeypatch.setattr(cache, "_folders", lambda: [folder])
     monkeypatch.setattr(os, "geteuid", lambda: file.stat().st_uid + 1)
     assert cache.read("key") is None
@@ -86,8 +87,8 @@ def test_what_others_could_write_is_not_used(folder, monkeypatch):
 
 def test_an_account_with_no_home_uses_the_temporary_folder(tmp_path, monkeypatch):
     (tmp_path / "home").touch()
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
-    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    for name in ("SQLSIM_CACHE_DIR", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     cache.write("key", b"code")
@@ -96,9 +97,28 @@ def test_an_account_with_no_home_uses_the_temporary_folder(tmp_path, monkeypatch
 
 
 def test_the_oldest_files_make_way(folder, monkeypatch):
-    monkeypatch.setattr(cache, "MOST_FILES", 2)
-    cache.write("old", b"0")
-    os.utime(next(folder.iterdir()), (0, 0))
-    cache.write("one", b"1")
-    cache.write("two", b"2")
-    assert [cache.read(key) for key in ("old", "one", "two")] == [None, b"1", b"2"]
+    monkeypatch.setattr(cache, "MOST_FILES", 4)
+    for key in "abc":
+        cache.write(key, b"old")
+    for file in folder.iterdir():
+        os.utime(file, (0, 0))
+    cache.write("d", b"new")
+    cache.write("e", b"new")
+    assert [cache.read(key) for key in "abcde"] == [None, None, None, b"new", b"new"]
+
+
+def test_a_template_is_compiled_once_and_again_when_it_changes(folder, tmp_path):
+    script = """
+import jinja2
+from sqlsim.query.dialects import SQLITE
+from sqlsim.query.renderer import environment
+jinja = environment(SQLITE)
+jinja.loader, compile = jinja2.FileSystemLoader("."), jinja.compile
+jinja.compile = lambda *given: print("compiled") or compile(*given)
+print(jinja.get_template("own.sql").render())
+"""
+    (tmp_path / "own.sql").write_text("{{ 1 + 1 }} DOUBLE")
+    assert run(script, tmp_path) == ["compiled", "2", "REAL"]
+    assert run(script, tmp_path) == ["2", "REAL"]
+    (tmp_path / "own.sql").write_text("{{ 1 + 2 }}")
+    assert run(script, tmp_path) == ["compiled", "3"]
