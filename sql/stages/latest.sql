@@ -1,3 +1,4 @@
+-- @inline
 {% if source.picks_latest %}
 -- Of a repeated pair, only the latest rows.
 SELECT * FROM (

@@ -1,3 +1,6 @@
+{% if reach != "user" %}
+-- @inline
+{% endif %}
 -- Only the rows that the answer rests on, because merging repeats is slow.
 SELECT * FROM _source
 {% if reach == "raters" %}

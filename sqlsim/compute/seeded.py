@@ -8,7 +8,7 @@ from sqlsim.engines.base import Row
 from sqlsim.query.plan import Plan
 from sqlsim.source.checks import refuse_negatives, require_ids
 from sqlsim.source.filters import Filters
-from sqlsim.source.place import Values
+from sqlsim.source.place import Place, Values
 
 FEW_SEEDS = 20  # more are scored as a build would, in blocks of bounded memory
 
@@ -32,11 +32,20 @@ def neighbours(
             exclude=exclude,
             limit=values.add("k", k) if k else None,
         )
-        rows = place.rows("queries/neighbours", plan, values)
+        rows = _by_key(place, plan, values)
         if not rows:
             require_ids(place, of, pair)
             refuse_negatives(place, formula)
     return [(ids.outward(neighbour), score, overlap) for neighbour, score, overlap in rows]
+
+
+def _by_key(place: Place, plan: Plan, values: Values) -> list[Row]:
+    """Merging repeats doubles the time. A key rules them out, if it is there before and after."""
+    if place.is_keyed():
+        rows = place.having(unique=True).rows("queries/neighbours", plan, values)
+        if place.is_keyed():
+            return rows
+    return place.rows("queries/neighbours", plan, values)
 
 
 def lists(near: Neighbourhood, seeds: list[Any], k: int | None, filters: Filters) -> list[Row]:

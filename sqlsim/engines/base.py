@@ -72,6 +72,7 @@ class Database(ABC):
     driver_errors: ClassVar[tuple[type[Exception], ...]]
     copies_out: ClassVar[bool] = True  # whether heavy work may move to an in-process DuckDB
     transactional: ClassVar[bool] = True  # if not, objects carry their records as notes
+    keys_hold: ClassVar[bool] = False  # a unique key covers every row at every moment
     macro_kind: ClassVar[str] = "MACRO TABLE"
 
     def __init__(self, handle: Handle) -> None:

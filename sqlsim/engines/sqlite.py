@@ -52,6 +52,7 @@ MATH: dict[str, Callable[..., float]] = {
 class SQLite(Database):
     dialect = SQLITE
     driver_errors = (sqlite3.Error,)
+    keys_hold = True
 
     def __init__(self, handle: Handle) -> None:
         if sqlite3.sqlite_version_info < OLDEST:

@@ -43,6 +43,13 @@ class Place:
         rows = f"({self.sql(file, plan)}) AS found"
         return bool(self.db.rows(f"SELECT 1 FROM {rows} WHERE {where} LIMIT 1"))
 
+    def is_keyed(self) -> bool:
+        """Whether, at this moment, a key of the user's keeps a pair from coming twice."""
+        table, pair = self.schema.table, {self.schema.user.column, self.schema.item.column}
+        if self.schema.unique or not (table and self.db.keys_hold):
+            return False
+        return any(key.unique and set(key.columns) <= pair for key in self.db.indexes(table))
+
     @property
     def checksum(self) -> str:
         return self.db.checksum(self.sql("stages/source"))

@@ -1,6 +1,6 @@
 """What the database says of a source today: its columns' true names and their types.
 
-A user's unique key is never relied on. It may be deferred, miss inheriting tables, or be dropped.
+A user's unique key is no part of it: a key may be deferred, miss inheriting tables, or be dropped.
 """
 
 from collections.abc import Mapping

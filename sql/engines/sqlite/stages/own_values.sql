@@ -1,0 +1,4 @@
+{% if seeds %}
+-- @once
+{% endif %}
+{% include "default/stages/own_values.sql" %}
