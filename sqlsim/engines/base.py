@@ -72,7 +72,6 @@ class Database(ABC):
     driver_errors: ClassVar[tuple[type[Exception], ...]]
     copies_out: ClassVar[bool] = True  # whether heavy work may move to an in-process DuckDB
     transactional: ClassVar[bool] = True  # if not, objects carry their records as notes
-    keys_hold: ClassVar[bool] = False  # a unique key covers every row at every moment
     macro_kind: ClassVar[str] = "MACRO TABLE"
 
     def __init__(self, handle: Handle) -> None:
@@ -157,6 +156,10 @@ class Database(ABC):
     def macro(self, name: str, schema: str | None = None) -> Relation | None:
         """The macro or SQL function of that name."""
         return None
+
+    def has_key(self, table: Relation, first: str, second: str) -> bool:
+        """Whether two columns are surely unique now. Most engines' keys cannot promise that."""
+        return False
 
     def version(self, table: Relation) -> Hashable | None:
         """While it stays the same, so do the table's rows. None when nothing can prove that."""

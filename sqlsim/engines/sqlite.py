@@ -52,7 +52,6 @@ MATH: dict[str, Callable[..., float]] = {
 class SQLite(Database):
     dialect = SQLITE
     driver_errors = (sqlite3.Error,)
-    keys_hold = True
 
     def __init__(self, handle: Handle) -> None:
         if sqlite3.sqlite_version_info < OLDEST:
@@ -160,6 +159,19 @@ class SQLite(Database):
             {"table": table.name, "schema": table.schema or "main"},
         )
         return {name for (name,) in found if name}
+
+    def has_key(self, table: Relation, first: str, second: str) -> bool:
+        schema = ", :schema" if table.schema else ""
+        found = self.rows(
+            f"""SELECT 1
+            FROM pragma_index_list(:table{schema}) AS list,
+                pragma_index_xinfo(list.name{schema}) AS key
+            WHERE list."unique" AND NOT list.partial AND key.key
+            GROUP BY list.name
+            HAVING min(coalesce(key.name IN (:first, :second), 0))""",
+            {"table": table.name, "schema": table.schema, "first": first, "second": second},
+        )
+        return bool(found)
 
     def mark(self, kind: str, name: str) -> None:
         """SQLite keeps the comment inside the CREATE statement."""

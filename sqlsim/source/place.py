@@ -45,10 +45,8 @@ class Place:
 
     def is_keyed(self) -> bool:
         """Whether, at this moment, a key of the user's keeps a pair from coming twice."""
-        table, pair = self.schema.table, {self.schema.user.column, self.schema.item.column}
-        if self.schema.unique or not (table and self.db.keys_hold):
-            return False
-        return any(key.unique and set(key.columns) <= pair for key in self.db.indexes(table))
+        schema, pair = self.schema, (self.schema.user.column, self.schema.item.column)
+        return bool(schema.table and not schema.unique and self.db.has_key(schema.table, *pair))
 
     @property
     def checksum(self) -> str:

@@ -263,3 +263,19 @@ def test_a_result_that_cannot_fit_is_refused_before_the_work():
     everyone = pa.table({"user": range(400_000), "item": [1] * 400_000})
     with pytest.raises(sqlsim.Error, match=r"GiB of memory.*smaller k"):
         sqlsim.load(everyone).similarity("jaccard", of="users").build("top", k=400_000)
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    "key",
+    [
+        "(customer_id, sku, stars)",
+        "(customer_id, sku) WHERE stars > 4",
+        "(sku, customer_id + stars)",
+    ],
+)
+def test_a_key_that_allows_repeats_does_not_spare_the_merge(blank, key):
+    rows = [(1, 101, 1.0), (1, 101, 2.5), (1, 102, 4.0), (7, 101, 5.0), (7, 102, 3.0)]
+    blank.create(rows=rows).rows(f"CREATE UNIQUE INDEX almost ON reviews {key}")
+    found = blank.ratings().similarity("cosine").neighbours(101)
+    assert found == right_list(rows, "cosine", "items", 101)
