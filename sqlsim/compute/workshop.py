@@ -57,12 +57,6 @@ class Workshop(ABC):
     def keep(self, stage: str, sql: str | None = None) -> None:
         self.tables[stage] = self._table(stage, sql or self.sql(f"queries/learning/{stage}"))
 
-    def sizes(self) -> tuple[int, int]:
-        """How many items are liked, and in how many pairs."""
-        liked = f"{self.tables['popularity']} WHERE score > 0"
-        [(items, pairs)] = self.place.db.rows(f"SELECT count(*), sum(score) FROM {liked}")
-        return items, int(pairs or 0)
-
     def _bare(self, stage: str) -> Place:
         """The pairs that a learner may see, as a source for any metric."""
         unseen = " WHERE held = 0" if stage == "trial" else ""
@@ -76,7 +70,7 @@ class Workshop(ABC):
         """The name of a table of a query's rows."""
 
     @abstractmethod
-    def choose(self, brief: Brief, free: list[str]) -> Settings:
+    def choose(self, brief: Brief, free: set[str]) -> Settings:
         """By the stage `trial`."""
 
     @abstractmethod
@@ -90,9 +84,8 @@ class Workshop(ABC):
 
 def _nearness(brief: Brief) -> tuple[Definition, int]:
     """The metric that picks an item's candidates, and how many it picks."""
-    count = brief.settings.candidates
     metric = define(NEARNESS, "items", "pairs", {"damping": brief.settings.damping})
-    return metric, max(brief.size, 1) if count == "all" else count
+    return metric, brief.settings.candidates_among(brief.size)
 
 
 class InMemory(Workshop):
@@ -120,7 +113,7 @@ class InMemory(Workshop):
         brief = brief._replace(native=self.site.route == "kernel")
         return Learner.of(self._rows[stage], nearest, brief)
 
-    def choose(self, brief: Brief, free: list[str]) -> Settings:
+    def choose(self, brief: Brief, free: set[str]) -> Settings:
         nearest = self._nearest("trial", brief)
         with ThreadPoolExecutor(1) as meanwhile:  # choosing keeps only one core busy
             choice = meanwhile.submit(lambda: self._learner("trial", nearest, brief).chosen(free))
@@ -167,7 +160,7 @@ class InExecutors(Workshop):
         with self._spark.mapped(work, *inputs, columns="answer string", tasks=1) as table:
             return json.loads(self._spark.value(f"SELECT max(answer) FROM {table}") or "{}")
 
-    def choose(self, brief: Brief, free: list[str]) -> Settings:
+    def choose(self, brief: Brief, free: set[str]) -> Settings:
         step = methodcaller("chosen", free)
         return Settings.named(**self._answer(step, brief, self._inputs("trial", brief)))
 

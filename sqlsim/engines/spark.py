@@ -140,8 +140,8 @@ class Spark(Database):
         """
         view = f"sqlsim_{uuid.uuid4().hex}"
 
-        def in_task(key: Any, *rows: Any) -> Any:
-            return work(slice(key[0].as_py(), None, tasks), *rows)
+        def in_task(key: Any, one: Any, other: Any) -> Any:
+            return work(slice(key[0].as_py(), None, tasks), one, other)
 
         with self.driver() as spark:
             tasks = tasks or int(spark.sparkContext.defaultParallelism)

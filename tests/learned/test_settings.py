@@ -29,7 +29,9 @@ def test_a_wrong_setting_is_refused(shop, settings, message):
 
 def test_too_little_data_gets_the_usual_settings(shop):
     picks = shop(history(users=20, items=20, each=5)).recommender(sharpness="1.1").build("picks")
-    assert picks.label == "recommender(penalty=40, relative_penalty=2, sharpness=1.1)"
+    assert (
+        picks.label == "recommender(penalty=40, relative_penalty=2, sharpness=1.1, candidates=64)"
+    )
 
 
 def crazes():

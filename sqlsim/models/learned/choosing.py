@@ -16,7 +16,7 @@ from sqlsim.models.learned.weights import Candidates, Cooccurrence, room_for, sh
 # The steps along which each setting may move. They are tried in this order.
 LADDERS = {
     "blend": (0, 0.3, 1, 3, 10, 100),
-    "half_life": (0.0025, 0.005, 0.01, 0.02, 0.05, 0.15, 0.5),
+    "half_life": (0.005, 0.01, 0.02, 0.05, 0.15, 0.5),
     "boost": (0, 0.5, 1, 1.25, 1.6),
     "memory": (1, 4, 20, 100, 1000),
     "emphasis": (0, 0.1, 0.3, 0.75),
@@ -27,6 +27,7 @@ LADDERS = {
 FEWEST_USERS = 50  # with held-out pairs, to choose anything
 MOST_USERS, MOST_TARGETS = 2_000, 600  # which bound the cost
 LISTED = 10
+CLEARLY = 1.5  # standard errors, by which a step must gain
 
 
 def leaders(history: History, nearest: Sparse, settings: Settings) -> Candidates:
@@ -38,7 +39,7 @@ def leaders(history: History, nearest: Sparse, settings: Settings) -> Candidates
 
 
 def choose(
-    past: History, future: History, nearest: Sparse, start: Settings, free: list[str], sums: Sums
+    past: History, future: History, nearest: Sparse, start: Settings, free: set[str], sums: Sums
 ) -> Settings:
     """Move one free setting at a time, while the lists get clearly better.
 
@@ -65,7 +66,7 @@ def _climb(start: Settings, name: str, gains: Callable[[Settings], Array]) -> Se
             if (gains(tried) - gains(last)).mean() <= 0:
                 break
             last, gained = tried, gains(tried) - gains(best)
-            if gained.mean() > gained.std() / np.sqrt(len(gained)):  # its standard error
+            if gained.mean() > CLEARLY * gained.std() / np.sqrt(len(gained)):
                 best = tried
         if best != start:
             break

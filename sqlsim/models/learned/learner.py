@@ -63,7 +63,7 @@ class Learner:
         rows = Sparse.of(size, target[kept], source[kept], overlap[kept])
         return cls(history.in_order(), rows, settings, native_sums if native else sums, unseen)
 
-    def chosen(self, free: list[str]) -> Settings:
+    def chosen(self, free: set[str]) -> Settings:
         """The settings, with the free ones as they best foretell the held pairs."""
         if not (self.held and self.history):
             return self.settings

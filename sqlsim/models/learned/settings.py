@@ -10,7 +10,13 @@ from sqlsim.models.parameters import Parameter, count
 MOST_CANDIDATES = 1000  # the work grows with their cube
 
 # Where choosing starts, and what too little data gets.
-USUAL: dict[str, float] = {"penalty": 40, "relative_penalty": 2, "sharpness": 1.25}
+USUAL: dict[str, float] = {
+    "penalty": 40,
+    "relative_penalty": 2,
+    "sharpness": 1.25,
+    "candidates": 64,
+}
+USUAL_WITH_LONG_TAIL: dict[str, float] = {"candidates": 96}  # what users share is spread thin
 USUAL_FOR: dict[Kind, dict[str, float]] = {
     "pairs": {},
     "ratings": {"emphasis": 0.75},
@@ -59,8 +65,8 @@ class Settings:
     memory: float | None = _setting(
         "1..1000000000", "A user's item counts half once they have this many newer ones."
     )
-    candidates: int | Literal["all"] = _setting(
-        f"1..{MOST_CANDIDATES} | all", "How many of an item's nearest items may vote for it.", 64
+    candidates: int | Literal["all"] | None = _setting(
+        f"1..{MOST_CANDIDATES} | all", "How many of an item's nearest items may vote for it."
     )
     k: int | Literal["all"] = _setting("1.. | all", "How many of an item's votes are stored.", 100)
     damping: float = _setting("0..1", "A user counts 1 / their number of items to this power.", 0.4)
@@ -84,13 +90,18 @@ class Settings:
         """Those that have a value, from which `named` makes the same settings."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
+    def candidates_among(self, size: int) -> int:
+        assert self.candidates
+        return max(size, 1) if self.candidates == "all" else self.candidates
+
     @property
     def needs_time(self) -> bool:
         return bool(self.given().keys() & USUAL_WITH_TIME.keys() - USUAL.keys())
 
-    def completed(self, kind: Kind, has_time: bool) -> Self:
+    def completed(self, kind: Kind, has_time: bool, has_long_tail: bool = False) -> Self:
         """With the usual value of each that is not given, if such data has a use for it."""
         usual = USUAL | USUAL_FOR[kind] | (USUAL_WITH_TIME if has_time else {})
+        usual |= USUAL_WITH_LONG_TAIL if has_long_tail else {}
         for name in self.given().keys() - usual.keys() - Settings().given().keys():
             column = "rating or weight" if name == "emphasis" else "time"
             raise Error(Option(name), f" needs a {column} column. Name one, or leave it out.")

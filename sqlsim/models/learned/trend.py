@@ -7,6 +7,7 @@ import numpy as np
 from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.settings import Settings
 
+PACES = ((0.8, 1), (0.2, 8))  # a fifth of the trend fades eight times as fast, to catch a launch
 SHORTEST_HALF_LIFE = 30  # pairs: fewer would be no trend but chance
 DOUBT = 5  # users added to both sides of a rise, so that one sale is no boom
 REMEMBERED = 1e-4  # of its count, which orders the items that nobody has taken lately
@@ -21,9 +22,10 @@ class Trend(NamedTuple):
         counts = history.item_counts
         if settings.half_life is None:
             return cls(counts / counts.max(), np.ones(history.size))
-        half_life = max(settings.half_life * len(history), SHORTEST_HALF_LIFE)
-        fresh = np.bincount(history.items, history.freshness(half_life), history.size)
-        lately = fresh + REMEMBERED * counts
+        lately = REMEMBERED * counts
+        for share, pace in PACES:
+            half_life = max(settings.half_life * len(history) / pace, SHORTEST_HALF_LIFE)
+            lately += share * np.bincount(history.items, history.freshness(half_life), history.size)
         rises = (lately + DOUBT) / (counts + DOUBT)
         return cls(lately / lately.max(), rises ** (settings.boost or 0))
 

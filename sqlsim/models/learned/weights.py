@@ -48,13 +48,13 @@ def most_candidates(counts: Array, settings: Settings) -> Array:
     """An item with a user or two cannot tell many candidates apart, and most items are such."""
     if settings.candidates == "all":
         return np.full(len(counts), len(counts))
-    most: Array = np.ceil(settings.candidates * ((counts + 1) / 8).clip(max=1))
+    most: Array = np.ceil(settings.candidates_among(len(counts)) * ((counts + 1) / 8).clip(max=1))
     return most
 
 
 def room_for(size: int, settings: Settings, threads: int = 1) -> int:
     """How many targets a thread can take at once."""
-    width = size if settings.candidates == "all" else min(size, settings.candidates + 1)
+    width = min(size, settings.candidates_among(size) + 1)
     return max(2 * CELLS_HELD // threads // width**2, 1)
 
 
