@@ -1,6 +1,7 @@
 """Applications on each driver and framework, running their own SQL in their own way."""
 
 import itertools
+import sys
 
 import pytest
 import sqlalchemy as sa
@@ -145,6 +146,15 @@ class Django(Host):
         self.commit()
 
 
+def django_on_psycopg2(place):
+    """Django prefers psycopg 3, where it can import it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "psycopg", None)
+        host = Django(place)
+        assert host.handle.Database.__name__ == "psycopg2"
+    return host
+
+
 def start_django():
     import django
     from django.conf import settings
@@ -169,7 +179,8 @@ HOSTS = {  # the engine, and how to make one
     "psycopg-pool": ("postgres", PsycopgPool),
     "asyncpg": ("postgres", lambda place: InRunSync(place, "asyncpg")),
     "async-psycopg": ("postgres", lambda place: InRunSync(place, "psycopg")),
-    "django-postgres": ("postgres", Django),
+    "django-psycopg": ("postgres", Django),
+    "django-psycopg2": ("postgres", django_on_psycopg2),
     "aiosqlite": ("sqlite", lambda place: InRunSync(place, "aiosqlite")),
     "django-sqlite": ("sqlite", Django),
 }

@@ -191,12 +191,16 @@ def test_work_inside_atomic_is_undone_with_it():
 
 def test_commands_build_and_refresh():
     said, source = StringIO(), f"{__name__}.good_reviews"
+    call_command("sqlsim_refresh", stderr=(warned := StringIO()))
+    assert "no stored tables" in warned.getvalue()
     call_command("sqlsim_build", "near", source, **FIELDS, metric="cosine", k=2, stdout=said)
     Review.objects.filter(author=5).delete()
     call_command("sqlsim_refresh", stdout=said)
     rows = [row for row in ROWS if row[0] != 5 and row[2] > 2]
     assert sqlsim.django.stored("near").neighbours(FIRST, 2) == expected(rows, 2)
     assert [line[:11] for line in said.getvalue().splitlines()] == ["near: wrote"] * 2
+    call_command("sqlsim_build", "picks", "engines.Review", k=2, verbosity=0)
+    assert sqlsim.django.stored("picks").k == 2
     for arguments, message in (
         (["sqlsim_build", "near", "shop.Nothing"], "no model's label"),
         (["sqlsim_build", "near", source, "--user=writer"], "'writer'.*author"),

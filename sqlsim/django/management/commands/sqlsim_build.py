@@ -38,11 +38,11 @@ class Build(Reporting):
         if options["of"] == "users" and not options["metric"]:
             raise Error("A recommender is of items. To compare users, name a metric with --metric.")
         with sqlsim.connect(rows, **{role: options[role] for role in ROLES}) as ratings:
-            metric, size = options["metric"], {} if options["k"] is None else {"k": options["k"]}
-            model = (
-                ratings.similarity(metric, of=options["of"]) if metric else ratings.recommender()
-            )
-            report = model.build(options["name"], **size).report
+            name, size = options["name"], {} if options["k"] is None else {"k": options["k"]}
+            if metric := options["metric"]:
+                report = ratings.similarity(metric, of=options["of"]).build(name, **size).report
+            else:
+                report = ratings.recommender(**size).build(name).report
         return [report] if report else []
 
 

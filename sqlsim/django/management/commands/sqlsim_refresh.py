@@ -3,8 +3,9 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-import sqlsim
 from sqlsim.compute.build import Report
+from sqlsim.compute.refresh import refresh_each
+from sqlsim.django.connection import open_django
 from sqlsim.django.management.reporting import Reporting
 
 
@@ -17,8 +18,11 @@ class Refresh(Reporting):
         parser.add_argument("--database", default=DEFAULT_DB_ALIAS, choices=list(connections))
 
     def write_tables(self, options: dict[str, Any]) -> list[Report]:
-        with sqlsim.connect(connections[options["database"]]) as ratings:
-            return ratings.refresh(*options["names"], force=options["force"])
+        db = open_django(connections[options["database"]])
+        reports = list(refresh_each(db, options["names"], options["force"]))
+        if not reports:
+            self.stderr.write("There are no stored tables. Make one with sqlsim_build.")
+        return reports
 
 
 Command = Refresh
