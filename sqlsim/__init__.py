@@ -7,15 +7,16 @@ from sqlsim.api.similarity import Similarity
 from sqlsim.api.stored import StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.compute.build import Report
-from sqlsim.compute.evaluate import Quality
 from sqlsim.compute.inspection import Inspection
 from sqlsim.compute.status import Status
 from sqlsim.errors import Error, UnknownId
+from sqlsim.evaluation.quality import Evaluation, Quality, Round
 from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Recommendation, Rows
 from sqlsim.store.ratings_table import LoadReport
 
 __all__ = [
     "Error",
+    "Evaluation",
     "Explanation",
     "Inspection",
     "LiveSimilarity",
@@ -28,6 +29,7 @@ __all__ = [
     "Recommendation",
     "Recommender",
     "Report",
+    "Round",
     "Rows",
     "Similarity",
     "Status",

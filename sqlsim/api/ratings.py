@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from datetime import date
+from typing import Any, Never, Self
 
 from sqlsim.api.stored import StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.compute.build import Report
 from sqlsim.compute.inspection import Inspection, inspect
 from sqlsim.compute.neighbourhood import Neighbourhood
+from sqlsim.compute.predict import MethodName
 from sqlsim.compute.refresh import refresh_each
 from sqlsim.compute.status import Status, status
 from sqlsim.engines.base import Database
-from sqlsim.errors import Advice, Error, Option
+from sqlsim.errors import Advice, Error, Option, unknown
+from sqlsim.evaluation.entrants import MetricName, Setting, entrants, label, named
+from sqlsim.evaluation.quality import Evaluation
+from sqlsim.evaluation.trial import Measured, Split, Trial
 from sqlsim.models.defaults import STORED_K
 from sqlsim.models.definition import Axis, check_axis, define
 from sqlsim.models.labels import read_label
@@ -31,10 +36,6 @@ from sqlsim.source.place import Place, locate
 from sqlsim.source.source import Source
 from sqlsim.store import catalog, ratings_table
 from sqlsim.store.ratings_table import LoadReport
-
-MetricName = str | os.PathLike[str] | None
-# A metric, or a metric with its parameters.
-Setting = MetricName | tuple[MetricName, Mapping[str, Any]]
 
 
 class Ratings:
@@ -105,10 +106,10 @@ class Ratings:
 
     def _named_by(self, setting: Setting, of: Axis) -> LiveSimilarity | Recommender:
         """A metric or the recommender, from its name or label and any parameters on top."""
-        label, parameters = setting if isinstance(setting, tuple) else (setting, {})
-        name, own = read_label(label) if isinstance(label, str) else (label, {})
+        [(metric, parameters)] = named([setting])
+        name, own = read_label(metric) if isinstance(metric, str) else (metric, {})
         if name != Learned.metric:
-            return self.similarity(label, of, **parameters)
+            return self.similarity(metric, of, **parameters)
         if of != Learned.of:
             raise Error("The recommender compares items. Leave out ", Option("of", of), ".")
         return self.recommender(**{**own, **parameters})
@@ -133,8 +134,12 @@ class Ratings:
         usual = (
             ("pearson", "cosine", "jaccard") if self.has_ratings else ("cosine", "jaccard", "lift")
         )
-        similarities = self._similarities(metrics or (None, *usual), of)
-        lists = {name: each.neighbours(id, k) for name, each in similarities.items()}
+        lists = {}
+        for metric, parameters in named(metrics or (None, *usual)):
+            similarity = self.similarity(metric, of, **parameters)
+            lists[label(similarity._near().model, metric, parameters)] = similarity.neighbours(
+                id, k
+            )
         columns = [column for name in lists for column in (name, f"{name} score")]
         rows = (
             (
@@ -150,23 +155,48 @@ class Ratings:
         return Rows(("rank", *columns), rows)
 
     def evaluate(
-        self, metrics: Iterable[Setting] | None = None, of: Axis = "items", **options: Any
-    ) -> Rows[Any]:
-        """Measure metrics on held-out ratings. docs/quality.md has the options."""
-        from sqlsim.compute.evaluate import Trial, evaluate
+        self,
+        metrics: Iterable[Setting] | Setting = None,
+        of: Axis = "items",
+        *,
+        split: Split | None = None,
+        at: date | str | float | Iterable[date | str | float] | None = None,
+        cuts: int = 1,
+        test_share: float = 0.1,
+        folds: int = 5,
+        seed: int = 0,
+        test: object = None,
+        repeats: bool = False,
+        n: int = 10,
+        k: int | Iterable[int] | None = None,
+        grid: Mapping[str, Iterable[Any]] | None = None,
+        method: MethodName = "baseline",
+        only: Measured | None = None,
+        **misspelled: Never,
+    ) -> Evaluation:
+        """Measure metrics, or "recommender", on held-out rows. docs/quality.md has the method.
 
-        similarities = self._similarities(metrics or [None], of)
-        models = {name: each._near().model for name, each in similarities.items()}
-        return evaluate(self._db, self._source, models, Trial.of(options))
+        A split by "time" trains up to each date in `at`, or holds out the latest `test_share` in
+        each of `cuts` periods. "latest" holds out each user's last items, and "basket" one item of
+        an order. With no split and no date, it is "kfold": `folds` random parts, by `seed`. `test`
+        gives the held-out rows themselves.
 
-    def _similarities(self, settings: Iterable[Setting], of: Axis) -> dict[str, LiveSimilarity]:
-        similarities = {}
-        for setting in [settings] if isinstance(settings, str) else settings:
-            metric, parameters = setting if isinstance(setting, tuple) else (setting, {})
-            similarity = self.similarity(metric, of, **parameters)
-            name = similarity.label if metric or parameters else "default"
-            similarities[name] = similarity
-        return similarities
+        `repeats` counts having an item again as a hit, and `n` is the length of a list. There is a
+        row for each `k`, and for each combination of the parameters' values in `grid`.
+
+        >>> print(ratings.evaluate(["recommender", None], split="time"))
+        >>> ratings.evaluate("cosine", at="2024-11-01", k=[20, 200], grid={"shrinkage": [0, 10]})
+        """
+        from sqlsim.evaluation.measuring import evaluate
+
+        for name in misspelled:
+            raise unknown("option", name, Ratings.evaluate.__kwdefaults__ or (), " for evaluate")
+        sizes = {"cuts": cuts, "test_share": test_share, "folds": folds, "n": n}
+        trial = Trial.checked(
+            split, at, test, seed=seed, repeats=repeats, method=method, only=only, **sizes
+        )
+        models = entrants(metrics, lambda setting: self._model(setting, of), grid, k)
+        return evaluate(locate(self._db, self._source, with_time=True), models, trial)
 
     def add(self, rows: object, **options: Any) -> LoadReport:
         """Insert ratings, replacing any that their pairs already have. Weights add up.

@@ -6,7 +6,6 @@ import click
 
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
-from sqlsim.cli.recommending import evaluated, plan
 from sqlsim.cli.session import Session, counted, note
 from sqlsim.output import plots
 from sqlsim.output.writers import FORMATS, MAHOUT_FORMS
@@ -72,10 +71,10 @@ def plot() -> None:
 def heatmap(source: str, ids: tuple[str, ...], top: int) -> None:
     """Draw the scores among some ids, or among the most rated, in clusters."""
     session = Session(source, ids)
-    path, similarity = _path(session, "heatmap"), session.similarity
+    path, similarity = picture_path(session, "heatmap"), session.similarity
     chosen = dict.fromkeys(session.ids(0)) or session.ratings.most_rated(similarity.of, top)
     title = f"Similar {similarity.of}, by {similarity.label}"
-    _save(plots.heatmap(similarity.matrix(chosen), session.labels, title), path)
+    save_picture(plots.heatmap(similarity.matrix(chosen), session.labels, title), path)
 
 
 @plot.command(
@@ -87,28 +86,18 @@ def heatmap(source: str, ids: tuple[str, ...], top: int) -> None:
 def scatter(source: str, ids: tuple[str, ...]) -> None:
     """Draw the ratings that two items or two users share."""
     session = Session(source, ids)
-    path = _path(session, "scatter")
-    _save(plots.scatter(session.similarity.explain(*session.ids(2, 2)), session.labels), path)
+    path = picture_path(session, "scatter")
+    save_picture(
+        plots.scatter(session.similarity.explain(*session.ids(2, 2)), session.labels), path
+    )
 
 
-@plot.command(
-    example="sqlsim plot evaluation examples/films.csv -m default -m cosine --folds 2",
-    shares=[picture, *plan],
-)
-@flags.source_argument
-def evaluation(source: str) -> None:
-    """Draw what `sqlsim evaluate` measures."""
-    session = Session(source)
-    path = _path(session, "evaluation")
-    _save(plots.evaluation(evaluated(session)), path)
-
-
-def _path(session: Session, name: str) -> str:
+def picture_path(session: Session, name: str) -> str:
     path: str = session.given(flags.OUTPUT).get("output", f"{name}.png")
     plots.check(path)
     return path
 
 
-def _save(figure: Any, path: str) -> None:
+def save_picture(figure: Any, path: str) -> None:
     plots.save(figure, path)
     note(f"Wrote {path}.")

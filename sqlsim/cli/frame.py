@@ -14,7 +14,7 @@ import click
 
 from sqlsim.errors import Advice, Error, Option, Part
 
-TOPICS = ("asking", "recommending", "storing", "exporting", "printing")
+TOPICS = ("asking", "recommending", "evaluating", "storing", "exporting", "printing")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
 PASSWORD = re.compile(r"(://[^\s:/]*:)\S*(?=@)|(\bpassword=)[^&\s]+")
 RANGE = re.compile(r" +\[[\d<=]*x[<>]=\d+\]")  # click's note on a count

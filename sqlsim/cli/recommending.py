@@ -1,4 +1,4 @@
-"""Commands that predict, recommend, and measure how well that goes."""
+"""Commands that predict and recommend."""
 
 from contextlib import closing
 from typing import Any
@@ -9,30 +9,12 @@ from sqlsim.api.ranker import ORDERS, Order
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, note
-from sqlsim.compute.evaluate import MEASURED
-from sqlsim.compute.splits import KINDS
 from sqlsim.engines.duck import DuckDB
 from sqlsim.reading import Options, read
-from sqlsim.results import Rows
-
-PLAN = "Evaluation"
 
 offset_option = click.option(
     "--offset", type=click.IntRange(0), default=0, help="How many to skip, for a later page."
 )
-plan = [
-    flags.shared(PLAN, "--split", None, "[default: kfold]", type=click.Choice(KINDS)),
-    flags.shared(PLAN, "--folds", "N", "[default: 5]", type=int),
-    flags.shared(PLAN, "--seed", "N", "For the folds. [default: 0]", type=int),
-    flags.shared(PLAN, "--test-share", "X", "Of a time split. [default: 0.2]", type=float),
-    flags.shared(PLAN, "--test", "FILE", "Hold out these ratings.", type=click.Path()),
-    flags.shared(PLAN, "--only", None, "Measure just these.", type=click.Choice(MEASURED)),
-    flags.shared(PLAN, "--method", "NAME", "How to predict, as in `sqlsim predict`."),
-    flags.shared(PLAN, "-n", "N", "The length of a list. [default: 10]", type=flags.COUNT),
-    flags.shared(PLAN, "-k", "N", "How many neighbours to use.", type=flags.COUNT),
-    *flags.several_metrics,
-    *flags.source,
-]
 
 
 @main.command(
@@ -123,21 +105,6 @@ def predict(source: str, who: str | None, what: str | None, pairs: str | None, *
         session.typed(users, "users", titled=False), session.typed(items, "items"), strict=True
     )
     session.show(session.similarity.predict_many(typed, **how), "item")
-
-
-@main.command(
-    example="sqlsim evaluate examples/films.csv -m default -m pearson:shrinkage=10 --folds 3",
-    shares=[flags.format, flags.output[-1], *plan],
-)
-@flags.source_argument
-def evaluate(source: str) -> None:
-    """Measure predictions and lists on held-out ratings."""
-    session = Session(source)
-    session.show(evaluated(session))
-
-
-def evaluated(session: Session) -> Rows[Any]:
-    return session.ratings.evaluate(session.settings(), session.of, **session.given(PLAN))
 
 
 def _read_pairs(path: str) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ import click
 
 from sqlsim.api.connecting import connect, load
 from sqlsim.api.ranker import Ranker
-from sqlsim.api.ratings import Ratings, Setting
+from sqlsim.api.ratings import Ratings
 from sqlsim.api.similarity import Similarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.cli import flags
@@ -17,6 +17,7 @@ from sqlsim.cli.frame import spelled
 from sqlsim.engines.opening import URL
 from sqlsim.engines.paths import engine_of
 from sqlsim.errors import Error, UnknownId, parts_of
+from sqlsim.evaluation.entrants import Setting
 from sqlsim.lazy import cached_property
 from sqlsim.models.definition import Axis
 from sqlsim.models.labels import read_label
@@ -208,9 +209,10 @@ class Session:
             columns = list(records[0]) if records else []
             self.show(Rows(columns, (tuple(record.values()) for record in records)))
 
-    def protect_inputs(self, target: str) -> None:
+    def protect_inputs(self, target: str, *others: str) -> None:
         labels = self.given(flags.OUTPUT).get("labels", "")
-        for path in map(Path, (self.source, labels, self._context.params.get("pairs") or "")):
+        pairs = self._context.params.get("pairs") or ""
+        for path in map(Path, (self.source, labels, pairs, *others)):
             if path.is_file() and Path(target).is_file() and path.samefile(target):
                 raise Error(f"{target} is this command's input. Write to another file.")
 

@@ -29,7 +29,16 @@ BLUE, GREY, BLANK = "#2166ac", "#999999", "#d9d9d9"
 LONGEST_LABEL = 32
 MOST_ANNOTATED = 15
 MOST_NAMED = 25  # of a scatter plot's points
-MEASURES = {"rmse": "RMSE", "mae": "MAE", "ndcg": "nDCG"}
+BASELINES = ("baseline", "popular", "trending", "again")
+MEASURES = {
+    "rmse": "RMSE (lower is better)",
+    "mae": "MAE (lower is better)",
+    "ndcg": "nDCG (higher is better)",
+    "precision": "Precision (higher is better)",
+    "recall": "Recall (higher is better)",
+    "coverage": "Coverage of the items",
+    "novelty": "Novelty in bits",
+}
 STYLE = {
     "text.parse_math": False,  # a title such as "$9.99" is no formula
     "text.usetex": False,
@@ -113,26 +122,27 @@ def scatter(explanation: Explanation, labels: Labels = None) -> Figure:
 
 
 def evaluation(results: Rows[Any]) -> Figure:
-    """The rows of `Ratings.evaluate`, with a panel for each measure."""
-    names = [row.predictor for row in results]
-    measures = [
-        m for m in results.columns[1:] if any(getattr(row, m) is not None for row in results)
-    ]
-    across = 3 if len(measures) % 3 == 0 else 2
-    down = math.ceil(len(measures) / across)
-    with _figure(2 + 2.8 * across, down * (0.9 + 0.35 * len(names))) as figure:
+    """The rows of `Ratings.evaluate`, with a panel for each measure, and the 95% intervals."""
+    names = [row.predictor + (f", k={row.k}" if row.k else "") for row in results]
+    colours = [GREY if name in BASELINES else BLUE for name in names]
+    measures = [m for m in MEASURES if any(getattr(row, m) is not None for row in results)]
+    if not measures:
+        raise Error("This evaluation measured nothing, as no user has training and test rows.")
+    across = min(len(measures), 3 if len(measures) == 5 else 4)
+    down, margin = math.ceil(len(measures) / across), 0.075 * max(map(len, names))
+    with _figure(1 + margin + 2.8 * across, down * (0.9 + 0.35 * len(names))) as figure:
         panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
+        for axes in panels[len(measures) :]:
+            axes.set_visible(False)
         for axes, measure in zip(panels, measures, strict=False):
             values = [getattr(row, measure) for row in results]
-            colours = [GREY if name in ("baseline", "popular") else BLUE for name in names]
-            bars = axes.barh(range(len(names)), [value or 0 for value in values], color=colours)
+            margins = [getattr(row, f"{measure}_margin", None) or 0 for row in results]
+            lengths, intervals = [each or 0 for each in values], margins if any(margins) else None
+            bars = axes.barh(range(len(names)), lengths, xerr=intervals, color=colours)
             axes.bar_label(
                 bars, ["" if v is None else f"{v:.3f}" for v in values], padding=3, size=9
             )
-            better = "lower" if measure in ("rmse", "mae") else "higher"
-            axes.set_title(
-                f"{MEASURES.get(measure, measure)} ({better} is better)", loc="left", size=10
-            )
+            axes.set_title(MEASURES[measure], loc="left", size=10)
             axes.set_yticks(range(len(names)), names)
             axes.set(xticks=[], xmargin=0.25, ylim=(len(names) - 0.4, -0.6))
             axes.spines["bottom"].set_visible(False)

@@ -42,14 +42,14 @@ def test_measures_equal_those_of_a_model_that_never_saw_the_test_rows():
         ideal = sum(1 / log2(at + 2) for at in range(min(3, len(relevant))))
         measures.append((len(gains) / 3, len(gains) / len(relevant), sum(gains) / ideal))
         listed |= set(items)
-    assert found[3:] == pytest.approx((*map(fmean, zip(*measures, strict=True)), len(listed) / 30))
+    assert found[3:7] == pytest.approx((*map(fmean, zip(*measures, strict=True)), len(listed) / 30))
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
 @pytest.mark.parametrize("split", ["kfold", "time"])
 def test_neighbours_beat_the_predictors_without_them(database, split):
     table = by_name(database.ratings(tastes()).evaluate([None, "pearson"], split=split, folds=2))
-    assert list(table) == ["default", "pearson", "baseline", "popular"]
+    assert list(table) == ["default", "pearson", "baseline", "popular", "trending"]
     assert table["default"].rmse < table["baseline"].rmse
     assert table["default"].ndcg > table["popular"].ndcg
 

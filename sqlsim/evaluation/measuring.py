@@ -1,0 +1,147 @@
+"""Train each model on a round's training rows, and measure it beside predictors that need none."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlsim.compute.everyone import all_lists
+from sqlsim.compute.fitting import fit
+from sqlsim.compute.neighbourhood import Neighbourhood
+from sqlsim.compute.placement import Site, Work, placed
+from sqlsim.compute.predict import predicted, prediction_plan
+from sqlsim.compute.recommend import Request
+from sqlsim.errors import Error, Option
+from sqlsim.evaluation.entrants import Entrant
+from sqlsim.evaluation.quality import Evaluation
+from sqlsim.evaluation.remarks import remarks
+from sqlsim.evaluation.splits import Division, divisions, query
+from sqlsim.evaluation.tally import Key, Tally
+from sqlsim.evaluation.trial import Trial
+from sqlsim.models.defaults import STORED_K
+from sqlsim.models.definition import define
+from sqlsim.models.learned.description import Learned
+from sqlsim.progress import progress
+from sqlsim.query.plan import Plan
+from sqlsim.results import Rows
+from sqlsim.source.checks import require_ratings
+from sqlsim.source.kept import copied
+from sqlsim.source.place import Place
+from sqlsim.source.source import Source
+
+COPIED = Source("copied", user="id", item="rater")
+KNOWN_USERS = "IN (SELECT user_id FROM test WHERE NOT is_new_user)"
+BASELINES = "queries/evaluation/baselines"
+
+
+def evaluate(here: Place, entrants: Sequence[Entrant], trial: Trial) -> Evaluation:
+    _check(here, entrants, trial)
+    known, new, extents, timed = Tally(), Tally(), [], False
+    with copied(here) as data, progress("Evaluating", trial.rounds * len(entrants)) as advance:
+        if not data:
+            raise Error(
+                "Evaluation copies the ratings into this process, which these cannot be. Load a"
+                " sample of them, with ids of one type and times of one type."
+            )
+        for turn, division in enumerate(divisions(data, trial), 1):
+            measurer = _Measurer(division, trial, turn, known, new)
+            for entrant in entrants:
+                measurer.model(entrant)
+                advance(1)
+            measurer.baselines()
+            extents.append(division.extent)
+            timed = bool(division.training.schema.time)
+        result = known.evaluation(data.db, here.schema.user)
+        result.new_users = new.evaluation(data.db, here.schema.user) if new else None
+    result.rounds = Rows(extents[0]._fields, extents)
+    result.remarks = remarks(result, trial, timed)
+    return result
+
+
+def _check(here: Place, entrants: Sequence[Entrant], trial: Trial) -> None:
+    if trial.only == "ratings":
+        require_ratings(here)
+        if any(each.model.learned for each in entrants):
+            raise Error("The recommender predicts no ratings. Leave out ", Option("only"), ".")
+    if trial.split == "basket" and any(each.model.of != "items" for each in entrants):
+        raise Error("A basket has no similar users. Use ", Option("of", "items"), ".")
+
+
+class _Measurer:
+    """Of one round."""
+
+    def __init__(self, division: Division, trial: Trial, turn: int, known: Tally, new: Tally):
+        self.training, self.asking, self.extent = division
+        self.trial, self.turn, self.known, self.new = trial, turn, known, new
+        has_ratings = self.training.schema.kind == "ratings" and trial.split != "basket"
+        self.rates, self.lists = has_ratings and trial.only != "lists", trial.only != "ratings"
+        if self.lists:
+            surprise = self.training.sql("queries/evaluation/surprise")
+            self.items = self.training.create("surprise", surprise)
+
+    def model(self, entrant: Entrant) -> None:
+        label, model, ks = entrant
+        with placed(self.training, Work("many", model.of, model.formula)) as site:
+            for k in ks:
+                self.known.enter((label, k))
+                if self.rates and model.formula:
+                    near = Neighbourhood(self.training.db, COPIED, model, STORED_K)
+                    self._errors(
+                        (label, k), near, site, prediction_plan(model, self.trial.method, k)
+                    )
+            if self.lists and self.extent.users:
+                self._voted(entrant, site)
+
+    def _voted(self, entrant: Entrant, site: Site) -> None:
+        """The neighbours are found once, at the largest k."""
+        label, model, ks = entrant
+        depths = {k: model.k if isinstance(model, Learned) else k or STORED_K for k in ks}
+        request = Request(self.trial.n, repeats=self.trial.repeats)
+        with (
+            fit(site, model, max(depths.values())) as fitted,
+            placed(self.asking, Work("many", model.of)) as asked,
+        ):
+            model, deepest = fitted.model, fitted.lists
+            assert isinstance(deepest, pa.Table)
+            if isinstance(model, Learned) and self.trial.split == "basket":
+                model = replace(model, learned=replace(model.learned, blend=0.0))  # as it is served
+            for k, depth in depths.items():
+                lists = deepest.filter(pc.less_equal(deepest["rank"], depth))
+                shallower = fitted._replace(lists=lists)
+                near = Neighbourhood(self.asking.db, COPIED, model, depth, fit=shallower)
+                self._lists(self.known, (label, k), all_lists(near, asked, request, KNOWN_USERS))
+
+    def baselines(self) -> None:
+        training, asking, n = self.training, self.asking, str(self.trial.n)
+        if self.rates:
+            plan = prediction_plan(define("cosine", "items", "ratings", {}))
+            self._errors(("baseline", None), None, Site(training, "sql"), plan)
+        if not self.lists:
+            return
+        plan = Plan(users=KNOWN_USERS, limit=n, repeats=self.trial.repeats)
+        rankings = {"popular": "stages/popularity"}
+        rankings |= {"trending": f"{BASELINES}/trending"} if training.schema.time else {}
+        for label, file in rankings.items():
+            asking.db.register("ranking", training.export(file, Plan(liked=-1e100)))
+            ranked = replace(plan, tables={"popularity": "ranking"})
+            self._lists(self.known, (label, None), [asking.sql(f"{BASELINES}/lists", ranked)])
+            if self.extent.new_users:
+                self._lists(self.new, (label, None), [asking.sql(f"{BASELINES}/new_users", ranked)])
+        if self.trial.repeats and training.schema.time:
+            again = training.events().sql(f"{BASELINES}/again", plan)
+            self._lists(self.known, ("again", None), [again])
+
+    def _errors(self, key: Key, near: Neighbourhood | None, site: Site, plan: Plan) -> None:
+        training = self.training
+        pair = "user_id, item_id" if plan.of == "users" else "item_id, user_id"
+        training.create("requests", f"FROM (SELECT {pair} FROM test) AS pairs (id, rater)")
+        training.create("predicted", predicted(near, site, plan))
+        self.known.add(key, self.turn, training.db.export(query("rating_errors")))
+
+    def _lists(self, tally: Tally, key: Key, blocks: Iterable[str]) -> None:
+        db, ranks = self.training.db, "SELECT user_id, item_id, rank FROM ({})"
+        db.register("recommended", self.asking.gathered(map(ranks.format, blocks)))
+        measures = query("list_measures", n=self.trial.n, new_users=tally is self.new)
+        listed = db.value("SELECT count(DISTINCT item_id) FROM recommended")
+        tally.add(key, self.turn, db.export(measures), coverage=listed / self.items)

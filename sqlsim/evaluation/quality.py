@@ -1,0 +1,92 @@
+"""What an evaluation gives."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlsim.errors import Remark
+from sqlsim.output.display import html_table, shown, text_table
+from sqlsim.results import Rows
+
+Standing = Literal["best", "close", "worse"]
+# The columns for a person, who reads each margin beside its measure.
+SHOWN = (
+    *("predictor", "k", "users", "rmse", "rmse_standing", "mae", "ndcg", "ndcg_standing"),
+    *("precision", "recall", "coverage", "novelty"),
+)
+
+
+class Quality(NamedTuple):
+    """One row of `Ratings.evaluate`. What does not apply is None."""
+
+    predictor: str  # a label, from which the same model can be made, or a baseline's name
+    rmse: float | None = None
+    mae: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    ndcg: float | None = None
+    coverage: float | None = None  # the share of the items that is in someone's list
+    novelty: float | None = None  # in bits: n means that one user in 2**n has a listed item
+    k: int | None = None  # when it was given
+    users: int = 0  # on whom the lists were measured or, with no lists, the errors
+    ndcg_margin: float | None = None  # the 95% interval reaches this far to each side
+    ndcg_standing: Standing | None = None  # "close" if the gap from the best row may be noise
+    rmse_margin: float | None = None
+    rmse_standing: Standing | None = None
+
+
+class Round(NamedTuple):
+    """How much one fold, or the period after one cut, had to measure."""
+
+    cut: datetime | None  # the last moment of training
+    pairs: int  # in the test
+    users: int  # of the test, who have training rows too
+    new_users: int  # who have none
+    new_items: int  # pairs of the former whose item has none
+    unseen: int  # pairs whose user or item has none
+    repeats: int  # pairs left out of the test, since they are in training
+    alone: int  # baskets left out, since they have one item
+
+
+class Evaluation(Rows[Quality]):
+    """A `Quality` for each model and baseline. Printed, it also says what was measured."""
+
+    rounds: Rows[Round]
+    remarks: tuple[Remark, ...]  # the same in sentences
+    new_users: Evaluation | None  # the baselines, on users who have no training rows
+
+    def __init__(self, rows: Iterable[Quality], per_user: Callable[[], Rows[Any]]) -> None:
+        super().__init__(Quality._fields, rows)
+        self.rounds, self.remarks, self.new_users = Rows(Round._fields), (), None
+        self._per_user = per_user
+
+    def per_user(self) -> Rows[Any]:
+        """Each user's measures, for each row and round.
+
+        >>> ratings.evaluate(split="time").per_user().to_pandas()
+        """
+        return self._per_user()
+
+    def table(self) -> Rows[tuple[Any, ...]]:
+        """For reading: each margin beside its measure, and no empty column."""
+
+        def cell(row: Quality, name: str) -> Any:
+            value, margin = getattr(row, name), getattr(row, f"{name}_margin", None)
+            return value if margin is None else f"{shown(value)} ±{margin:.4f}"
+
+        names = [name for name in SHOWN if any(getattr(row, name) is not None for row in self)]
+        headings = [name.rpartition("_")[2] for name in names]
+        return Rows(headings, (tuple(cell(row, name) for name in names) for row in self))
+
+    def __str__(self) -> str:
+        table = self.table()
+        return "\n\n".join(
+            filter(None, (text_table(table.columns, table), "\n".join(self.remarks)))
+        )
+
+    def _repr_html_(self) -> str:
+        table, remarks = self.table(), (f"<p>{html.escape(each)}</p>" for each in self.remarks)
+        return html_table(table.columns, table) + "".join(remarks)

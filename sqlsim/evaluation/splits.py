@@ -1,0 +1,123 @@
+"""Divide the timeline into rounds. Training rows go to a copy of their own, so nothing from a test
+row can reach a mean, a bias or a score."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sqlsim.errors import Error, Option
+from sqlsim.evaluation.quality import Round
+from sqlsim.evaluation.timeline import dates_of, make_timeline
+from sqlsim.evaluation.trial import Trial
+from sqlsim.query.dialects import DUCKDB
+from sqlsim.query.renderer import render
+from sqlsim.reading import Options
+from sqlsim.source.copy import Copy
+from sqlsim.source.place import Place
+from sqlsim.store.ratings_table import Incoming
+
+
+class Division(NamedTuple):
+    """Both copies have a view `test`."""
+
+    training: Copy
+    asking: Copy  # what is known of those who get lists: the training rows, or the rest of a basket
+    extent: Round
+
+
+def query(name: str, **values: object) -> str:
+    return render(f"queries/evaluation/{name}", DUCKDB, **values)
+
+
+def divisions(data: Copy, trial: Trial) -> Iterator[Division]:
+    timeline = make_timeline(data, needs_dates=trial.split != "kfold")
+    if trial.needs_time and not timeline.schema.time:
+        at_random = Option("split", "kfold")
+        raise Error("A split by time needs a time column. Name one, or use ", at_random, ".")
+    for cut, divided in _rounds(data, timeline, trial):
+        data.db.rows(f"CREATE OR REPLACE VIEW divided AS {divided}")
+        data.create("held_out", query("held_out", kind=timeline.schema.kind))
+        data.create("test", "FROM held_out" + " WHERE NOT is_repeat" * (not trial.repeats))
+        [counts], test = data.db.rows(query("extent")), data.db.export("FROM test")
+        with ExitStack() as stack:
+            training = asking = stack.enter_context(_copy(timeline, "training"))
+            if not (training.copied and test):
+                raise _nothing_left(data, trial, "test" if training.copied else "training", cut)
+            if trial.split == "basket":
+                bare = {"kind": "pairs", "rating": None, "time": None, "max_per_user": None}
+                asking = stack.enter_context(_copy(timeline.having(**bare, unique=True), "given"))
+            for copy in (training, asking):
+                copy.db.register("test", test)
+            yield Division(training, asking, Round(cut, *counts))
+
+
+def _copy(timeline: Place, part: str) -> closing[Copy]:
+    return closing(Copy(timeline.having(relation=f"(FROM divided WHERE part = '{part}')")))
+
+
+def _rounds(data: Copy, timeline: Place, trial: Trial) -> Iterator[tuple[datetime | None, str]]:
+    """Each round's cut, and a query of the timeline with each row's `part`."""
+    kind, file = timeline.schema.kind, f"splits/{trial.split}"
+    if trial.split in ("kfold", "basket"):
+        _draw(data, trial)
+    if trial.split == "own":
+        _read_test(data, kind, trial.test)
+        yield None, query(file)
+    elif trial.split == "latest":
+        yield None, query(file, repeats=trial.repeats)
+    elif trial.split == "kfold":
+        yield from ((None, query(file, folds=trial.folds, fold=at)) for at in range(trial.folds))
+    elif not timeline.schema.time:
+        yield None, query(file, kind=kind, cut=None, share=float(trial.test_share))
+    else:
+        cuts = dates_of(data.db, trial.at) or _cuts(data, trial)
+        for cut, until in zip(cuts, [*cuts[1:], "infinity"], strict=True):
+            period = {"cut": f"TIMESTAMP '{cut}'", "until": f"TIMESTAMP '{until}'"}
+            yield cut, query(file, kind=kind, **period)
+
+
+def _cuts(data: Copy, trial: Trial) -> list[datetime]:
+    shares = [round(1 - float(trial.test_share) * left, 12) for left in range(trial.cuts, 0, -1)]
+    unit = "id" if trial.split == "basket" else "id, rater"
+    found = data.db.rows(query("cuts", shares=shares, unit=unit))
+    if not found:
+        raise _nothing_left(data, trial, "test", None)
+    return sorted({cut for (cut,) in found})
+
+
+def _draw(data: Copy, trial: Trial) -> None:
+    """Number the pairs, and any baskets, in an order that depends only on the seed and the ids."""
+    random = np.random.default_rng(trial.seed)
+    draws = {"draw": "id, rater"} | ({"user_draw": "id"} if trial.split == "basket" else {})
+    for name, key in draws.items():
+        count = data.create("keys", f"SELECT DISTINCT {key} FROM timeline ORDER BY {key}")
+        data.db.register("drawn", pa.table({name: random.permutation(count)}))
+        data.create(
+            "timeline", f"FROM timeline JOIN (FROM keys POSITIONAL JOIN drawn) USING ({key})"
+        )
+
+
+def _read_test(data: Copy, kind: str, rows: object) -> None:
+    given = Incoming(rows, Options(weight=True) if kind == "weights" else Options(), None, data.db)
+    if kind == "ratings" and not given.staged.has_rating:
+        raise Error("The test rows have no ratings. Give them as (user, item, rating).")
+    data.create("own_test", "FROM timeline LIMIT 0")  # which gives the ids the ratings' own types
+    data.db.rows(f"INSERT INTO own_test {query('own_test', merged=given.sql(), kind=kind)}")
+
+
+def _nothing_left(data: Copy, trial: Trial, part: str, cut: datetime | None) -> Error:
+    problem = f"This split leaves no {part} rows."
+    if part == "test" and (cut or trial.split == "own") and data.db.rows("FROM held_out LIMIT 1"):
+        again = Option("repeats", True)
+        return Error(f"{problem} Users had all of them before. Count those with ", again, ".")
+    if part == "test" and trial.split == "basket":
+        return Error(f"{problem} It needs baskets of two items or more, after any cut.")
+    if not cut:
+        return Error(f"{problem} Choose another.")
+    [(first, last)] = data.db.rows("SELECT min(rated_at), max(rated_at) FROM timeline")
+    span = f"The cut is {cut}, and the times run from {first} to {last}."
+    return Error(f"{problem} {span} Choose another with ", Option("at"), ".")

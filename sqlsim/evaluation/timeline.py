@@ -1,0 +1,77 @@
+"""The table that every split divides: each pair as it stood at each of its times.
+
+A state rests on no later event, so any that are up to a cut can be trained on. Loaded and connected
+ratings have the same states, whatever rule merged them.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+import pyarrow as pa
+
+from sqlsim.engines.duck import DuckDB
+from sqlsim.errors import Error, Option
+from sqlsim.reading import Options, read
+from sqlsim.source.checks import refuse_repeats
+from sqlsim.source.copy import Copy
+from sqlsim.source.place import Place
+
+ISO = "Write it like 2024-11-30 or 2024-11-30 18:00."
+
+
+def make_timeline(data: Copy, needs_dates: bool) -> Place:
+    """Make timeline(id, rater, rated_at, rating, later), and give it as a source of ratings."""
+    refuse_repeats(data.unmerged())
+    events = data.events()
+    if not (events.schema.time and events.has_rows(where="rated_at IS NOT NULL")):
+        columns = "id, rater, NULL::TIMESTAMP AS rated_at, rating, 0 AS later"
+        data.create("timeline", f"SELECT {columns} FROM ({data.sql('stages/merged')})")
+        return events.having(relation="timeline", time=None, unique=True)
+    time_type = data.db.columns("copied")["rated_at"]
+    if needs_dates and time_type != "TIMESTAMP":
+        events = _dated(data, events)
+    elif time_type == "VARCHAR":
+        with suppress(Error):  # only the order matters, and the text's own is then the best guess
+            events = _dated(data, events)
+    data.create("timeline", events.sql("stages/states"))
+    unique = not data.db.rows("FROM timeline WHERE later > 0 LIMIT 1")
+    return events.having(relation="timeline", duplicates="latest", unique=unique)
+
+
+def dates_of(db: DuckDB, given: Sequence[object]) -> list[datetime]:
+    """In order, from dates, text or epoch numbers."""
+    dates = set()
+    for each in given:
+        date = None
+        with suppress(Error):
+            _stage(db, pa.table({"user": [1], "item": [1], "time": [str(each)]}))
+            date = db.value("SELECT rated_at FROM staged")
+        if not date:
+            raise Error(Option("at"), f" must be a date, and is {each!r}. {ISO}")
+        dates.add(date)
+    return sorted(dates)
+
+
+def _dated(data: Copy, events: Place) -> Place:
+    """With its times read as `load` reads them: as UTC, from any usual type."""
+    relation = events.schema.relation
+    distinct = f"SELECT DISTINCT rated_at AS given FROM {relation} WHERE rated_at IS NOT NULL"
+    data.create("times", f"SELECT row_number() OVER () AS number, given FROM ({distinct})")
+    try:
+        _stage(data.db, data.db.export('SELECT number "user", 1 item, given "time" FROM times'))
+    except Error as error:
+        raise Error(
+            f"The times, such as {data.db.value('SELECT min(given)::VARCHAR FROM times')!r}, cannot"
+            " all be read as dates, or may start with the day or the month. Convert them in a ",
+            Option("query"),
+            ".",
+        ) from error
+    data.create("dates", "SELECT given, rated_at AS day FROM times JOIN staged ON number = user_id")
+    dated = f"SELECT id, rater, rating, day AS rated_at FROM {relation}"
+    return events.having(relation=f"({dated} LEFT JOIN dates ON rated_at = given)")
+
+
+def _stage(db: DuckDB, rows: pa.Table) -> None:
+    with db.driver() as connection:
+        read(rows, connection, Options(user="user", item="item", time="time"))
