@@ -110,6 +110,8 @@ def connect(connection, rating: str | None = "rating"):
 
 def build(connection, metric, of="items", route=None, rating="rating", **parameters):
     """From the table `ratings` to the table `top`."""
+    if metric == "recommender":
+        return connect(connection, rating).recommender(**parameters).build("top", route=route)
     similarity = connect(connection, rating).similarity(metric, of=of, **parameters)
     return similarity.build("top", k=K, route=route)
 

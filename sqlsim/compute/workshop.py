@@ -47,8 +47,8 @@ class Workshop(ABC):
     def close(self) -> None:
         self._scratch.close()
 
-    def sql(self, file: str, unmerged: bool = False, k: int | None = None) -> str:
-        place = self.site.copy.unmerged() if unmerged and self.site.copy else self.place
+    def sql(self, file: str, by_event: bool = False, k: int | None = None) -> str:
+        place = self.site.copy.events() if by_event and self.site.copy else self.place
         return place.sql(file, replace(self._plan, tables=dict(self.tables), k=k))
 
     def name(self, stage: str, sql: str) -> None:

@@ -79,4 +79,4 @@ def test_large_data_is_chosen_for_on_some_of_its_users(shop, monkeypatch):
     assert shop(fads_and_tastes(), time="at").recommender().build("picks").recommend(7)
     monkeypatch.setattr(learning, "MOST_PAIRS", 100)  # too few users are left to choose by
     picks = shop(fads_and_tastes(), time="at").recommender().build("picks")
-    assert picks.parameters["half_life"] == 0.02
+    assert picks.parameters["half_life"] == 0.05

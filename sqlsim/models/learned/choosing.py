@@ -25,6 +25,7 @@ LADDERS = {
     "sharpness": (0.8, 1, 1.25, 1.5),
 }
 FEWEST_USERS = 50  # with held-out pairs, to choose anything
+UNTRIED = {"half_life": 0.05, "boost": 1}  # with fewer, the latest pairs may be a few people's
 MOST_USERS, MOST_TARGETS = 2_000, 600  # which bound the cost
 LISTED = 10
 CLEARLY = 1.5  # standard errors, by which a step must gain
@@ -48,7 +49,7 @@ def choose(
     best = start
     trial = Trial(past, future, leaders(past, nearest, best), sums)
     if len(trial.users) < FEWEST_USERS:
-        return best
+        return Settings.named(**start.given() | {n: UNTRIED[n] for n in free & UNTRIED.keys()})
     for name in [*LADDERS, "blend"]:  # again, as the others move its best value
         if name in free:
             best = _climb(best, name, trial.gains)
