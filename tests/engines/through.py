@@ -37,7 +37,7 @@ class Hosted:
         self.engine = engine
         if engine == "postgres":
             server = databases.Postgres(request)
-            place = server.url()
+            place, self.schema = server.url(), server.schema
             server.close()
         else:
             place = request.getfixturevalue("tmp_path") / "shop.db"
@@ -53,7 +53,10 @@ class Hosted:
         sql = re.sub(r"\?", lambda _: next(literals), sql) if values else sql
         if self.engine == "postgres":
             sql = re.sub(r"\bDOUBLE\b(?! PRECISION)", "DOUBLE PRECISION", sql)
-        return self.host.rows(sql)
+        *before, last = [sql] if sql.startswith("INSERT") else re.split(r";\s+", sql)
+        for statement in before:  # asyncpg takes one at a time
+            self.host.rows(statement)
+        return self.host.rows(last)
 
     def close(self):
         """The host is closed when the test ends."""
@@ -85,12 +88,13 @@ class Through:
 
         def fits(item):
             *test, engine = case(item)
+            source = inspect.getsource(item.function)
             if "database" in item.fixturenames:
-                return engine == self.engine
+                return engine == self.engine and not re.search(AROUND_THE_HOST, source)
             unfit = AROUND_THE_HOST + f"|{OF_FILES_ONLY}" * (self.engine == "postgres")
             is_general = engine == "sqlite" and (*test, "duckdb") in cases
             is_general &= "loaded_files" not in item.fixturenames
-            return is_general and not re.search(unfit, inspect.getsource(item.function))
+            return is_general and not re.search(unfit, source)
 
         cases = set(map(case, items))
         items[:] = filter(fits, items)
