@@ -28,13 +28,29 @@ BLOCK = re.compile(r"(<!-- not run -->\s*)?^```(\w*)\n(.*?)^```$", re.MULTILINE 
 DATABASE = re.compile(r"[\w-]+\.(?:db|duckdb)\b")
 
 
+SHOP_PAGES = {
+    "With a teapot": "tea (neighbours), cup (neighbours), mug (neighbours)",  # no cosy in stock
+    "With a press and beans": "mug (neighbours), grinder (neighbours), teapot (popular)",
+    "For customer 6": "press (neighbours), tea (neighbours), teapot (neighbours)",
+    "For a new visitor": "beans (popular), teapot (popular), mug (popular)",
+}
+
+
 def test_the_shop(capsys):
     runpy.run_path(str(ROOT / "examples/shop/shop.py"), run_name="__main__")
-    assert capsys.readouterr().out.splitlines() == [
-        "With a teapot: Loose tea, Cup and saucer",  # the cosy is out of stock
-        "With a press and beans: grinder, mug",
-        "With a teapot, a day later: Loose tea, Cup and saucer, Mug",
-    ]
+    assert capsys.readouterr().out.splitlines() == [": ".join(x) for x in SHOP_PAGES.items()]
+
+
+@pytest.mark.parametrize("shell", ["sqlite3", "duckdb"])
+def test_the_shop_from_sql_alone(shell, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    if not shutil.which(shell):
+        pytest.skip(f"needs the {shell} shell")
+    printed = subprocess.check_output(["bash", ROOT / "examples/shop/pages.sh", shell], text=True)
+    rows = (line.split("|") for line in printed.splitlines())
+    assert ", ".join(f"{item} ({basis})" for item, _, basis in rows) == ", ".join(
+        SHOP_PAGES.values()
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

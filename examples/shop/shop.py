@@ -1,6 +1,7 @@
-"""A shop adds "bought together" to its pages, with no change to its own tables.
+"""A shop adds recommendations to three pages, with no change to its own tables.
 
-Run it with `python examples/shop/shop.py`. It works in a temporary folder.
+Run it with `python examples/shop/shop.py`. It works in a temporary folder. pages.sh shows the same
+pages from SQL alone.
 """
 
 import sqlite3
@@ -8,69 +9,48 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-import sqlalchemy as sa
-from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
-
 import sqlsim
 
-
-class Base(DeclarativeBase):
-    pass
-
-
-class Product(Base):
-    __tablename__ = "products"
-    sku: Mapped[str] = mapped_column(primary_key=True)
-    name: Mapped[str]
-    stock: Mapped[int]
+# A guest counts as a customer with one order.
+SALES = """SELECT coalesce(customer_id, -orders.id) AS customer_id, sku, quantity
+    FROM order_lines JOIN orders ON orders.id = order_id"""
+IN_STOCK = "SELECT sku FROM products WHERE stock > 0"
+FAMILIES = "SELECT sku, family FROM products"
 
 
-class OrderLine(Base):
-    __tablename__ = "order_lines"
-    order_id: Mapped[int] = mapped_column(primary_key=True)
-    sku: Mapped[str] = mapped_column(primary_key=True)
-    quantity: Mapped[int]
+def set_up(path: Path) -> None:
+    """Once. After that, `sqlsim refresh shop.db` from cron keeps it up to date."""
+    columns = {"user": "customer_id", "item": "sku", "weight": "quantity"}
+    with sqlsim.connect(path, query=SALES, **columns) as sales:
+        sales.recommender().build("picks")
 
 
-def set_up(engine: sa.Engine) -> sqlsim.StoredSimilarity:
-    """Once. An order plays the user, so products are alike when they share orders."""
-    sold = sa.select(OrderLine).where(OrderLine.quantity > 0)
-    sales = sqlsim.connect(engine, query=sold, user=OrderLine.order_id, item=OrderLine.sku)
-    return sales.similarity(of="items").build("bought_together", k=20)
+def product_page(picks: sqlsim.StoredSimilarity, sku: str) -> list[sqlsim.Recommendation]:
+    return picks.recommend(basket=[sku], n=3, among=IN_STOCK)
 
 
-def product_page(session: Session, together: sqlsim.StoredSimilarity, sku: str) -> list[str]:
-    near = together.selectable(sku)
-    names = (
-        sa.select(Product.name)
-        .join(near, near.c.neighbour_id == Product.sku)
-        .where(Product.stock > 0)
-        .order_by(near.c.rank)
-        .limit(3)
-    )
-    return list(session.scalars(names))
+def cart_page(picks: sqlsim.StoredSimilarity, cart: list[str]) -> list[sqlsim.Recommendation]:
+    return picks.recommend(basket=cart, n=3, among=IN_STOCK)
 
 
-def basket_page(together: sqlsim.StoredSimilarity, basket: list[str]) -> list[str]:
-    in_stock = sa.select(Product.sku).where(Product.stock > 0)
-    return [each.item for each in together.recommend(basket=basket, n=2, among=in_stock)]
+def home_page(picks: sqlsim.StoredSimilarity, customer: int) -> list[sqlsim.Recommendation]:
+    return picks.recommend(customer, n=3, among=IN_STOCK, one_per=FAMILIES)
 
 
 def main(path: Path) -> None:
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(Path(__file__).with_name("shop.sql").read_text())
-    engine = sa.create_engine(f"sqlite:///{path}")
-    together = set_up(engine)
+    set_up(path)
 
-    with Session(engine) as session:
-        print("With a teapot:", ", ".join(product_page(session, together, "teapot")))
-        print("With a press and beans:", ", ".join(basket_page(together, ["press", "beans"])))
-        session.add_all(OrderLine(order_id=11, sku=sku, quantity=1) for sku in ("teapot", "mug"))
-        session.commit()
-
-        together.refresh()  # or `sqlsim refresh shop.db`, from cron
-        print("With a teapot, a day later:", ", ".join(product_page(session, together, "teapot")))
-    engine.dispose()
+    with sqlsim.connect(path, read_only=True) as shop:
+        picks = shop.stored("picks")  # keep one for the life of the server
+        for title, found in (
+            ("With a teapot", product_page(picks, "teapot")),
+            ("With a press and beans", cart_page(picks, ["press", "beans"])),
+            ("For customer 6", home_page(picks, 6)),
+            ("For a new visitor", home_page(picks, 99)),
+        ):
+            print(f"{title}:", ", ".join(f"{each.item} ({each.basis})" for each in found))
 
 
 if __name__ == "__main__":

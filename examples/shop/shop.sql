@@ -1,13 +1,14 @@
 -- A small shop's database, with made-up rows. It runs on SQLite and on DuckDB.
-CREATE TABLE products (sku TEXT PRIMARY KEY, name TEXT NOT NULL, stock INTEGER NOT NULL);
+CREATE TABLE products (sku TEXT PRIMARY KEY, name TEXT NOT NULL, stock INTEGER NOT NULL, family TEXT);
 CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INTEGER);  -- NULL for a guest
 CREATE TABLE order_lines (order_id INTEGER NOT NULL, sku TEXT NOT NULL, quantity INTEGER NOT NULL);
 CREATE TABLE reviews (customer_id INTEGER NOT NULL, sku TEXT NOT NULL, stars INTEGER NOT NULL);
 
 INSERT INTO products VALUES
-    ('teapot', 'Teapot', 12), ('tea', 'Loose tea', 80), ('cosy', 'Tea cosy', 0),
-    ('cup', 'Cup and saucer', 30), ('press', 'Coffee press', 7), ('beans', 'Coffee beans', 55),
-    ('grinder', 'Hand grinder', 4), ('mug', 'Mug', 41);
+    ('teapot', 'Teapot', 12, NULL), ('tea', 'Loose tea', 80, NULL), ('cosy', 'Tea cosy', 0, NULL),
+    ('cup', 'Cup and saucer', 30, 'cups'), ('mug', 'Mug', 41, 'cups'),
+    ('press', 'Coffee press', 7, NULL), ('beans', 'Coffee beans', 55, NULL),
+    ('grinder', 'Hand grinder', 4, NULL);
 
 INSERT INTO orders VALUES
     (1, 1), (2, 2), (3, 3), (4, 4), (5, 5), (6, 6), (7, 1), (8, NULL), (9, 2), (10, 7);
