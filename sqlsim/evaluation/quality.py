@@ -78,8 +78,7 @@ class Evaluation(Rows[Quality]):
             return value if margin is None else f"{shown(value)} ±{margin:.4f}"
 
         names = [name for name in SHOWN if any(getattr(row, name) is not None for row in self)]
-        headings = [name.rpartition("_")[2] for name in names]
-        return Rows(headings, (tuple(cell(row, name) for name in names) for row in self))
+        return Rows(names, (tuple(cell(row, name) for name in names) for row in self))
 
     def __str__(self) -> str:
         table = self.table()

@@ -18,7 +18,11 @@ def _sentences(result: Evaluation, trial: Trial, has_times: bool) -> Iterator[tu
         yield (f"Cut at {', '.join(map(str, cuts))}. Pairs in the test: {total.pairs:,}.",)
     elif trial.split == "kfold" and has_times:
         by_time = Option("split", "time")
-        yield "A random split trains on the future, which flatters. Prefer ", by_time, "."
+        yield (
+            "A random split flatters metrics, and hides what times are worth. Prefer ",
+            by_time,
+            ".",
+        )
     if total.repeats:
         left_out = f"Pairs left out, as the user had the item before: {total.repeats:,}. "
         yield left_out, Option("repeats", True), " counts them."

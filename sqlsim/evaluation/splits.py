@@ -102,7 +102,12 @@ def _draw(data: Copy, trial: Trial) -> None:
 
 
 def _read_test(data: Copy, kind: str, rows: object) -> None:
-    given = Incoming(rows, Options(weight=True) if kind == "weights" else Options(), None, data.db)
+    try:
+        given = Incoming(rows, Options(weight=kind == "weights" or None), None, data.db)
+    except Error as error:
+        shape = {"ratings": ", rating", "weights": ", weight", "pairs": ""}[kind]
+        how = f"The test rows are read with no options, as (user, item{shape}) and any time. "
+        raise Error(how, *error.args) from error
     if kind == "ratings" and not given.staged.has_rating:
         raise Error("The test rows have no ratings. Give them as (user, item, rating).")
     data.create("own_test", "FROM timeline LIMIT 0")  # which gives the ids the ratings' own types
@@ -120,4 +125,4 @@ def _nothing_left(data: Copy, trial: Trial, part: str, cut: datetime | None) -> 
         return Error(f"{problem} Choose another.")
     [(first, last)] = data.db.rows("SELECT min(rated_at), max(rated_at) FROM timeline")
     span = f"The cut is {cut}, and the times run from {first} to {last}."
-    return Error(f"{problem} {span} Choose another with ", Option("at"), ".")
+    return Error(f"{problem} {span} Choose another with ", Option("at="), ".")

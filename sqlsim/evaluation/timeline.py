@@ -20,11 +20,15 @@ from sqlsim.source.place import Place
 ISO = "Write it like 2024-11-30 or 2024-11-30 18:00."
 
 
+def has_times(place: Place) -> bool:
+    return bool(place.schema.time) and place.has_rows(where="rated_at IS NOT NULL")
+
+
 def make_timeline(data: Copy, needs_dates: bool) -> Place:
     """Make timeline(id, rater, rated_at, rating, later), and give it as a source of ratings."""
     refuse_repeats(data.unmerged())
     events = data.events()
-    if not (events.schema.time and events.has_rows(where="rated_at IS NOT NULL")):
+    if not has_times(events):
         columns = "id, rater, NULL::TIMESTAMP AS rated_at, rating, 0 AS later"
         data.create("timeline", f"SELECT {columns} FROM ({data.sql('stages/merged')})")
         return events.having(relation="timeline", time=None, unique=True)
