@@ -82,7 +82,7 @@ def counts(folder):
         similarity.build("model").recommend_all("listed", n=n)
         return "listed"
 
-    for label in ("default", "default(exponent=0)", "default(exponent=1)", "bm25", "tfidf"):
+    for label in ("default", "default(exponent=0.25)", "bm25", "tfidf"):
         yield label, *(measured(split, partial(lists, label))[1] for split in splits)
 
 

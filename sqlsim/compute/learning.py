@@ -37,7 +37,7 @@ def learn(site: Site, model: Learned) -> Iterator[Fit]:
         has_long_tail = leading < LONG_TAIL * pairs
         brief = Brief(size, shop.liked, completed(has_long_tail))
         shop.keep("users")
-        shop.keep("pairs")
+        shop.keep_large("pairs")
         free = LADDERS.keys() & brief.settings.given().keys() - given.given().keys()
         if has_long_tail:  # choosing looks at the leading items, and would fit the weights to them
             free -= {"penalty", "relative_penalty", "sharpness"}

@@ -57,6 +57,9 @@ class Workshop(ABC):
     def keep(self, stage: str, sql: str | None = None) -> None:
         self.tables[stage] = self._table(stage, sql or self.sql(f"queries/learning/{stage}"))
 
+    def keep_large(self, stage: str) -> None:
+        self.keep(stage)
+
     def _bare(self, stage: str) -> Place:
         """The pairs that a learner may see, as a source for any metric."""
         unseen = " WHERE held = 0" if stage == "trial" else ""
@@ -95,6 +98,10 @@ class InMemory(Workshop):
         super().__init__(site, settings)
         self._rows: dict[str, pa.Table] = {}
 
+    def keep_large(self, stage: str) -> None:
+        """Joining again is quick, and a second copy of the ratings might not fit."""
+        self.name(stage, self.sql(f"queries/learning/{stage}"))
+
     def _table(self, stage: str, sql: str) -> str:
         return self._registered(stage, self.place.db.export(sql))
 
@@ -109,20 +116,20 @@ class InMemory(Workshop):
         with closing(Copy(self._bare(stage))) as pairs:
             return scorer_at(Site(pairs, self.site.route), metric).best(count)
 
-    def _learner(self, stage: str, nearest: pa.Table, brief: Brief) -> Learner:
-        brief = brief._replace(native=self.site.route == "kernel")
-        return Learner.of(self._rows[stage], nearest, brief)
+    def _learner(self, rows: pa.Table, nearest: pa.Table, brief: Brief) -> Learner:
+        return Learner.of(rows, nearest, brief._replace(native=self.site.route == "kernel"))
 
     def choose(self, brief: Brief, free: set[str]) -> Settings:
-        nearest = self._nearest("trial", brief)
+        rows, nearest = self._rows["trial"], self._nearest("trial", brief)
         with ThreadPoolExecutor(1) as meanwhile:  # choosing keeps only one core busy
-            choice = meanwhile.submit(lambda: self._learner("trial", nearest, brief).chosen(free))
+            choice = meanwhile.submit(lambda: self._learner(rows, nearest, brief).chosen(free))
             self._rows["nearest"] = self._nearest("pairs", brief)
             return choice.result()
 
     def learn(self, brief: Brief) -> Voting:
         nearest = self._rows.get("nearest") or self._nearest("pairs", brief)
-        learner = self._learner("pairs", nearest, brief)
+        history = self.sql("queries/learning/history")
+        learner = self._learner(self.place.db.export(history), nearest, brief)
         with progress("Learning", 1) as advance:
             links = learner.links(threads=self.place.threads, progress=advance)
         self.tables["learned"] = self._registered("learned", links)
@@ -165,7 +172,8 @@ class InExecutors(Workshop):
         return Settings.named(**self._answer(step, brief, self._inputs("trial", brief)))
 
     def learn(self, brief: Brief) -> Voting:
-        inputs = self._inputs("pairs", brief)
+        self.keep("history")
+        inputs = self._inputs("history", brief)
         columns = "source int, target int, score double, overlap int"
         links = self._spark.mapped(partial(_share_of_links, brief), *inputs, columns=columns)
         self.tables["learned"] = self._scratch.enter_context(links)

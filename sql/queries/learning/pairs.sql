@@ -1,10 +1,10 @@
--- What is learned from: the liked pairs, as numbers. Of a time, only its place in order is kept.
+-- What is learned from: the liked pairs, as numbers.
 SELECT
     {% if source.kind != "pairs" %}
     rated.rating,
     {% endif %}
     {% if learned.memory %}
-    CAST(rank() OVER (ORDER BY rated.rated_at ASC NULLS FIRST) AS INTEGER) AS moment,
+    rated.rated_at AS latest_at,
     {% endif %}
     users.user_number,
     items.rank - 1 AS item_number

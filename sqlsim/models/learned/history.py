@@ -31,9 +31,16 @@ class History:
         users, items = self.users[which], self.items[which]
         return replace(self, users=users, items=items, ratings=ratings, moments=moments)
 
-    def in_order(self) -> Self:
-        """Rows arrive in any order, and sums must not depend on it."""
-        return self[np.argsort(self.users.astype(np.int64) * self.size + self.items)]
+    def sort(self) -> None:
+        """Rows arrive in any order, and sums must not depend on it. In place, to spare memory."""
+        keys = self.users.astype(np.int64)
+        keys <<= 32
+        keys |= self.items
+        order = keys.argsort()
+        del keys
+        for column in (self.users, self.items, self.ratings, self.moments):
+            if column is not None:
+                column[:] = column[order]
 
     @cached_property
     def user_counts(self) -> Array:
@@ -94,7 +101,8 @@ class History:
         if self.ratings is None or not voting.unit:
             return np.ones(len(self))
         above = self.ratings - voting.origin
-        return above / (voting.flat * above + voting.unit)
+        above /= voting.flat * above + voting.unit
+        return above
 
     def strengths(self, settings: Settings) -> Array:
         """What each pair's votes are multiplied by, as `Voting` defines it."""

@@ -46,7 +46,7 @@ class Learner:
 
     @classmethod
     def of(cls, pairs: pa.Table, nearest: pa.Table, brief: Brief) -> Self:
-        """From rows like those of queries/learning/pairs.sql, and each item's nearest in them."""
+        """From rows like those of queries/learning/history.sql, and each item's nearest in them."""
         size, liked, settings, native = brief
         users, items = _array(pairs, "user_number"), _array(pairs, "item_number")
         ratings, moments, held = (
@@ -61,7 +61,8 @@ class Learner:
         )
         kept = rank <= most_candidates(history.item_counts, settings)[target]
         rows = Sparse.of(size, target[kept], source[kept], overlap[kept])
-        return cls(history.in_order(), rows, settings, native_sums if native else sums, unseen)
+        history.sort()
+        return cls(history, rows, settings, native_sums if native else sums, unseen)
 
     def chosen(self, free: set[str]) -> Settings:
         """The settings, with the free ones as they best foretell the held pairs."""

@@ -70,7 +70,9 @@ class Cooccurrence:
     def of(cls, history: History, settings: Settings, sums: Sums) -> Self:
         values = history.amounts(settings)
         values *= (history.user_counts.clip(1) ** (-settings.damping / 2))[history.users]
-        values /= np.sqrt(np.mean(values**2))  # so that a penalty is a number of users
+        values /= np.sqrt(
+            np.einsum("i,i", values, values) / len(values)
+        )  # so that a penalty is a number of users
         by_item = Sparse.of(history.size, history.items, history.users, values)
         return cls(by_item, Sparse(starts_of(history.user_counts), history.items, values), sums)
 
