@@ -1,8 +1,7 @@
 -- How often each rating is given.
 SELECT
     rating,
-    count(*) AS times,
-    sum(count(*)) OVER (ORDER BY rating ASC) AS at_most,
-    sum(count(*)) OVER () AS total
-FROM _ratings
-GROUP BY rating
+    times,
+    sum(times) OVER (ORDER BY rating ASC) AS at_most,
+    sum(times) OVER () AS total
+FROM _frequencies

@@ -1,7 +1,7 @@
 """Score many entities in a copy with the kernel."""
 
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sqlsim.arrays import to_arrow
 from sqlsim.compute.fingerprints import Contents
-from sqlsim.compute.scorer import Scorer, summary_of
+from sqlsim.compute.scorer import Scorer
 from sqlsim.kernel.matrix import Matrix, Repeats
 from sqlsim.kernel.recipe import Recipe, value_recipe
 from sqlsim.kernel.search import Search
@@ -32,8 +32,7 @@ class KernelScorer(Scorer):
 
     def __init__(self, copy: Copy, of: str, formula: Formula) -> None:
         super().__init__(copy, of, formula)
-        self._shortcut, ratings = self._ratings()
-        self.matrix = ratings
+        self.matrix = self._rated = ratings = self._ratings()
         if ratings.size and ratings.statistic(ratings.entities, "global_lowest") < 0:
             refuse_negatives(copy, formula)
         try:
@@ -42,15 +41,14 @@ class KernelScorer(Scorer):
             self.matrix = self._matrix("values", "value")
         self.entities = len(self.matrix.entities)
         self.search = Search(Recipe.of(formula), self.matrix, ratings)
-        self.matrix.forget_columns()
 
-    def _ratings(self) -> tuple[pa.Table | None, Matrix]:
+    def _ratings(self) -> Matrix:
         """Listing the copied rows by entity shows whether they need merging, at no extra cost."""
         entity, rater = ("id", "rater") if self.of == "users" else ("rater", "id")
         for rows in self.copy.shortcuts():
             with suppress(Repeats):
-                return rows, self._of_columns(rows[entity], rows[rater], rows["rating"])
-        return None, self._matrix("ratings", "rating")
+                return self._of_columns(rows[entity], rows[rater], rows["rating"])
+        return self._matrix("ratings", "rating")
 
     def _matrix(self, stage: str, value: str) -> Matrix:
         rows = self.copy.export(f"stages/{stage}", self.plan)
@@ -60,14 +58,18 @@ class KernelScorer(Scorer):
         return Matrix(ids, raters, values.cast(pa.float64()), self.copy.threads)
 
     def summary(self) -> tuple[float | None, pa.Table]:
-        if self._shortcut is None:
-            return super().summary()
-        place = self.copy.place_of(self._shortcut)
-        with closing(place.db):
-            return summary_of(place)
+        """The matrix does the counting, which would be a fifth of a build in SQL."""
+        rated, aside, liked = self._rated, self.copy.aside, None
+        if self.copy.kind == "ratings":
+            frequencies = _table(rated.frequencies(), "rating", "times")
+            [liked] = aside("stages/liked", frequencies=frequencies)[0].to_pylist()
+        items = rated.entities if self.of == "items" else rated.raters
+        counts = items.counts if liked is None else rated.count_from(liked, items)
+        fans = _table([items.ids, counts.astype(float)], "item_id", "score")
+        return liked, aside("stages/popularity", fans=fans)
 
     def profiles(self) -> pa.Table:
-        return pa.table([self.matrix.entities.ids, to_arrow(self.matrix.reach)], ["id", "joined"])
+        return _table([self.matrix.entities.ids, self.matrix.reach], "id", "joined")
 
     def contents(self) -> Contents:
         entities, entries = self.matrix.entities, self.matrix.by_entity.entries
@@ -95,6 +97,10 @@ class KernelScorer(Scorer):
         pairs = self.matrix.reach[numbers].clip(max=len(axis))
         cuts = np.flatnonzero(np.diff(pairs.cumsum() // BLOCK_PAIRS)) + 1
         return (axis.ids.take(to_arrow(block)) for block in np.split(numbers, cuts))
+
+
+def _table(columns: Iterable[Any], *names: str) -> pa.Table:
+    return pa.table([to_arrow(c) if isinstance(c, np.ndarray) else c for c in columns], names)
 
 
 def _in_full(formula: Formula) -> str:

@@ -15,7 +15,6 @@ from sqlsim.lazy import cached_property
 from sqlsim.models.formula import Formula
 from sqlsim.models.model import Model
 from sqlsim.query.plan import Plan
-from sqlsim.source.place import Place
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -76,7 +75,8 @@ class Scorer(ABC):
 
     def summary(self) -> tuple[float | None, pa.Table]:
         """The lowest rating that counts as liking, and each item's popularity."""
-        return summary_of(self.copy)
+        liked = self.copy.liked()
+        return liked, self.copy.export("stages/popularity", Plan(liked=liked))
 
     @cached_property
     def fingerprints(self) -> Any:
@@ -118,11 +118,6 @@ def scorer_at(site: Site, model: Model) -> Scorer:
         return SqlScorer(copy, of, formula)
 
     return copy.keep("scorer", (of, repr(formula), site.route), make)
-
-
-def summary_of(place: Place) -> tuple[float | None, pa.Table]:
-    liked = place.liked()
-    return liked, place.export("stages/popularity", Plan(liked=liked))
 
 
 def require_room(rows: float, option: str) -> None:

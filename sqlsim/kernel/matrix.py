@@ -87,9 +87,19 @@ class Matrix:
             return total / count
         return {"count": count, "total": total, "lowest": lowest, "highest": highest}[name]
 
-    def forget_columns(self) -> None:
-        """Let go of the Arrow columns. Only statistics of the ratings need them."""
-        del self.ratings, self.entities.codes, self.raters.codes
+    def frequencies(self) -> tuple[Any, Any]:
+        """The distinct ratings, and how often each is given."""
+        parts = [np.unique(each, return_counts=True) for (each,) in batches(self.ratings)]
+        ratings, times = map(np.concatenate, zip(*parts, strict=True))
+        distinct, places = np.unique(ratings, return_inverse=True)
+        return distinct, np.bincount(places, times)
+
+    def count_from(self, least: float, axis: Axis) -> Any:
+        """For each id of an axis, its ratings of `least` or more."""
+        counts = np.zeros(len(axis.numbers), np.int64)
+        for codes, ratings in batches(axis.codes, self.ratings):
+            _count_from(least, codes, ratings, counts)
+        return counts[axis.used_codes]
 
     @cached_property
     def _rater_summary(self) -> Any:
@@ -133,6 +143,12 @@ def _measure(squares: Any, lists: Lists, entities: Any) -> float:
             largest = abs(entry.value) if abs(entry.value) > largest else largest
         squares[entity] = total
     return largest if halves else np.inf
+
+
+@compiled
+def _count_from(least: float, codes: Any, ratings: Any, counts: Any) -> None:
+    for row, rating in enumerate(ratings):
+        counts[np.uint64(codes[row])] += rating >= least
 
 
 @compiled

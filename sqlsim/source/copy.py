@@ -4,6 +4,7 @@ Nothing done here can touch the user's settings, locks or transaction.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -34,6 +35,7 @@ class Copy(Place):
         self.threads: int = limits.value("SELECT current_setting('threads')")
         self._kept: dict[str, tuple[Hashable, Any]] = {}
         self._unmerged = _copied(original.schema)
+        self.kind = self._unmerged.kind
 
     @cached_property
     def db(self) -> DuckDB:  # type: ignore[override]
@@ -84,11 +86,13 @@ class Copy(Place):
             if schema.kind == "pairs" and schema.duplicates != "error":
                 yield columns.distinct_pairs(self._coded)
 
-    def place_of(self, shortcut: pa.Table) -> Place:
-        """For one who has seen that no pair repeats: the rows, with no database to open."""
-        db = DuckDB.calculator()
-        db.register("copied", shortcut)
-        return Place(db, replace(self._unmerged, unique=True, time=None))
+    def aside(self, file: str, **stages: pa.Table) -> pa.Table:
+        """The rows of a query whose stages are given, with no database to open."""
+        with closing(DuckDB.calculator()) as db:
+            for name, rows in stages.items():
+                db.register(name, rows)
+            plan = Plan(tables={name: name for name in stages})
+            return Place(db, self._unmerged).export(file, plan)
 
     @cached_property
     def _coded(self) -> pa.Table:

@@ -149,6 +149,16 @@ def test_a_bare_pair_counts_once_however_often_it_comes(shop, of, text):
     assert {each.item: each.score for each in top.popular(n=100)} == buyers
 
 
+@pytest.mark.parametrize("of", ["items", "users"])
+def test_popular_items_are_those_most_liked(shop, of):
+    stars = {row[:2]: row[2] for row in star_rows(900)} | {(0, 0): 40.0}  # a stray
+    ratings = shop([(*pair, rating) for pair, rating in stars.items()])
+    top = ratings.similarity("adjusted_cosine", of=of).build("top", route="kernel")
+    fans = Counter(item for (_, item), rating in stars.items() if rating >= 3)
+    best = sorted(fans.items(), key=lambda each: (-each[1], each[0]))[:30]
+    assert [(each.item, each.score) for each in top.popular(n=30)] == best
+
+
 @pytest.mark.parametrize("first", [0, -70, 2**31 - 50])
 def test_big_integer_ids_keep_their_type_through_a_refresh(first):
     with duckdb.connect() as connection:

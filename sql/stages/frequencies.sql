@@ -1,0 +1,5 @@
+SELECT
+    rating,
+    count(*) AS times
+FROM _ratings
+GROUP BY rating
