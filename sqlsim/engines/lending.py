@@ -25,7 +25,7 @@ class _Block:
     depth: int = 0
 
 
-def _caller() -> Hashable:
+def this_caller() -> Hashable:
     """Tasks take turns on one thread, each in a greenlet of its own."""
     greenlet = sys.modules.get("greenlet")
     return os.getpid(), greenlet.getcurrent() if greenlet else threading.get_ident()
@@ -41,21 +41,21 @@ class Lent(Handle):
     def __enter__(self) -> Any:
         if self.closed:
             raise closed_error()
-        if not (block := self._blocks.get(caller := _caller())):
+        if not (block := self._blocks.get(caller := this_caller())):
             lender = self._lend()
             block = self._blocks[caller] = _Block(lender, lender.__enter__())
         block.depth += 1
         return block.loan[0]
 
     def __exit__(self, *exception: object) -> None:
-        block = self._blocks[caller := _caller()]
+        block = self._blocks[caller := this_caller()]
         block.depth -= 1
         if not block.depth:
             del self._blocks[caller]
             block.lender.__exit__(None, None, None)
 
     def caller_will_commit(self) -> bool:
-        return self._blocks[_caller()].loan[1]
+        return self._blocks[this_caller()].loan[1]
 
 
 class FromPool(Lent):

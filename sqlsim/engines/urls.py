@@ -13,9 +13,7 @@ from sqlsim.engines.lending import Dialled
 from sqlsim.errors import Error
 
 SECRET = r"(?i:\b(?:password|passwd|pwd)\s*(?:[=:]|%3D))"
-LIKE_A_URL = re.compile(
-    rf"://|(?i:postgres(?:ql)?(?:\+\w+)?[:;]?/[^@]*:.*@|postgres(?:ql)?:)|\w:[^\\]*@|{SECRET}"
-)
+LIKE_A_URL = re.compile(rf"://|(?i:postgres(?:ql)?(?:\+\w+)?:)|:.*@|{SECRET}")
 FORM = "postgresql://user:password@host/database"
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from sqlsim.engines.base import NotPortable
 from sqlsim.engines.handles import PerProcess
+from sqlsim.engines.lending import this_caller
 from sqlsim.source.place import Place
 from sqlsim.source.schema import Schema
 
@@ -48,8 +49,23 @@ def _copy_of(here: Place) -> Copy | None:
 class _Shelf:
     def __init__(self) -> None:
         self.lock = threading.RLock()
+        self.holder: Hashable = None
         self.copy: Copy | None = None
         self.proofs: deque[tuple[Schema, Hashable]] = deque(maxlen=MOST_CONNECTIONS)
+
+    def checked(self, here: Place) -> Copy | None:
+        table = here.schema.table
+        with here.db.handle:
+            version = table and here.db.version(table)  # first, so that no write is missed
+            if (here.schema, version) not in self.proofs:
+                fresh = _copy_of(here)
+                if fresh and self.copy and fresh.equals(self.copy):
+                    fresh.close()
+                else:
+                    self.replace(fresh)
+                if version:
+                    self.proofs.append((here.schema, version))
+        return self.copy
 
     def replace(self, copy: Copy | None) -> None:
         if self.copy:
@@ -71,19 +87,18 @@ class KeptCopy:
 
     @contextmanager
     def of(self, here: Place) -> Iterator[Copy | None]:
-        shelf, table = self._shelf.get(), here.schema.table
+        shelf = self._shelf.get()
         with shelf.lock:
-            with here.db.handle:
-                version = table and here.db.version(table)  # first, so that no write is missed
-                if (here.schema, version) not in shelf.proofs:
-                    fresh = _copy_of(here)
-                    if fresh and shelf.copy and fresh.equals(shelf.copy):
-                        fresh.close()
-                    else:
-                        shelf.replace(fresh)
-                    if version:
-                        shelf.proofs.append((here.schema, version))
-            yield shelf.copy
+            # Async tasks share a thread, and so its lock. Waiting here would stop them all.
+            if shelf.holder not in (None, this_caller()):
+                with copied(here) as copy:
+                    yield copy
+                return
+            earlier, shelf.holder = shelf.holder, this_caller()
+            try:
+                yield shelf.checked(here)
+            finally:
+                shelf.holder = earlier
 
     def close(self) -> None:
         _empty(self._shelf)

@@ -42,6 +42,35 @@ def test_tasks_share_one_object_and_each_keeps_its_own_transaction(database, dri
     asyncio.run(main())
 
 
+def test_a_task_keeps_its_copy_of_the_ratings_while_another_needs_a_newer(database):
+    from sqlalchemy.ext.asyncio import AsyncSession
+
+    async def run(function):
+        async with AsyncSession(bind) as session:
+            return await session.run_sync(lambda _: function())
+
+    async def main():
+        live = await run(lambda: sqlsim.connect(bind, database.table, **COLUMNS).similarity())
+        before = await run(lambda: live.recommend(1))
+        database.rows("SELECT pg_advisory_lock(7)")
+        waits = f"SELECT what FROM {database.table}, pg_advisory_xact_lock(7)"
+        first = asyncio.create_task(run(lambda: live.recommend(1, among=waits)))
+        while not (database.rows("SELECT 1 FROM pg_locks WHERE NOT granted") or first.done()):
+            await asyncio.sleep(0.01)
+        database.rows(f"DELETE FROM {database.table} WHERE who = 5")
+        after = await run(lambda: live.recommend(1))
+        database.rows("SELECT pg_advisory_unlock(7)")
+        assert before != after
+        assert [each.item for each in await first] in [
+            [each.item for each in found] for found in (before, after)
+        ]
+        await bind.dispose()
+
+    database.ratings(TEXTBOOK)
+    bind = async_engine(database.url(), "asyncpg")
+    asyncio.run(main())
+
+
 @pytest.mark.parametrize("driver", ["asyncpg", "psycopg"])
 def test_a_cancelled_request_leaves_the_pool_usable(database, driver):
     from sqlalchemy.ext.asyncio import AsyncSession

@@ -19,7 +19,11 @@ from tests import databases
 from tests.embedding import shops
 from tests.engines.hosts import HOSTS
 
-SUITES = ["tests/metrics/test_conformance.py", "tests/embedding"]
+SUITES = [
+    "tests/metrics/test_conformance.py",
+    "tests/embedding",
+    "tests/recommending/test_pages.py",
+]
 SUITES += ["--ignore=tests/embedding/test_printed_sql.py"]  # which other clients run
 # A test that opens the file, or calls the driver, would not go through the host.
 AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\."

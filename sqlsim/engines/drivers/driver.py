@@ -59,6 +59,10 @@ class Driver(ABC):
         with self.atomic():
             asked = ", ".join(f"current_setting('{name}')" for name in EXACT_TEXT)
             [theirs] = self.fetch(f"SELECT {asked}")
+            style, digits, bytea = theirs
+            if style.startswith("ISO") and int(digits) > 0 and bytea == "hex":  # the defaults
+                yield
+                return
             self.command(set_locally())
             yield
             self.command(set_locally(theirs))

@@ -24,6 +24,8 @@ LONGEST_KEPT = 20_000  # characters: longer statements are full of data, and run
 
 def with_values(sql: str, values: Sequence[object], standard_strings: bool) -> str:
     """One statement, with each value written in the place of its $1, $2 and so on."""
+    if not ("$" in sql or ";" in sql):
+        return sql
     split = _split if len(sql) > LONGEST_KEPT else _split_once
     return "".join(
         part if isinstance(part, str) else _written(values, part)

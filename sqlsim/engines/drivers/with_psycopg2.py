@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import psycopg2
@@ -37,12 +38,13 @@ class Psycopg2(Driver):
         self._cursor().execute(sql)
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
-        if self.autocommits and self.is_idle:
-            # Statements that are sent together are one transaction, and the settings end with it.
-            together = f"{set_locally()}; {self._one(sql, values)}"
+        if not self.is_idle or self.caller_will_commit:
+            with self.exact_text():
+                return self.fetch(sql, values)
+        # Statements that are sent together are one transaction, and the settings end with it.
+        together = f"{set_locally()}; {self._one(sql, values)}"
+        with nullcontext() if self.autocommits else self.atomic(one_statement=True):
             return self._redialling(self._fetch, together)
-        with self.exact_text():
-            return self.fetch(sql, values)
 
     def fetch(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
         return self._fetch(self._one(sql, values))
