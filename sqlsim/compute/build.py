@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from sqlsim.compute.fitting import Fit, fit
 from sqlsim.compute.patching import Earlier, Patch
 from sqlsim.compute.placement import Work, check_route, placed
 from sqlsim.engines.base import Database
+from sqlsim.kernel.readiness import CompilerLost
 from sqlsim.models.model import Model
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.place import Place, locate
@@ -59,6 +60,12 @@ def build(
 
 def run(job: Job, here: Place, rows: Place, earlier: Earlier | None = None) -> Report:
     """`rows` is `here`, or a copy that has been made of it."""
+    with suppress(CompilerLost):  # nothing is written yet, and the next try takes plain SQL
+        return _attempt(job, here, rows, earlier)
+    return _attempt(job, here, rows, earlier)
+
+
+def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Report:
     db, name, schema = here.db, job.name, here.schema
     items = catalog.items_table(name)
     columns = {"item_id": schema.item.declared, "score": db.dialect.double, "rank": "INTEGER"}

@@ -28,7 +28,7 @@ class Code:
         """`make` gives an LLVM module, and is called only if the cache has nothing for `key`."""
         with LOCK:
             code = cached(key)
-            if code is None:
+            if not code:
                 code = target().emit_object(make())
                 disk.write(_edition() + key, code)
             self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target())
@@ -42,6 +42,10 @@ class Code:
 
 def cached(key: str) -> bytes | None:
     return disk.read(_edition() + key)
+
+
+def forget(key: str) -> None:
+    disk.write(_edition() + key, b"")
 
 
 def target() -> Any:

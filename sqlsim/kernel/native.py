@@ -20,6 +20,7 @@ from typing import Any, NamedTuple, TypeVar, overload
 import numpy as np
 
 from sqlsim.cache import source_digest
+from sqlsim.kernel.readiness import compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,9 +45,7 @@ def compiled(function: Any = None, /, *, fastmath: bool = False) -> Any:
         from sqlsim.kernel.machine import LOCK, Code
 
         def make() -> Any:
-            from sqlsim.kernel.compiler import entry_module
-
-            return entry_module(function, kinds, fastmath)
+            return compiler().entry_module(function, kinds, fastmath)
 
         with LOCK:
             if kinds not in entries:  # or another thread has just loaded it

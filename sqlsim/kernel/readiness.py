@@ -1,15 +1,22 @@
 """Whether the kernel can run here, and what starting it would cost. Cheap to import."""
 
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from math import inf
+from typing import Any
 
 from sqlsim.cache import writable_folder
+from sqlsim.errors import Error
 
 LOADING_SECONDS = 0.04  # importing LLVM, and reading the cache
 COMPILING_SECONDS = 8.0
 LATER_JOBS = 40  # that share the cost of compiling, when the code can be kept
 PROBE = "probe"  # if the cache has it, this very Numba has compiled here before
+
+
+class CompilerLost(Error):
+    """Numba has stopped working since it was probed, and the cache lacks some code."""
 
 
 def start_seconds() -> float:
@@ -21,7 +28,7 @@ def start_seconds() -> float:
             return inf
         from sqlsim.kernel import machine
 
-        if machine.cached(PROBE) is not None:
+        if machine.cached(PROBE):
             return LOADING_SECONDS
     except Exception:  # as in `obstacle`, which has the reason
         return inf
@@ -40,6 +47,19 @@ def obstacle() -> str | None:
     except Exception as error:  # a broken installation can raise anything
         return f"Numba does not work here ({type(error).__name__}: {error})"
     return None
+
+
+def compiler() -> Any:
+    """The module that needs Numba. If that fails to import, later work will take plain SQL."""
+    try:
+        return import_module("sqlsim.kernel.compiler")
+    except Exception as error:
+        from sqlsim.kernel import machine
+
+        machine.forget(PROBE)
+        obstacle.cache_clear()
+        advice = "Mend it, or try again and plain SQL will do the work."
+        raise CompilerLost(f"Numba no longer imports ({error}). {advice}") from error
 
 
 def _probe() -> object:

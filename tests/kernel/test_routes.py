@@ -247,6 +247,13 @@ except sqlsim.Error as error:
     assert reason in refusal
 
 
+def test_a_compiler_that_breaks_after_its_probe_leads_to_plain_sql(tmp_path):
+    probe = "from sqlsim.kernel import readiness; print(readiness.obstacle())"
+    assert run(probe, SQLSIM_CACHE_DIR=str(tmp_path)) == ["None"]
+    broken = "import sys; sys.modules['numba.core'] = None" + BUILD.format(60_000)
+    assert run(broken, SQLSIM_CACHE_DIR=str(tmp_path)) == ["sql"]
+
+
 def test_a_second_build_of_middle_size_imports_no_compiler_and_no_pandas():
     script = BUILD.format(60_000) + "print({'numba', 'pandas', 'scipy'} & set(sys.modules))"
     assert run(script)[0] == "kernel"
