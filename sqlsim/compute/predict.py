@@ -56,7 +56,7 @@ def predict(near: Neighbourhood, given: list[Row], plan: Plan) -> Rows[Predictio
         requests = [pair if plan.of == "users" else pair[::-1] for pair in dict.fromkeys(held)]
         if site.copy and requests:
             _make_requests(site.copy, plan.of, requests)
-            rows = site.place.db.rows(predicted(near, site, plan))
+            rows = site.place.db.rows(predicted(near, site, plan)[0])
         else:
             rows = _in_place(near, site, requests, plan) if requests else []
     found = {(users.inward(user), items.inward(item)): rest for user, item, *rest in rows}
@@ -77,24 +77,35 @@ def as_pairs(pairs: Iterable[Any]) -> list[Row]:
         raise Error("Give the pairs to predict as (user, item) tuples.") from None
 
 
-def predicted(near: Neighbourhood | None, site: Site, plan: Plan) -> str:
-    """The query of predictions for a copy's table `requests`, of distinct (id, rater) pairs."""
+def predicted(near: Neighbourhood | None, site: Site, *plans: Plan) -> list[str]:
+    """Queries of predictions for a copy's table `requests`, of distinct (id, rater) pairs.
+
+    There is one for each plan. Those differ only in their k, and share the search for neighbours.
+    """
     copy, tables = site.copy, {"requests": "requests"}
     assert copy
-    copy.create("known", copy.sql("queries/expected_for_requests", replace(plan, tables=tables)))
+    copy.create(
+        "known", copy.sql("queries/expected_for_requests", replace(plans[0], tables=tables))
+    )
     none = "SELECT id, rater, 0e0 AS weighted, 0e0 AS weight, 0 AS support FROM requests LIMIT 0"
-    copy.create("opinions", none)
+    polls = {f"opinions_{at}": plan for at, plan in enumerate(plans)}
+    for poll in polls:
+        copy.create(poll, none)
     tables["expected_ratings"] = "known"
     for seeds, lists in near.whole_lists(site, "IN (SELECT id FROM requests)") if near else ():
         some = {"requests": f"(FROM requests WHERE id {seeds})"}
-        block = replace(plan, tables={**tables, **lists, **some})
-        if site.route == "kernel":
-            from sqlsim.compute.kernel_votes import opinions
+        for poll, plan in polls.items():
+            block = replace(plan, tables={**tables, **lists, **some})
+            if site.route == "kernel":
+                from sqlsim.compute.kernel_votes import opinions
 
-            copy.db.insert("opinions", opinions(copy, block))
-        else:
-            copy.db.rows(f"INSERT INTO opinions {copy.sql('stages/opinions', block)}")
-    return copy.sql("queries/predict", replace(plan, tables=tables | {"opinions": "opinions"}))
+                copy.db.insert(poll, opinions(copy, block))
+            else:
+                copy.db.rows(f"INSERT INTO {poll} {copy.sql('stages/opinions', block)}")
+    return [
+        copy.sql("queries/predict", replace(plan, tables=tables | {"opinions": poll}))
+        for poll, plan in polls.items()
+    ]
 
 
 def _make_requests(copy: Copy, of: str, requests: list[Row]) -> None:

@@ -26,10 +26,15 @@ class Entrant(NamedTuple):
 
 def named(settings: Iterable[Setting] | Setting) -> list[tuple[MetricName, Mapping[str, Any]]]:
     """Each setting as a name and its parameters. One setting may stand for a list of it."""
-    given: Any = settings
-    is_one = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Mapping)
-    listed = [given] if is_one else several(given) or [None]
+    listed: Any = [settings] if _has_parameters(settings) else several(settings) or [None]
+    for each in listed:
+        if not (_has_parameters(each) or isinstance(each, str | os.PathLike | None)):
+            raise Error(f"Give a model as its name, or as (name, parameters), and not {each!r}.")
     return [each if isinstance(each, tuple) else (each, {}) for each in listed]
+
+
+def _has_parameters(given: object) -> bool:
+    return isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Mapping)
 
 
 def label(model: Model, name: MetricName, parameters: Mapping[str, Any]) -> str:

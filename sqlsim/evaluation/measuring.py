@@ -85,11 +85,9 @@ class _Measurer:
         with placed(self.training, Work("many", model.of, model.formula)) as site:
             for k in ks:
                 self.known.enter((label, k))
-                if self.rates and model.formula:
-                    near = Neighbourhood(self.training.db, COPIED, model, STORED_K)
-                    self._errors(
-                        (label, k), near, site, prediction_plan(model, self.trial.method, k)
-                    )
+            if self.rates and model.formula:
+                plans = {(label, k): prediction_plan(model, self.trial.method, k) for k in ks}
+                self._errors(plans, Neighbourhood(self.training.db, COPIED, model, STORED_K), site)
             if self.lists and self.extent.users:
                 self._voted(entrant, site)
 
@@ -116,7 +114,7 @@ class _Measurer:
         training, asking, n = self.training, self.asking, str(self.trial.n)
         if self.rates:
             plan = prediction_plan(define("cosine", "items", "ratings", {}))
-            self._errors(("baseline", None), None, Site(training, "sql"), plan)
+            self._errors({("baseline", None): plan}, None, Site(training, "sql"))
         if not self.lists:
             return
         plan = Plan(users=KNOWN_USERS, limit=n, repeats=self.trial.repeats)
@@ -132,12 +130,13 @@ class _Measurer:
             again = training.events().sql(f"{BASELINES}/again", plan)
             self._lists(self.known, ("again", None), [again])
 
-    def _errors(self, key: Key, near: Neighbourhood | None, site: Site, plan: Plan) -> None:
-        training = self.training
-        pair = "user_id, item_id" if plan.of == "users" else "item_id, user_id"
+    def _errors(self, plans: dict[Key, Plan], near: Neighbourhood | None, site: Site) -> None:
+        training, of = self.training, next(iter(plans.values())).of
+        pair = "user_id, item_id" if of == "users" else "item_id, user_id"
         training.create("requests", f"FROM (SELECT {pair} FROM test) AS pairs (id, rater)")
-        training.create("predicted", predicted(near, site, plan))
-        self.known.add(key, self.turn, training.db.export(query("rating_errors")))
+        for key, predictions in zip(plans, predicted(near, site, *plans.values()), strict=True):
+            training.create("predicted", predictions)
+            self.known.add(key, self.turn, training.db.export(query("rating_errors")))
 
     def _lists(self, tally: Tally, key: Key, blocks: Iterable[str]) -> None:
         db, ranks = self.training.db, "SELECT user_id, item_id, rank FROM ({})"

@@ -45,6 +45,18 @@ def test_measures_equal_those_of_a_model_that_never_saw_the_test_rows():
     assert found[3:7] == pytest.approx((*map(fmean, zip(*measures, strict=True)), len(listed) / 30))
 
 
+def test_each_k_has_its_own_errors():
+    rows = [row[:3] for row in tastes()]
+    test, model = (
+        rows[::5],
+        sqlsim.load([row for at, row in enumerate(rows) if at % 5]).similarity(),
+    )
+    for found in sqlsim.load(rows).evaluate(test=test, k=[1, 9], only="ratings")[:2]:
+        predicted = model.predict_many((row[:2] for row in test), k=found.k)
+        errors = [abs(each.rating - row[2]) for each, row in zip(predicted, test, strict=True)]
+        assert found.mae == pytest.approx(fmean(errors))
+
+
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
 @pytest.mark.parametrize("split", ["kfold", "time"])
 def test_neighbours_beat_the_predictors_without_them(database, split):

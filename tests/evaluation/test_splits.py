@@ -198,6 +198,7 @@ def test_the_basket_test_asks_for_one_item_from_the_rest(timed, model):
         ({"cuts": 10}, "test_share must be between 0 and 1/10"),
         ({"repeats": True}, 'split="time"'),
         ({"split": "basket", "of": "users"}, "no similar users"),
+        ({"metrics": [("cosine", 10)]}, "name, parameters"),
         ({"grid": {"shrinkge": [1]}}, "'shrinkage'"),
         ({"metrics": "recommender", "only": "ratings"}, "no ratings"),
     ],
