@@ -24,7 +24,6 @@ SUITES = [
     "tests/embedding",
     "tests/recommending/test_pages.py",
 ]
-SUITES += ["--ignore=tests/embedding/test_printed_sql.py"]  # which other clients run
 # A test that opens the file, or calls the driver, would not go through the host.
 AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\."
 OF_FILES_ONLY = r"\.engine\b|DROP TABLE reviews"  # PostgreSQL keeps a table that a view reads
@@ -92,6 +91,8 @@ class Through:
 
         def fits(item):
             *test, engine = case(item)
+            if "printed" in item.nodeid:  # SQL that other clients run
+                return False
             source = inspect.getsource(item.function)
             if "database" in item.fixturenames:
                 return engine == self.engine and not re.search(AROUND_THE_HOST, source)
