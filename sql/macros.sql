@@ -128,8 +128,8 @@ WHERE
 {%- endmacro %}
 
 {# In a refresh: whether a row is as it was. #}
-{% macro same_row() -%}
-new.id = former.id AND new.rank = former.rank
-AND new.neighbour_id = former.neighbour_id AND new.overlap = former.overlap
+{% macro same_row(a, b) -%}
+{{ a }}.id = {{ b }}.id AND {{ a }}.rank = {{ b }}.rank
+AND {{ a }}.neighbour_id = {{ b }}.neighbour_id AND {{ a }}.overlap = {{ b }}.overlap
 AND abs(new.score - former.score) <= 1e-15 * abs(new.score)
 {%- endmacro %}

@@ -58,5 +58,5 @@ def _in_place(site: Site, model: Model, k: int) -> Fit:
     exact = plan.shifts and not place.rows("queries/first_inexact", plan)
     plan = place.each_pair_once(Plan(model.of, model.formula, k=k, exact=exact))
     liked = place.liked()
-    items = place.sql("stages/popularity", Plan(liked=liked))
+    items = place.sql("stages/lists/popularity", Plan(liked=liked))
     return Fit(model, place.sql("queries/top_k", plan), items, liked)

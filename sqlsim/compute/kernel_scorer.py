@@ -62,11 +62,11 @@ class KernelScorer(Scorer):
         rated, aside, liked = self._rated, self.copy.aside, None
         if self.copy.kind == "ratings":
             frequencies = _table(rated.frequencies(), "rating", "times")
-            [liked] = aside("stages/liked", frequencies=frequencies)[0].to_pylist()
+            [liked] = aside("stages/lists/liked", frequencies=frequencies)[0].to_pylist()
         items = rated.entities if self.of == "items" else rated.raters
         counts = items.counts if liked is None else rated.count_from(liked, items)
         fans = _table([items.ids, counts.astype(float)], "item_id", "score")
-        return liked, aside("stages/popularity", fans=fans)
+        return liked, aside("stages/lists/popularity", fans=fans)
 
     def profiles(self) -> pa.Table:
         return _table([self.matrix.entities.ids, self.matrix.reach], "id", "joined")

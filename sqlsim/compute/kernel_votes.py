@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def voted_lists(copy: Copy, plan: Plan) -> pa.Table:
-    """What stages/voted_lists.sql gives. A vote goes from a user, by a reason, to an item."""
+    """What stages/lists/voted_lists.sql gives. A vote goes from a user, by a reason, to an item."""
     to_reasons, to_items, seen = (
         copy.export(f"queries/ballots/{part}", plan) for part in ("reasons", "items", "seen")
     )
@@ -27,7 +27,7 @@ def voted_lists(copy: Copy, plan: Plan) -> pa.Table:
 
 
 def opinions(copy: Copy, plan: Plan) -> pa.Table:
-    """What stages/opinions.sql gives, for a block of requests and their lists in order."""
+    """What the opinions stage gives, for a block of requests and their lists in order."""
     assert plan.method
     requests, links, known = (
         copy.export(f"queries/ballots/{part}", plan) for part in ("requests", "links", "departures")

@@ -31,7 +31,7 @@ def learn(site: Site, model: Learned) -> Iterator[Fit]:
     has_times = given.needs_time or (place.schema.time and place.rows("queries/learning/has_times"))
     completed = partial(given.completed, place.schema.kind, bool(has_times))
     with closing((InMemory if site.copy else InExecutors)(site, completed())) as shop:
-        shop.keep("popularity", shop.sql("stages/popularity"))
+        shop.keep("popularity", shop.sql("stages/lists/popularity"))
         [(size, pairs, leading)] = place.db.rows(shop.sql("queries/learning/sizes", k=MOST_TARGETS))
         _refuse_too_many(given, size)
         has_long_tail = leading < LONG_TAIL * pairs

@@ -101,7 +101,7 @@ def predicted(near: Neighbourhood | None, site: Site, *plans: Plan) -> list[str]
 
                 copy.db.insert(poll, opinions(copy, block))
             else:
-                copy.db.rows(f"INSERT INTO {poll} {copy.sql('stages/opinions', block)}")
+                copy.db.rows(f"INSERT INTO {poll} {copy.sql('stages/predictions/opinions', block)}")
     return [
         copy.sql("queries/predict", replace(plan, tables=tables | {"opinions": poll}))
         for poll, plan in polls.items()

@@ -12,7 +12,7 @@ from sqlsim.compute.neighbourhood import Neighbourhood
 from sqlsim.engines.base import Row
 from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
-from sqlsim.query.plan import OWNED_ITEMS, Plan
+from sqlsim.query.plan import Plan
 from sqlsim.results import Recommendation, Rows
 from sqlsim.source.filters import Filters, families, values_of
 from sqlsim.source.ids import an_id
@@ -90,8 +90,8 @@ def recommend(
 def _voters(place: Place, plan: Plan) -> str | None:
     """A condition on the ids whose neighbours a list needs."""
     if plan.popular or plan.of == "users":
-        return plan.seeds
-    return f"IN (SELECT id FROM ({place.sql('stages/owned', plan)}))"
+        return plan.users
+    return f"IN (SELECT id FROM ({place.sql('stages/lists/owned', replace(plan, formula=None))}))"
 
 
 def addressed(
@@ -109,7 +109,6 @@ def addressed(
         plan,
         users=users,
         basket=None if basket is None else _basket(place, values, basket),
-        seeds=OWNED_ITEMS if plan.of == "items" else users,
         limit=values.add("n", depth) if depth else None,
         popular=user is None and basket is None,
     )

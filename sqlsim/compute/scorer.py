@@ -76,7 +76,7 @@ class Scorer(ABC):
     def summary(self) -> tuple[float | None, pa.Table]:
         """The lowest rating that counts as liking, and each item's popularity."""
         liked = self.copy.liked()
-        return liked, self.copy.export("stages/popularity", Plan(liked=liked))
+        return liked, self.copy.export("stages/lists/popularity", Plan(liked=liked))
 
     @cached_property
     def fingerprints(self) -> Any:

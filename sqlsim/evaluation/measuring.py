@@ -118,7 +118,7 @@ class _Measurer:
         if not self.lists:
             return
         plan = Plan(users=KNOWN_USERS, limit=n, repeats=self.trial.repeats)
-        rankings = {"popular": "stages/popularity"}
+        rankings = {"popular": "stages/lists/popularity"}
         rankings |= {"trending": f"{BASELINES}/trending"} if training.schema.time else {}
         for label, file in rankings.items():
             asking.db.register("ranking", training.export(file, Plan(liked=-1e100)))

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from sqlsim.models.learned.settings import Voting
     from sqlsim.source.schema import Schema
 
-# The seeds of a list of similar items. stages/votes.sql reads that stage before any other.
-OWNED_ITEMS = "IN (SELECT id FROM _owned)"
 ANYONE = "IS NOT NULL"
 
 
@@ -90,6 +88,11 @@ class Plan:
     def offers(self) -> str:
         """The stage that scores a list's items."""
         return "popular" if self.popular else "blended" if self.learned else "voted"
+
+    @property
+    def seeds_itself(self) -> bool:
+        """One list that computes its own neighbours, which it needs only for its voters."""
+        return bool(self.formula and (self.users or self.basket) and not self.everyone)
 
     @property
     def can_greet(self) -> bool:

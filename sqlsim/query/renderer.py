@@ -81,6 +81,11 @@ class _Query:
         known = {name: getattr(plan, name) for name in dir(plan) if not name.startswith("_")}
         known |= {"source": schema, "reach": plan.reach(schema), "ref": self.ref}
         self._names = _with_macros(dialect, known)
+        if plan.seeds_itself:
+            by_items = plan.of == "items"
+            self._names["seeds"] = (
+                f"IN (SELECT id FROM {self.ref('owned')})" if by_items else plan.users
+            )
 
     def lines(self, file: str, turn: int = BIAS_ROUNDS) -> list[str]:
         return _lines(file, self._dialect, self._names | {"turn": turn})
@@ -104,7 +109,7 @@ class _Query:
                 return given
             lines = ["-- @inline", given[1:-1]]
         else:
-            lines = self.lines(f"stages/{stage}", turn)
+            lines = self.lines(_stage_files().get(stage, f"stages/{stage}"), turn)
         directives = dict(line[4:].partition(" ")[::2] for line in lines if line.startswith("-- @"))
         lines = [line for line in lines if not line.startswith("-- @")]
         if earlier := PASS_THROUGH.fullmatch("\n".join(lines)):
@@ -115,6 +120,13 @@ class _Query:
         # The underscore keeps a CTE from hiding one of the user's tables.
         self.ctes.append(f"_{name}{columns} AS {hint}(\n    {body}\n)")
         return f"_{name}"
+
+
+@cache
+def _stage_files() -> dict[str, str]:
+    """The stages that are in a folder of their own topic."""
+    found = (ROOT / "sql" / "stages").glob("*/*.sql")
+    return {file.stem: f"stages/{file.parent.name}/{file.stem}" for file in found}
 
 
 def _with_macros(dialect: Dialect, names: Mapping[str, object]) -> dict[str, object]:

@@ -10,7 +10,7 @@ from sqlsim.models.defaults import STORED_K
 from sqlsim.models.definition import Definition
 from sqlsim.models.model import Model
 from sqlsim.query.dialects import Dialect
-from sqlsim.query.plan import ANYONE, OWNED_ITEMS, Plan
+from sqlsim.query.plan import ANYONE, Plan
 from sqlsim.query.renderer import compose, render
 from sqlsim.query.user_sql import bare_names
 
@@ -102,13 +102,12 @@ class Printer:
     def _list(self, form: str, who: str, n: str) -> Plan:
         plan = replace(self.plan, limit=n, greets=self.plan.can_greet)
         if form == "recommend":
-            seeds = OWNED_ITEMS if plan.of == "items" else f"= {who}"
-            return replace(plan, users=f"= {who}", asker=self.schema.user.typed(who), seeds=seeds)
+            return replace(plan, users=f"= {who}", asker=self.schema.user.typed(who))
         if plan.of != "items":
             raise Error("A basket has no similar users. Use a similarity of items.")
         if self.dialect.has_macros and (declared := self.schema.item.declared):
             who = f"CAST({who} AS {declared}[])"
-        return replace(plan, basket=self.dialect.elements.format(who), seeds=OWNED_ITEMS)
+        return replace(plan, basket=self.dialect.elements.format(who))
 
     def macro(self, name: str, form: str) -> str:
         """The statement that creates a table macro, or a function on PostgreSQL."""

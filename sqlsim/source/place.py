@@ -54,7 +54,7 @@ class Place:
 
     def liked(self) -> float | None:
         """The lowest rating that counts as liking."""
-        return self.rows("stages/liked")[0][0] if self.schema.kind == "ratings" else None
+        return self.rows("stages/lists/liked")[0][0] if self.schema.kind == "ratings" else None
 
     def joined_rows(self, of: str) -> float:
         return float(self.rows("queries/join_size", Plan(of))[0][1])

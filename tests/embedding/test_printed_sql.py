@@ -7,6 +7,7 @@ import sqlsim
 from tests import reference
 from tests.cases import TEXTBOOK
 from tests.embedding.shops import near, on_duckdb, on_files, on_sqlite, right_list, right_table
+from tests.recommending.test_pages import assert_printed_as_python
 
 VALUES = {
     "pairs": {},
@@ -146,3 +147,10 @@ def test_the_dbt_model_reads_whichever_source_it_is_given(blank):
         else f"CREATE TABLE model AS {sql};"
     )
     assert blank.stored("model") == right_table(TEXTBOOK, "pearson")
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
+@pytest.mark.parametrize("of", ["items", "users"])
+def test_the_live_defaults_printed_lists_are_pythons(database, of):
+    live = database.ratings(TEXTBOOK).similarity(of=of)
+    assert_printed_as_python(database, live, [1, 3, 99], [[101, 107]] * (of == "items"))

@@ -8,7 +8,7 @@ SELECT
     own.value AS x,
     other.value AS y
 FROM _other_values AS other
-CROSS JOIN _own_values AS own ON own.rater = other.rater
+CROSS JOIN _own_values AS own ON other.rater = own.rater
 WHERE own.id <> other.id
 {% else %}
 {% include "default/stages/pairs.sql" %}

@@ -1,3 +1,3 @@
 -- What to expect of each request before hearing from neighbours.
 {% set rows = "requests" %}
-{% include "stages/expected.sql" %}
+{% include "stages/predictions/expected.sql" %}

@@ -8,5 +8,5 @@ SELECT id, strength FROM _liking
 WHERE id NOT IN (SELECT item_id FROM _basket WHERE item_id IS NOT NULL)
 {% endif %}
 {% else %}
-{% include "stages/liking.sql" %}
+{% include "stages/lists/liking.sql" %}
 {% endif %}

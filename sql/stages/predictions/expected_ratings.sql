@@ -1,3 +1,3 @@
 -- What would have been expected of each known rating.
 {% set rows = "ratings" %}
-{% include "stages/expected.sql" %}
+{% include "stages/predictions/expected.sql" %}

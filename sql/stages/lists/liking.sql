@@ -4,17 +4,18 @@ SELECT
     rater AS user_id,
     {% endif %}
     id,
+    {% if learned and learned.unit and source.kind != "pairs" %}
+    (rating - {{ learned.origin }}) / ({{ learned.flat }} * (rating - {{ learned.origin }}) + {{ learned.unit }})
+    {% else %}
+    CAST(1 AS DOUBLE)
+    {% endif %}
     {% if learned and learned.memory and source.time %}
     -- A recent item has more say.
-    {{ learned.memory }} / (CAST({{ learned.memory }} AS DOUBLE) - 1 + rank() OVER (
+    * {{ learned.memory }} / (CAST({{ learned.memory }} AS DOUBLE) - 1 + rank() OVER (
         {{ "PARTITION BY rater " if everyone }}ORDER BY rated_at DESC NULLS LAST
-    )) *
+    ))
     {% endif %}
-    {% if learned and learned.unit and source.kind != "pairs" %}
-    (rating - {{ learned.origin }}) / ({{ learned.flat }} * (rating - {{ learned.origin }}) + {{ learned.unit }}) AS strength
-    {% else %}
-    CAST(1 AS DOUBLE) AS strength
-    {% endif %}
+    AS strength
 FROM _ratings
 {% if reach != "user" %}
 WHERE rater {{ users }}{{ " AND " ~ likes("rating") if source.kind == "ratings" }}

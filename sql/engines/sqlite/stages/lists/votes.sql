@@ -1,3 +1,3 @@
 -- @inline
 {# Reading them twice is quicker than storing them. #}
-{% include "default/stages/votes.sql" %}
+{% include "default/stages/lists/votes.sql" %}

@@ -7,7 +7,11 @@ SELECT
     CASE WHEN votes > 0 THEN 0 ELSE rank END AS place
 FROM (
     SELECT item_id, sum(vote) AS votes
-    FROM (SELECT item_id, vote FROM _votes UNION ALL SELECT item_id, 0 FROM _fill) AS ballots
+    FROM (
+        SELECT item_id, vote FROM _votes
+        UNION ALL
+        SELECT item_id, 0 FROM _fill
+    ) AS ballots
     GROUP BY item_id
 ) AS totals
 INNER JOIN _eligible USING (item_id)
