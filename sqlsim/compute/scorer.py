@@ -66,11 +66,11 @@ class Scorer(ABC):
     def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
         """In blocks: the given entities' best k, and their rows in the others' lists, unranked."""
 
-    def best(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
+    def best(self, k: int, ids: pa.ChunkedArray | None = None, option: str = "k") -> pa.Table:
         """`top`, unless the result could not fit in memory."""
         longest = min(k, self.entities)
         if ids is None and self.entities * longest * BYTES_A_ROW > SURELY_FITS:
-            require_room(self.profiles()["joined"].to_numpy().clip(max=longest).sum(), "k")
+            require_room(self.profiles()["joined"].to_numpy().clip(max=longest).sum(), option)
         return self.top(k, ids)
 
     def summary(self) -> tuple[float | None, pa.Table]:
@@ -130,5 +130,6 @@ def require_room(rows: float, option: str) -> None:
             f" {rows * BYTES_A_ROW / 2**30:,.0f} GiB of memory where {amount} {unit} is to be had."
             " Shrink it with a smaller ",
             Option(option),
-            ", by leaving out old or rare rows with a query, or by comparing the other axis.",
+            ", or by leaving out old or rare rows with a query.",
+            " Comparing the other axis may also do." * (option != "candidates"),
         )

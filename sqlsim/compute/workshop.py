@@ -108,13 +108,17 @@ class InMemory(Workshop):
     def _registered(self, stage: str, rows: pa.Table) -> str:
         self._rows[stage] = rows
         self.place.db.register(name := f"learning_{stage}", rows)
-        self._scratch.callback(self.place.db.rows, f"DROP VIEW IF EXISTS {name}")
+        self._scratch.callback(self._forget, stage)
         return name
+
+    def _forget(self, stage: str) -> None:
+        if self._rows.pop(stage, None) is not None:
+            self.place.db.rows(f"DROP VIEW learning_{stage}")
 
     def _nearest(self, stage: str, brief: Brief) -> pa.Table:
         metric, count = _nearness(brief)
         with closing(Copy(self._bare(stage))) as pairs:
-            return scorer_at(Site(pairs, self.site.route), metric).best(count)
+            return scorer_at(Site(pairs, self.site.route), metric).best(count, option="candidates")
 
     def _learner(self, rows: pa.Table, nearest: pa.Table, brief: Brief) -> Learner:
         return Learner.of(rows, nearest, brief._replace(native=self.site.route == "kernel"))
@@ -128,8 +132,10 @@ class InMemory(Workshop):
 
     def learn(self, brief: Brief) -> Voting:
         nearest = self._rows.get("nearest") or self._nearest("pairs", brief)
-        history = self.sql("queries/learning/history")
-        learner = self._learner(self.place.db.export(history), nearest, brief)
+        for stage in ("events", "trial"):
+            self._forget(stage)
+        pairs = self.sql("queries/learning/pairs")
+        learner = self._learner(self.place.db.export(pairs), nearest, brief)
         with progress("Learning", 1) as advance:
             links = learner.links(threads=self.place.threads, progress=advance)
         self.tables["learned"] = self._registered("learned", links)
@@ -172,8 +178,7 @@ class InExecutors(Workshop):
         return Settings.named(**self._answer(step, brief, self._inputs("trial", brief)))
 
     def learn(self, brief: Brief) -> Voting:
-        self.keep("history")
-        inputs = self._inputs("history", brief)
+        inputs = self._inputs("pairs", brief)
         columns = "source int, target int, score double, overlap int"
         links = self._spark.mapped(partial(_share_of_links, brief), *inputs, columns=columns)
         self.tables["learned"] = self._scratch.enter_context(links)

@@ -4,9 +4,7 @@ SELECT
     {% if source.kind != "pairs" %}
     max(rating) AS rating,
     {% endif %}
-    CAST(rank() OVER (
-        ORDER BY max(CASE WHEN rated_at <= cut_at THEN rated_at END) ASC NULLS FIRST
-    ) AS INTEGER) AS moment,
+    max(CASE WHEN rated_at <= cut_at THEN rated_at END) AS latest_at,
     user_number,
     item_number,
     CASE WHEN min(rated_at) > min(cut_at) THEN 1 ELSE 0 END AS held

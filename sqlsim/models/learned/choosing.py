@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from sqlsim.models.learned.settings import Settings
 from sqlsim.models.learned.sums import Sparse, Sums, starts_of
 from sqlsim.models.learned.trend import Trend
 from sqlsim.models.learned.weights import Candidates, Cooccurrence, room_for, sharpened, solve
+
+T = TypeVar("T")
 
 # The steps along which each setting may move. They are tried in this order.
 LADDERS = {
@@ -53,6 +55,7 @@ def choose(
     for name in [*LADDERS, "blend"]:  # again, as the others move its best value
         if name in free:
             best = _climb(best, name, trial.gains)
+    vars(trial).clear()  # what it remembers refers back to it, and would wait for the collector
     return best
 
 
@@ -94,6 +97,7 @@ class Trial:
         self.votes = _remembered(
             self._votes, "emphasis", "penalty", "relative_penalty", "sharpness", "memory"
         )
+        self.trend = _remembered(partial(Trend.of, past), "half_life", "boost")
         self.gains = lru_cache(None)(self._gains)
 
     def _marked(self, history: History) -> Array:
@@ -126,7 +130,7 @@ class Trial:
     def _gains(self, settings: Settings) -> Array:
         """Each user's nDCG."""
         targets, sets, _ = self.candidates
-        trend = Trend.of(self.past, settings)
+        trend = self.trend(settings)
         blend = 1e-9  # in its absence, the trend still fills a list
         if settings.blend:
             weights = sharpened(self.weights(settings), settings)
@@ -139,11 +143,11 @@ class Trial:
         return gains
 
 
-def _remembered(make: Callable[[Settings], Array], *names: str) -> Callable[[Settings], Array]:
+def _remembered(make: Callable[[Settings], T], *names: str) -> Callable[[Settings], T]:
     """`make`, which depends on the named settings alone, with its latest few results kept."""
-    kept: dict[object, Array] = {}
+    kept: dict[object, T] = {}
 
-    def get(settings: Settings) -> Array:
+    def get(settings: Settings) -> T:
         key = tuple(getattr(settings, name) for name in names)
         kept[key] = kept.pop(key) if key in kept else make(settings)
         if len(kept) > 3:

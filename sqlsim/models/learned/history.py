@@ -11,6 +11,8 @@ from sqlsim.models.learned.settings import Settings, Voting
 
 Array = NDArray[Any]
 
+PAIRS_AT_ONCE = 2**16  # for arithmetic whose steps would each be as large as the history
+
 
 @dataclass(frozen=True)
 class History:
@@ -20,7 +22,7 @@ class History:
     users: Array
     items: Array
     ratings: Array | None = None  # or weights
-    moments: Array | None = None  # the times' order, which is all that is used of them
+    moments: Array | None = None  # the times' ranks, from 1: only their order is used
     liked: float | None = None  # None for weights
 
     def __len__(self) -> int:
@@ -51,25 +53,27 @@ class History:
         return np.bincount(self.items, minlength=self.size)
 
     @cached_property
-    def _at_once(self) -> tuple[Array, Array]:
-        """The moments that there are, latest first, and how many pairs each has."""
+    def _later(self) -> Array:
+        """For each moment, from 0, how many pairs came after it."""
         assert self.moments is not None
-        sizes = np.bincount(self.moments)
-        moments = np.flatnonzero(sizes)[::-1]
-        return moments, sizes[moments]
+        later: Array = len(self) - np.bincount(self.moments).cumsum(dtype=np.int32)
+        return later
 
-    def freshness(self, half_life: float) -> Array:
-        """Each pair's weight, which halves with every `half_life` newer pairs. The mean is 1.
+    def recent_counts(self, half_life: float) -> Array:
+        """`item_counts`, where a pair halves with every `half_life` newer ones. The total is kept.
 
         On this clock a quiet week takes no time, and a stray date is just one more pair. Pairs of
         one moment share what they would have had one after another.
         """
-        moments, sizes = self._at_once
-        left = np.exp2(-np.append(0, sizes.cumsum()) / half_life)
-        each = np.zeros(moments[0] + 1)
-        each[moments] = -np.diff(left) / sizes * len(self) / (1 - left[-1])
-        fresh: Array = each[self.moments]
-        return fresh
+        assert self.moments is not None
+        counts = np.zeros(self.size)
+        for start in range(0, len(self), PAIRS_AT_ONCE):
+            part = slice(start, start + PAIRS_AT_ONCE)
+            newer, not_older = (self._later[self.moments[part] - back] for back in (0, 1))
+            left = np.exp2(-newer / half_life) - np.exp2(-not_older / half_life)
+            counts += np.bincount(self.items[part], left / (not_older - newer), self.size)
+        counts *= len(self) / counts.sum()
+        return counts
 
     @cached_property
     def newer(self) -> Array:

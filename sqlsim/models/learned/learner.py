@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from sqlsim.errors import Error
 from sqlsim.kernel.threads import Progress, Task, run
 from sqlsim.lazy import cached_property
 from sqlsim.models.learned import native_sums, sums
@@ -46,13 +47,12 @@ class Learner:
 
     @classmethod
     def of(cls, pairs: pa.Table, nearest: pa.Table, brief: Brief) -> Self:
-        """From rows like those of queries/learning/history.sql, and each item's nearest in them."""
+        """From rows like those of queries/learning/pairs.sql, and each item's nearest in them."""
         size, liked, settings, native = brief
+        names = pairs.column_names
+        moments = _ranks(pairs["latest_at"]) if "latest_at" in names else None
         users, items = _array(pairs, "user_number"), _array(pairs, "item_number")
-        ratings, moments, held = (
-            _array(pairs, name) if name in pairs.column_names else None
-            for name in ("rating", "moment", "held")
-        )
+        ratings, held = (_array(pairs, c) if c in names else None for c in ("rating", "held"))
         history, unseen = History(size, users, items, ratings, moments, liked), None
         if held is not None:
             history, unseen = history[held == 0], history[held == 1]
@@ -113,6 +113,19 @@ class Learner:
     @cached_property
     def _trend(self) -> Trend:
         return Trend.of(self.history, self.settings)
+
+
+def _ranks(times: pa.ChunkedArray) -> Array:
+    """From 1, which is for no time. SQL's window for this takes gigabytes on large data."""
+    import pyarrow.compute as pc
+
+    try:
+        ranks = np.from_dlpack(pc.rank(times, tiebreaker="min")).astype(np.int32) + 1
+    except (pa.ArrowNotImplementedError, pa.ArrowTypeError):
+        raise Error(f"Times of the type {times.type} have no order. Cast the column.") from None
+    ranks[ranks > len(times) - times.null_count + 1] = 1
+    pa.default_memory_pool().release_unused()
+    return ranks
 
 
 # Arrow's own conversions import pandas, which takes longer than a small build.

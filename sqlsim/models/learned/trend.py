@@ -25,7 +25,7 @@ class Trend(NamedTuple):
         lately = REMEMBERED * counts
         for share, pace in PACES:
             half_life = max(settings.half_life * len(history) / pace, SHORTEST_HALF_LIFE)
-            lately += share * np.bincount(history.items, history.freshness(half_life), history.size)
+            lately += share * history.recent_counts(half_life)
         rises = (lately + DOUBT) / (counts + DOUBT)
         return cls(lately / lately.max(), rises ** (settings.boost or 0))
 
