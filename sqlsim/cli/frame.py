@@ -1,5 +1,7 @@
 """What every command shares: the layout of its help, and how it fails."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -87,13 +89,16 @@ class WithoutPandas:
             raise ModuleNotFoundError("The sqlsim command does without pandas.", name=name)
 
 
-class Program(click.Group):
+class Commands(click.Group):
     command_class = Command
     group_class = type
 
     def main(self, args: Sequence[str] | None = None, *others: Any, **settings: Any) -> Any:
         if args is None and "pandas" not in sys.modules:  # the process is the command's own
             sys.meta_path.insert(0, WithoutPandas())
+            # Searching the imports for garbage, now and at exit, is a twentieth of a short command.
+            gc.set_threshold(100_000)
+            atexit.register(gc.freeze)
         return super().main(args, *others, **settings)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -138,7 +143,7 @@ def _noting_interrupts(interrupts: list[int]) -> Callable[[], object]:
 
 
 @click.group(
-    cls=Program,
+    cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="sqlsim")

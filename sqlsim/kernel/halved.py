@@ -18,7 +18,7 @@ from sqlsim.kernel.join import (
     ROW_COST,
     Desk,
     Join,
-    Rows,
+    Output,
     collect,
     look_ahead,
     new_desk,
@@ -151,7 +151,7 @@ def _absorb(
 
 
 @compiled
-def _write(lists: Shortlists, sorter: Sorter, places: Any, entities: Any, rows: Rows) -> int:
+def _write(lists: Shortlists, sorter: Sorter, places: Any, entities: Any, rows: Output) -> int:
     end = 0
     for entity in entities:
         prune(lists, entity, sorter)

@@ -52,7 +52,7 @@ class Desk(NamedTuple):
     sorter: Sorter
 
 
-class Rows(NamedTuple):
+class Output(NamedTuple):
     """Finished rows, in which an entity is its place in id order."""
 
     id: Any
@@ -73,14 +73,14 @@ def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
     )
 
 
-def collect(sorted_ids: Any, most: int, write: Callable[[Rows], int]) -> Any:
+def collect(sorted_ids: Any, most: int, write: Callable[[Output], int]) -> Any:
     """A record batch of the rows that `write` fills in and counts."""
-    rows = Rows(*(np.empty(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
+    rows = Output(*(np.empty(most, kind) for kind in ("u4", "u4", "f8", "i4", "i4")))
     count = write(rows)
     ids = [sorted_ids.take(to_arrow(column[:count])) for column in rows[:2]]
     # A view of the filled part would keep the empty part in memory too.
     rest = [each[:count] if 2 * count > most else each[:count].copy() for each in rows[2:]]
-    return pa.record_batch([*ids, *map(to_arrow, rest)], Rows._fields)
+    return pa.record_batch([*ids, *map(to_arrow, rest)], Output._fields)
 
 
 @helper
@@ -109,7 +109,7 @@ def score_pairs(join: Join, desk: Desk, entity: int, first: int, count: int) -> 
 
 @helper
 def write_best(
-    join: Join, desk: Desk, entity: int, direction: int, count: int, rows: Rows, end: int
+    join: Join, desk: Desk, entity: int, direction: int, count: int, rows: Output, end: int
 ) -> int:
     """Write an entity's list from all of its scores, which are with the desk's others."""
     lists, sorter, scores = desk.lists, desk.sorter, desk.scores
@@ -122,7 +122,7 @@ def write_best(
 
 @helper
 def write_list(
-    lists: Shortlists, row: int, sorter: Sorter, place: int, rows: Rows, end: int
+    lists: Shortlists, row: int, sorter: Sorter, place: int, rows: Output, end: int
 ) -> int:
     """Empty a list into `rows`, from `end` on. Returns the new end."""
     sort(lists, row, sorter)

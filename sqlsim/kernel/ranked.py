@@ -14,7 +14,7 @@ from sqlsim.kernel.join import (
     ROW_COST,
     Desk,
     Join,
-    Rows,
+    Output,
     collect,
     new_desk,
     score_pairs,
@@ -104,7 +104,7 @@ def _rank(
     groups: Groups,
     entities: Any,
     direction: int,
-    rows: Rows,
+    rows: Output,
 ) -> int:
     xs, ys = groups.ranked[0], groups.ranked[1]
     end = 0

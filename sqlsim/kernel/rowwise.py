@@ -11,7 +11,7 @@ from sqlsim.kernel.join import (
     ROW_COST,
     Desk,
     Join,
-    Rows,
+    Output,
     collect,
     look_ahead,
     new_desk,
@@ -47,7 +47,7 @@ def top(
 
 
 @compiled
-def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Rows) -> int:
+def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Output) -> int:
     starts, entries = join.by_entity
     rater_starts, rater_entries = join.by_rater
     sums, others = desk.sums, desk.others

@@ -29,7 +29,7 @@ SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean"}
 
 
 @dataclass(frozen=True)
-class Matrix:
+class Crosstab:
     name: str
     unit: str  # what a message calls a row
     header: Cells
@@ -100,7 +100,7 @@ def melted_grid(grid: Grid, rows_are: str, workspace: Workspace) -> Table:
 
     names, sample = header[margin:], [cells[margin:] for cells in below]
     ids = _id_column(grid.name, names, sample, rows_are, options)
-    return _melted(Matrix(grid.name, grid.unit, names, rows, ids), rows_are, workspace)
+    return _melted(Crosstab(grid.name, grid.unit, names, rows, ids), rows_are, workspace)
 
 
 def melted_table(table: Table, rows_are: str, workspace: Workspace) -> Table:
@@ -110,21 +110,21 @@ def melted_table(table: Table, rows_are: str, workspace: Workspace) -> Table:
     ids = _id_column(table.name, table.header, list(table.sample), rows_are, workspace.options)
     id_type = table.types[ids] if ids is not None else UNTYPED
     id_type = id_type if id_type in ("VARCHAR", "UUID") else UNTYPED
-    matrix = Matrix(table.name, "row", table.header, lambda: iter(rows), ids, id_type)
+    matrix = Crosstab(table.name, "row", table.header, lambda: iter(rows), ids, id_type)
     return _melted(matrix, rows_are, workspace)
 
 
-def _bare_matrix(grid: Grid, above: int, width: int, rows_are: str) -> Matrix:
+def _bare_matrix(grid: Grid, above: int, width: int, rows_are: str) -> Crosstab:
     """With no header, the columns that hold ratings count from 0."""
     choice = grid.options.column(AXES[rows_are][0])
     ids = None if choice is None else position_of(choice, grid.name, (), width)
     others = {ids, *skipped_columns(grid.options, grid.name, (), width)}
     numbers = map(str, range(width))
     header = ["" if n in others else next(numbers) for n in range(width)]
-    return Matrix(grid.name, grid.unit, header, lambda: grid.body(above, header), ids)
+    return Crosstab(grid.name, grid.unit, header, lambda: grid.body(above, header), ids)
 
 
-def _melted(matrix: Matrix, rows_are: str, workspace: Workspace) -> Table:
+def _melted(matrix: Crosstab, rows_are: str, workspace: Workspace) -> Table:
     options, (down, across) = workspace.options, AXES[rows_are]
     time = None
     if options.time:
@@ -173,7 +173,7 @@ def _melted(matrix: Matrix, rows_are: str, workspace: Workspace) -> Table:
     )
 
 
-def _rated_columns(matrix: Matrix, time: int | None, options: Options) -> dict[int, str]:
+def _rated_columns(matrix: Crosstab, time: int | None, options: Options) -> dict[int, str]:
     """The id of each column that holds ratings, by its position."""
     header = matrix.header
     others = {matrix.ids, time, *skipped_columns(options, matrix.name, header, len(header))}
