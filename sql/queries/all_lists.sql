@@ -13,7 +13,7 @@ SELECT * FROM (
         SELECT user_id, item_id, score, 0 AS place, because_1, because_2, because_3
         FROM _voted_lists
         UNION ALL
-        SELECT user_id, item_id, {{ learned.blend }} * score, place, NULL, NULL, NULL
+        SELECT user_id, item_id, score, place, NULL, NULL, NULL
         FROM _popular_lists AS popular
         WHERE NOT EXISTS (
             SELECT 1 FROM _voted_lists AS voted

@@ -133,5 +133,9 @@ class Neighbourhood:
     def _no_rows(self, copy: Copy, stage: str) -> str:
         """An empty export has no types."""
         ids = copy.sql("queries/known_ids", Plan(self.model.of, seeds="IS NULL"))
-        named = "id, id AS neighbour_id, 0 AS overlap" if stage == "neighbours" else "id AS item_id"
+        named = (
+            "id, id AS neighbour_id, 0 AS overlap"
+            if stage == "neighbours"
+            else "id AS item_id, 0e0 AS bonus"
+        )
         return f"(SELECT {named}, 0e0 AS score, 0 AS rank FROM ({ids}))"

@@ -47,9 +47,9 @@ class Workshop(ABC):
     def close(self) -> None:
         self._scratch.close()
 
-    def sql(self, file: str, by_event: bool = False, k: int | None = None) -> str:
+    def sql(self, file: str, by_event: bool = False, **planned: Any) -> str:
         place = self.site.copy.events() if by_event and self.site.copy else self.place
-        return place.sql(file, replace(self._plan, tables=dict(self.tables), k=k))
+        return place.sql(file, replace(self._plan, tables=dict(self.tables), **planned))
 
     def name(self, stage: str, sql: str) -> None:
         self.tables[stage] = f"({sql})"
@@ -144,7 +144,7 @@ class InMemory(Workshop):
     def fit(self, model: Learned) -> Fit:
         export = self.place.db.export
         lists = export(f"{self.sql('queries/learning/links', k=model.k)} ORDER BY id, rank")
-        items = export(f"{self.sql('queries/learning/items')} ORDER BY rank")
+        items = export(f"{self.sql('queries/learning/items', learned=model.learned)} ORDER BY rank")
         return Fit(model, lists, items, self.liked)
 
 
@@ -188,7 +188,8 @@ class InExecutors(Workshop):
 
     def fit(self, model: Learned) -> Fit:
         lists = self.sql("queries/learning/links", k=model.k)
-        return Fit(model, lists, self.sql("queries/learning/items"), self.liked)
+        items = self.sql("queries/learning/items", learned=model.learned)
+        return Fit(model, lists, items, self.liked)
 
 
 def _in_executor(brief: Brief, pairs: pa.Table, nearest: pa.Table) -> Learner:

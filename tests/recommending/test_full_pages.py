@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 import sqlsim
 from tests.embedding.shops import on_sqlite
-from tests.recommending.test_pages import assert_printed_as_python
+from tests.recommending.test_pages import assert_printed_as_python, printed_list, scores
 from tests.recommending.test_recommend import baskets, items_of
 
 ROWS = baskets("A", "AB", "AB", "AB", "AC", "AC", "D", "D", "D", "D", "E")
@@ -126,3 +126,12 @@ def test_a_list_joins_to_the_applications_own_tables(database):
     query = sa.select(products.c.family).join(listed, listed.c.item_id == products.c.sku)
     with engine.connect() as connection:
         assert connection.scalars(query.order_by(listed.c.rank)).all() == [*"bdey"]
+
+
+@on_servers_too
+def test_a_printed_list_outlasts_a_refresh(database):
+    picks, rows, _ = timed_shop(database)
+    sql = picks.sql("recommend")
+    database.insert(database.table, [(user + 50, *rest) for user, *rest in rows[::2]])
+    picks.refresh()
+    assert printed_list(database, sql, 3, 9) == scores(picks.recommend(3, 9))

@@ -1,1 +1,1 @@
-SELECT item_id, {{ learned.blend }} * score AS amount FROM _popularity
+SELECT item_id, bonus FROM _popularity

@@ -1,8 +1,8 @@
-{# The blend is sized for a whole history, and would swamp a basket. #}
--- Each item's total vote{{ ", and a little for its popularity" if users and learned.blend }}.
+{# The bonus is sized for a whole history, and would swamp a basket. #}
+-- Each item's total vote{{ ", and a bonus for its popularity" if users and learned.blend }}.
 SELECT
     item_id,
-    votes{{ " + " ~ learned.blend ~ " * score" if users and learned.blend }} AS score,
+    votes{{ " + bonus" if users and learned.blend }} AS score,
     CASE WHEN votes > 0 THEN 'neighbours' ELSE 'popular' END AS basis,
     CASE WHEN votes > 0 THEN 0 ELSE rank END AS place
 FROM (
