@@ -88,11 +88,21 @@ class Learner:
         trend = _table(items, items, self._trend.scores[items], np.zeros_like(items))
         targets = items[np.diff(self.nearest.starts)[items] > 0]
         threads = min(threads, MOST_THREADS) if self.sums is native_sums else 1
-        room = room_for(self.history.size, self.settings, threads)
-        batches = min(threads * ceil(len(targets) / threads / room), len(targets))
         _ = self._cooccurrence  # once, before the threads ask for it
-        tasks = [Task(partial(self._links, targets[each::batches])) for each in range(batches)]
+        tasks = [Task(partial(self._links, batch)) for batch in self._batches(targets, threads)]
         return pa.concat_tables([trend, *run(threads, tasks, progress)])
+
+    def _batches(self, targets: Array, threads: int) -> list[Array]:
+        """Each sums its candidates afresh, so targets that share many should be together."""
+        room = room_for(self.history.size, self.settings, threads)
+        if len(targets) <= room * threads:
+            return [targets[each::threads] for each in range(min(threads, len(targets)))]
+        hubs = np.arange(self.history.size)  # the most popular item near each
+        linked = np.flatnonzero(np.diff(self.nearest.starts))
+        hubs[linked] = np.minimum.reduceat(self.nearest.columns, self.nearest.starts[linked])
+        near = targets[np.lexsort((hubs[targets], hubs[hubs[targets]]))]
+        batches = min(threads * ceil(len(targets) / threads / room), len(targets))
+        return [np.sort(batch) for batch in np.array_split(near, batches)]
 
     def _links(self, targets: Array) -> pa.Table:
         candidates = Candidates.of(self.nearest, targets, self.settings)

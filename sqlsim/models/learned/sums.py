@@ -17,6 +17,8 @@ class Sparse(NamedTuple):
     @classmethod
     def of(cls, height: int, rows: Array, columns: Array, values: Array) -> "Sparse":
         """From entries in any order, which each row keeps."""
+        if (rows[1:] >= rows[:-1]).all():
+            return cls(rows.searchsorted(np.arange(height + 1)), columns.astype(np.int32), values)
         starts, order = grouped(rows, height)
         return cls(starts, columns[order].astype(np.int32, copy=False), values[order])
 
