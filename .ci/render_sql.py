@@ -102,7 +102,14 @@ def compose_the_rest():
         typed = replace(describe(source, dialect), item=Ids("item_id", "BIGINT"))
         Printer(dialect, typed, model, Plan("items", model.formula)).sql("macro")
     schema = describe(source, DUCKDB)
-    for query in ("first_negative", "first_repeat", "first_text", "known_ids", "audience"):
+    for query in (
+        "first_negative",
+        "first_repeat",
+        "first_text",
+        "first_time",
+        "known_ids",
+        "audience",
+    ):
         renderer.compose(f"queries/{query}", DUCKDB, schema, plan)
     renderer.compose("queries/near_ids", DUCKDB, schema, replace(plan, other="1"))
     lists = Plan("items", model.formula, users="IS NOT NULL", everyone=True, learned=Voting())

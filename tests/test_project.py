@@ -13,6 +13,7 @@ import pytest
 import sqlsim
 from tests import reference
 from tests.cases import TEXTBOOK
+from tests.embedding.shops import Shop, right_list, right_table
 
 ROOT = Path(__file__).parent.parent
 RELEASED = sorted((ROOT / "tests" / "released").glob("format-*"))
@@ -70,7 +71,8 @@ def test_a_database_of_each_released_format_opens_whole(tmp_path, file):
 
     with sqlsim.connect(copy) as ratings:
         assert ratings.inspect().ratings == len(TEXTBOOK)
-        assert [each.name for each in ratings.status()] == [
+        later = {"picked", "picks"} if not file.name.startswith("format-3") else set()
+        assert [each.name for each in ratings.status() if each.name not in later] == [
             "lists",
             "similar_items",
             "similar_users",
@@ -80,6 +82,29 @@ def test_a_database_of_each_released_format_opens_whole(tmp_path, file):
         assert not top.is_stale()
         check(TEXTBOOK)
         assert ratings.stored("similar_items").recommend(1)[0].item == 104
+        if later:
+            assert not any(each.stale or each.problem for each in ratings.status())
+            assert [each.item for each in ratings.stored("picks").recommend(1, 2)] == [104, 106]
         ratings.add([(3, 102, 1.0)])
         top.refresh()
         check([*TEXTBOOK, (3, 102, 1.0)])
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED[0].parent.glob("routes-*")), ids=lambda f: f.name)
+@pytest.mark.parametrize("route", ["kernel", "sql", "database"])
+def test_a_released_table_of_each_route_answers_and_refreshes(tmp_path, file, route):
+    """These were built by 0.1.0, from an application's own table that has a key."""
+    shop = Shop("duckdb" if "duckdb" in file.name else "sqlite", tmp_path)
+    shop.path.write_bytes(gzip.decompress(file.read_bytes()))
+    top = sqlsim.connect(shop.connection).stored(f"by_{route}")
+    assert not top.is_stale()
+    assert top.neighbours(101) == right_list(TEXTBOOK, "cosine", "items", 101, norms="whole")
+    listed, popular = top.recommend(1), top.recommend(99)
+    assert top.refresh().rows_written == (21 if route == "database" else 0)
+    assert (top.recommend(1), top.recommend(99)) == (listed, popular)
+    assert (listed[0].item, popular[0].item) == (104, 101)  # 3 like each, and 101 sorts first
+    shop.insert("reviews", [(3, 102, 1.0)])
+    top.refresh()
+    right = right_table([*TEXTBOOK, (3, 102, 1.0)], "cosine", norms="whole")
+    assert shop.stored(f"by_{route}") == right
+    shop.close()

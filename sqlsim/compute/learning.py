@@ -20,6 +20,7 @@ from sqlsim.models.learned.choosing import LADDERS, MOST_TARGETS
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.learned.learner import Brief
 from sqlsim.models.learned.settings import MOST_CANDIDATES, Settings
+from sqlsim.source.checks import refuse_unordered_times
 
 FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
 LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have fewer
@@ -28,6 +29,7 @@ LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have
 @contextmanager
 def learn(site: Site, model: Learned) -> Iterator[Fit]:
     place, given = site.place, model.settings
+    refuse_unordered_times(site.copy.unmerged() if site.copy else place)
     has_times = given.needs_time or (place.schema.time and place.rows("queries/learning/has_times"))
     completed = partial(given.completed, place.schema.kind, bool(has_times))
     with closing((InMemory if site.copy else InExecutors)(site, completed())) as shop:

@@ -135,3 +135,13 @@ def test_a_printed_list_outlasts_a_refresh(database):
     database.insert(database.table, [(user + 50, *rest) for user, *rest in rows[::2]])
     picks.refresh()
     assert printed_list(database, sql, 3, 9) == scores(picks.recommend(3, 9))
+
+
+@on_sqlite
+def test_times_that_would_sort_wrongly_are_refused(database):
+    database.ratings([(*row, 1, f"{1 + at % 12}/1/2010") for at, row in enumerate(ROWS)])
+    ratings = sqlsim.connect(
+        database.connection, database.table, user="who", item="what", time="moment"
+    )
+    with pytest.raises(sqlsim.Error, match=r"'1/1/2010', which does not sort by time"):
+        ratings.recommender().build("picks")
