@@ -22,12 +22,12 @@ def _refresh_seconds(connection, top):
     for seed in range(3):
         chosen = f"SELECT rowid FROM ratings USING SAMPLE {CHANGES} (reservoir, {seed})"
         connection.execute(f"UPDATE ratings SET rating = rating % 5 + 1 WHERE rowid IN ({chosen})")
-        taken.append(seconds(top.refresh))
+        turns.append((seconds(top.refresh), seconds(rebuild)))
     return sum(taken) / len(taken)
 
 
 def _after_one_order(bench):
-    """The shop's last five orders arrive one at a time, each followed by a refresh."""
+    """The shop's last five orders arrive one at a time, each followed by a refresh and a build."""
     lines = duckdb.read_parquet(str(bench.real_data / "online-retail" / "order_lines.parquet"))
     lines = lines.filter("quantity > 0").select("invoice, sku").to_arrow_table()
     orders = list(dict.fromkeys(lines["invoice"].to_pylist()))[-5:]
@@ -38,14 +38,15 @@ def _after_one_order(bench):
             shop.execute(f"DELETE {late}")
             ratings = sqlsim.connect(shop, table="order_lines", user="invoice", item="sku")
             rebuild = partial(ratings.similarity(metric).build, "top", k=K)
-            [whole], top, taken = race(rebuild), ratings.stored("top"), []
+            top, turns = rebuild(), []
             for order in orders:
                 shop.execute(
                     "INSERT INTO order_lines SELECT * FROM late WHERE invoice = ?", [order]
                 )
-                taken.append(seconds(top.refresh))
+                turns.append((seconds(top.refresh), seconds(rebuild)))
         work = f"{f'`{metric}`' if metric else 'The default'}, one order; online-retail, SQLite"
-        yield Result(work, statistics.median(taken), "our build", whole)
+        ours, whole = map(statistics.median, zip(*turns, strict=True))
+        yield Result(work, ours, "our build", whole)
 
 
 def refresh(bench: Bench):

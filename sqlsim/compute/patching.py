@@ -64,19 +64,21 @@ def patch(scorer: Scorer, earlier: Earlier, k: int) -> Patch:
     else:
         db.register("unchanged", unchanged)
         _mend_lists(scorer, earlier, changed["id"], k)
-    removed, added = (scorer.copy.export(f"queries/refresh/{x}") for x in ("removed", "added"))
+    steps = scorer.copy.unmerged()
+    removed, added = (steps.export(f"queries/refresh/{x}") for x in ("removed", "added"))
     return Patch(removed, added, len(changed), rebuilt)
 
 
 def _mend_lists(scorer: Scorer, earlier: Earlier, changed: pa.ChunkedArray, k: int) -> None:
     """Leave the lists that may differ in `former` as they were, and in `new` as they should be."""
     copy, db, plan = scorer.copy, scorer.db, replace(scorer.plan, k=k)
+    steps = copy.unmerged()  # they read no ratings, so repeats need no merging
 
     def step(name: str) -> str:
-        return copy.sql(f"queries/refresh/{name}", plan)
+        return steps.sql(f"queries/refresh/{name}", plan)
 
     def best(scores: str) -> str:
-        return copy.sql("queries/top_k", replace(plan, tables={"scores": scores}))
+        return steps.sql("queries/top_k", replace(plan, tables={"scores": scores}))
 
     db.register("mentions", earlier.rows(columns="id, neighbour_id"))
     no_rows = db.export(NO_ROWS)

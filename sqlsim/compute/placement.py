@@ -64,9 +64,10 @@ def placed(
 
 
 def _repays_a_copy(here: Place, work: Work) -> bool:
-    formula, schema = work.formula, here.schema
+    formula = work.formula
     if work.size != "one" or not formula:
         return True
+    schema = here.schema  # which, on a copy, merges repeats
     slow_in_place = formula.has_biases or (formula.needs_everything and here.db.dialect.indexed)
     beyond_few = f"SELECT 1 FROM {schema.relation} AS source LIMIT 1 OFFSET {TOO_FEW_TO_COPY}"
     return bool((slow_in_place or schema.max_per_user) and here.db.rows(beyond_few))
