@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
+import psutil
+
 from benchmarks.bench import Result
 
 HEADER = "| Work | sqlsim | Against | Theirs | Theirs / ours |\n| --- | ---: | --- | ---: | ---: |"
+BUSY = "| *Timed on a busy machine: the times are long, and the ratios rough* |  |  |  |  |"
 
 
 def line(result: Result) -> str:
@@ -16,7 +19,8 @@ def line(result: Result) -> str:
 
 def publish(page: Path, section: str, results: list[Result]) -> None:
     """Replace the table that follows the line `<!-- section -->`."""
-    table = "\n".join([HEADER, *map(line, results), ""])
+    is_busy = psutil.getloadavg()[0] > 2 * psutil.cpu_count()
+    table = "\n".join([HEADER, *map(line, results), *[BUSY] * is_busy, ""])
     place = re.compile(rf"^(<!-- {section} -->\n)(\|.*\n)*", re.MULTILINE)
     text, places = place.subn(lambda found: found[1] + table, page.read_text(encoding="utf-8"))
     if not places:

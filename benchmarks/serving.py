@@ -22,7 +22,7 @@ def _refresh_seconds(connection, top):
     for seed in range(3):
         chosen = f"SELECT rowid FROM ratings USING SAMPLE {CHANGES} (reservoir, {seed})"
         connection.execute(f"UPDATE ratings SET rating = rating % 5 + 1 WHERE rowid IN ({chosen})")
-        turns.append((seconds(top.refresh), seconds(rebuild)))
+        taken.append(seconds(top.refresh))
     return sum(taken) / len(taken)
 
 
