@@ -80,3 +80,10 @@ def test_large_data_is_chosen_for_on_some_of_its_users(shop, monkeypatch):
     monkeypatch.setattr(learning, "MOST_PAIRS", 100)  # too few users are left to choose by
     picks = shop(fads_and_tastes(), time="at").recommender().build("picks")
     assert picks.parameters["half_life"] == 0.05
+
+
+def test_orders_that_never_come_back_are_chosen_for_too(shop):
+    rows = [(order, item, 1, order) for order, item, *_ in history(3000, 80, each=4)]
+    rush = [(5000 + n, 80 + n % 10, 1, 2650) for n in range(1000)]
+    chosen = shop(rows + rush, time="at").recommender().build("picks").parameters
+    assert chosen["blend"] < 1  # tastes last, and the rush did not

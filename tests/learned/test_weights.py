@@ -104,3 +104,22 @@ def test_every_candidate_is_refused_for_a_large_catalogue(shop):
     ratings = shop([(item % 7, item) for item in range(1001)])
     with pytest.raises(sqlsim.Error, match="up to 1,000 items, and there are 1,001"):
         ratings.recommender(candidates="all").build("picks")
+
+
+@pytest.mark.parametrize("engine", ["spark"])
+def test_spark_collects_no_rows_and_leaves_no_scratch(database, monkeypatch):
+    from sqlsim.engines.spark import Spark
+
+    ratings, execute, sizes = database.ratings(history(200, 60, each=8)), Spark._execute, []
+
+    def counted(self, connection, sql, values):
+        rows = execute(self, connection, sql, values)
+        if not str(sql).startswith(("SHOW", "DESCRIBE")):
+            sizes.append(len(rows))
+        return rows
+
+    monkeypatch.setattr(Spark, "_execute", counted)
+    ratings.recommender().build("picks")
+    assert max(sizes) == 1
+    tables = {name for _, name, _ in database.rows("SHOW TABLES")}
+    assert tables == {database.table, "picks", "sqlsim_items_picks"}

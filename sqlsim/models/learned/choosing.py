@@ -26,7 +26,7 @@ LADDERS = {
     "relative_penalty": (0.03, 0.15, 0.6, 2, 6),
     "sharpness": (0.8, 1, 1.25, 1.5),
 }
-FEWEST_USERS = 50  # with held-out pairs, to choose anything
+FEWEST_USERS, FEWEST_NEWCOMERS = 50, 200  # with held-out pairs, to choose anything
 UNTRIED = {"half_life": 0.05, "boost": 1}  # with fewer, the latest pairs may be a few people's
 MOST_USERS, MOST_TARGETS = 2_000, 600  # which bound the cost
 LISTED = 10
@@ -48,10 +48,15 @@ def choose(
 
     The nearest items must come from the past alone, or they give the future away.
     """
-    best = start
-    trial = Trial(past, future, leaders(past, nearest, best), sums)
+    best, candidates = start, leaders(past, nearest, start)
+    trial = Trial(past, past, future, candidates, sums)
     if len(trial.users) < FEWEST_USERS:
-        return Settings.named(**start.given() | {n: UNTRIED[n] for n in free & UNTRIED.keys()})
+        best = Settings.named(**start.given() | {n: UNTRIED[n] for n in free & UNTRIED.keys()})
+        # Nobody comes back when each user is an order, so complete the later ones from a half.
+        shown = np.arange(len(future)) % 2 == 0
+        trial = Trial(past, future[shown], future[~shown], candidates, sums)
+        if len(trial.users) < FEWEST_NEWCOMERS:
+            return best
     for name in [*LADDERS, "blend"]:  # again, as the others move its best value
         if name in free:
             best = _climb(best, name, trial.gains)
@@ -78,17 +83,19 @@ def _climb(start: Settings, name: str, gains: Callable[[Settings], Array]) -> Se
 
 
 class Trial:
-    """Learns from the past, and ranks the candidates' targets for the users of the future."""
+    """Learns from the past. From what users are known to have, it ranks the targets for them."""
 
-    def __init__(self, past: History, future: History, candidates: Candidates, sums: Sums) -> None:
-        self.past, self.candidates, self.sums = past, candidates, sums
+    def __init__(
+        self, past: History, known: History, future: History, candidates: Candidates, sums: Sums
+    ) -> None:
+        self.past, self.known, self.candidates, self.sums = past, known, candidates, sums
         self.columns = np.full(past.size, -1)
         self.columns[candidates.targets] = np.arange(len(candidates.targets))
         users = np.unique(future.users[self.columns[future.items] >= 0])
-        users = users[np.isin(users, past.users)]
+        users = users[np.isin(users, known.users)]
         self.users = users[:: len(users) // MOST_USERS + 1]
-        self.theirs = np.isin(self.past.users, self.users)
-        self.owned, self.wanted = self._marked(self.past), self._marked(future)
+        self.theirs = np.isin(known.users, self.users)
+        self.owned, self.wanted = self._marked(known), self._marked(future)
         self.discounts = 1 / np.log2(np.arange(min(LISTED, len(candidates.targets))) + 2)
         self.ideal = self.discounts.cumsum()[self.wanted.sum(axis=1).clip(max=LISTED) - 1]
 
@@ -118,9 +125,9 @@ class Trial:
         kept = np.nonzero(weights)
         links = Sparse.of(self.past.size, self.candidates.sets[kept], kept[0], weights[kept])
         owned = Sparse(
-            starts_of(self.past.user_counts[self.users]),
-            self.past.items[self.theirs],
-            self.past.strengths(settings)[self.theirs],
+            starts_of(self.known.user_counts[self.users]),
+            self.known.items[self.theirs],
+            self.known.strengths(settings)[self.theirs],
         )
         votes = np.empty(self.owned.shape)
         self.sums.product(owned, links, votes)

@@ -56,6 +56,7 @@ class Learner:
         history, unseen = History(size, users, items, ratings, moments, liked), None
         if held is not None:
             history, unseen = history[held == 0], history[held == 1]
+            unseen.sort()
         target, source, overlap, rank = (
             _array(nearest, name) for name in ("id", "neighbour_id", "overlap", "rank")
         )
@@ -129,6 +130,8 @@ def _ranks(times: pa.ChunkedArray) -> Array:
     """From 1, which is for no time. SQL's window for this takes gigabytes on large data."""
     import pyarrow.compute as pc
 
+    if not len(times):  # which older Arrows cannot rank
+        return np.empty(0, np.int32)
     try:
         ranks = np.from_dlpack(pc.rank(times, tiebreaker="min")).astype(np.int32) + 1
     except (pa.ArrowNotImplementedError, pa.ArrowTypeError):
