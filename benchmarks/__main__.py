@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import builds, processes, serving
+from benchmarks import builds, pages, processes, serving
 from benchmarks.bench import Bench
 from benchmarks.report import HEADER, line, publish
 
@@ -17,7 +17,7 @@ USUAL = [
     *(serving.refresh, serving.recommendations, serving.lookups),
     *(serving.live, serving.live_defaults, processes.loading, processes.memory),
 ]
-SLOW = [builds.classics, processes.scale]
+SLOW = [pages.pages, builds.classics, processes.scale]
 SECTIONS = {section.__name__: section for section in (*USUAL, *SLOW)}
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -32,7 +32,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--keep", type=FOLDER, help="Keep generated data here, for later runs.")
 @click.option("--page", type=FILE, help="Rewrite each section's table on this page.")
 def main(sections, data, threads, keep, page):
-    """With no section named, run all but `classics` and `scale`."""
+    """With no section named, run all but `pages`, `classics` and `scale`."""
     if page and not data:
         raise click.UsageError("--page needs --data, or the page would lose its real data's rows.")
     with tempfile.TemporaryDirectory() as scratch:

@@ -41,7 +41,7 @@ def _copy_of(here: Place) -> Copy | None:
     from sqlsim.source.copy import Copy
 
     try:
-        return Copy(here)
+        return Copy(here) if here.db.copies_out else None
     except NotPortable:
         return None
 
