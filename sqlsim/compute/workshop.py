@@ -35,9 +35,12 @@ if TYPE_CHECKING:
     from sqlsim.engines.spark import Spark
 
 NEARNESS = ROOT / "sql" / "queries" / "learning" / "nearness.sql"
+NUMPY_SECONDS = 2e-5  # that a pair costs without machine code, roughly
 
 
 class Workshop(ABC):
+    """Holds the stages of sql/queries/learning/, each under its name for the next to read."""
+
     def __init__(self, site: Site, settings: Settings) -> None:
         self.site, self.place, self.liked = site, site.place, site.place.liked()
         self._plan = Plan("items", liked=self.liked, learned=Voting(memory=settings.memory))
@@ -58,6 +61,7 @@ class Workshop(ABC):
         self.tables[stage] = self._table(stage, sql or self.sql(f"queries/learning/{stage}"))
 
     def keep_large(self, stage: str) -> None:
+        """For a stage with a row for each pair."""
         self.keep(stage)
 
     def _bare(self, stage: str) -> Place:
@@ -193,7 +197,8 @@ class InExecutors(Workshop):
 
 
 def _in_executor(brief: Brief, pairs: pa.Table, nearest: pa.Table) -> Learner:
-    native = len(pairs) >= FEW_RATINGS and not readiness.obstacle()
+    repays = len(pairs) >= FEW_RATINGS and len(pairs) * NUMPY_SECONDS > readiness.start_seconds()
+    native = repays and not readiness.obstacle()
     return Learner.of(pairs, nearest, brief._replace(native=native))
 
 
