@@ -86,8 +86,8 @@ def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Rep
             name, job.source, fitted.model, job.k, schema, items, fitted.liked,
             job.route, site.route, checksum, count,
         )  # fmt: skip
-        catalog.record(db, Entry(items, catalog.ITEMS, {}))
-        catalog.record(db, stored.entry(), fingerprints=fitted.fingerprints)
+        companion = Entry(items, catalog.ITEMS, {})
+        catalog.record(db, stored.entry(), companion, fingerprints=fitted.fingerprints)
     patch = fitted.lists if isinstance(fitted.lists, Patch) else None
     rebuilt, changed = (patch.rebuilt, patch.changed) if patch else (True, None)
     seconds, label = time.perf_counter() - job.started, str(fitted.model)

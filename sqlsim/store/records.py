@@ -50,7 +50,8 @@ class Records(ABC):
     def fingerprints(self, name: str) -> bytes: ...
 
     @abstractmethod
-    def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None: ...
+    def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None:
+        """The fingerprints are the first entry's."""
 
     @abstractmethod
     def forget(self, *names: str) -> None:
@@ -98,7 +99,10 @@ class InTable(Records):
         values = {"blob": fingerprints} if fingerprints else None  # slow to parse as a literal
         blob = dialect.placeholder.format(name="blob", position=1) if values else "NULL"
         texts = ((entry.name, entry.kind, json.dumps(entry.details)) for entry in entries)
-        rows = (f"({', '.join(map(dialect.literal, each))}, {blob})" for each in texts)
+        blobs = iter([blob])
+        rows = (
+            f"({', '.join(map(dialect.literal, each))}, {next(blobs, 'NULL')})" for each in texts
+        )
         self.db.rows(f"INSERT INTO {self._table} VALUES {', '.join(rows)}", values)
 
     def forget(self, *names: str) -> None:

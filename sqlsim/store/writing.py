@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlsim.engines.base import MARK, Database
-from sqlsim.store import catalog, migrations
+from sqlsim.store import catalog
 from sqlsim.store.catalog import ITEMS
 
 
@@ -15,7 +15,6 @@ def afresh(db: Database, name: str, columns: dict[str, str], kind: str) -> Itera
     The indexes and grants that the user has put on an earlier one stay.
     """
     earlier = catalog.replaceable(db, name, kind)
-    migrations.migrate(db)
     _drop_companion(db, name, kind)
     table, attachments = db.dialect.quote(name), []
     if earlier and earlier.kind == "table":
