@@ -36,6 +36,7 @@ def main(folder, threads, data, metric, peer=None, memory_limit=None, interrupt=
 
     threading.Thread(target=watch, daemon=True).start()
     if interrupt:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         threading.Timer(
             interrupt, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]
         ).start()
