@@ -1,3 +1,4 @@
+import signal
 from collections import Counter
 from pathlib import Path
 
@@ -20,6 +21,11 @@ def pytest_addoption(parser):
         dest="servers",
         help="also test this engine, and fail if it cannot start",
     )
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the processes that the tests start.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -88,7 +88,6 @@ def with_little_room(room, operation, path):
 
 
 def interrupted_build(path, route):
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     with sqlsim.connect(path) as ratings:
         items = ratings.similarity("spearman")
         threading.Timer(0.4, os.kill, (os.getpid(), signal.SIGINT)).start()
