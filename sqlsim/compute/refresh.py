@@ -82,10 +82,11 @@ def _refresh_model(db: Database, name: str, force: bool) -> Report:
     same_types = here.schema.ids(stored.model.of).declared == stored.ids.declared
     intact = same_types and catalog.replaceable(db, name, tables.KIND) and _is_whole(db, stored)
     with _reading(here, stored) as site:
-        if stored.checksum != site.place.checksum or stored.rows:
+        same_ratings = stored.checksum == site.place.checksum
+        if stored.rows or not same_ratings:
             _refuse_emptying(site, stored, force)
         serves = here.schema == stored.schema and db.find(stored.items or "")
-        if intact and serves and stored.checksum == site.place.checksum:
+        if intact and serves and same_ratings:
             return _unchanged(stored, started)
         earlier = None
         if intact and site.copy and stored.rows and stored.model.formula:
