@@ -240,8 +240,7 @@ def _printer(near: Neighbourhood, form: str | None, request: Request) -> Printer
     here = near.here
     if form in ("neighbours", "macro"):
         among, exclude = Filters.of(here, near.model.of, request.among, request.exclude).on(here)
-        plan = replace(near.plan(), among=among, exclude=exclude)
-        plan = replace(plan, families=request.one_per)
+        plan = replace(near.plan(), among=among, exclude=exclude, families=request.one_per)
     else:
         plan = request.plan(near, here)
     return Printer(near.db.dialect, here.schema, near.model, plan)

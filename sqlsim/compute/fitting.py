@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlsim.compute.patching import Earlier, Patch, patch
@@ -56,7 +57,7 @@ def _in_place(site: Site, model: Model, k: int) -> Fit:
     assert plan.formula
     refuse_negatives(place, plan.formula)
     exact = plan.shifts and not place.rows("queries/first_inexact", plan)
-    plan = place.each_pair_once(Plan(model.of, model.formula, k=k, exact=exact))
+    plan = place.each_pair_once(replace(plan, exact=exact))
     liked = place.liked()
     items = place.sql("stages/lists/popularity", Plan(liked=liked))
     return Fit(model, place.sql("queries/top_k", plan), items, liked)

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from sqlsim.arrays import to_numpy
 from sqlsim.engines.base import NotPortable
 from sqlsim.engines.drivers.driver import Driver
 
@@ -80,7 +81,7 @@ def _binary(rows: pa.Table) -> Iterator[bytes]:
     yield b"PGCOPY\n\xff\r\n\0" + bytes(8)
     for batch in filter(len, rows.to_batches(BATCH)):
         fields: list[Any] = [np.int16(batch.num_columns)]
-        for column in map(np.from_dlpack, batch.columns):
+        for column in map(to_numpy, batch.columns):
             fields += [np.int32(column.itemsize), column]
         packed = np.empty(len(batch), [("", each.dtype.newbyteorder(">")) for each in fields])
         for name, field in zip(packed.dtype.names or (), fields, strict=True):

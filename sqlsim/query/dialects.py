@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Any
 
 from sqlsim.errors import Error, unknown
 
@@ -62,6 +63,11 @@ class Dialect:
             raise Error(f"SQL text cannot hold the NUL character in {value!r}. Remove it.")
         text = str(value).translate(str.maketrans(dict(self.escapes)))
         return f"{self.escape_prefix if BACKSLASH in text else ''}'{text}'"
+
+
+def without_numpy(value: Any) -> Any:
+    """Python's own value for a NumPy one, which a driver would take for bytes."""
+    return value.item() if type(value).__module__ == "numpy" else value
 
 
 def number(value: float | Decimal) -> str:

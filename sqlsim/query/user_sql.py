@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from sqlsim.errors import Error
-from sqlsim.query.dialects import Dialect
+from sqlsim.query.dialects import Dialect, without_numpy
 from sqlsim.query.expressions import balanced, words
 
 QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""", re.DOTALL)
@@ -59,7 +59,7 @@ def with_values(query: str, values: Mapping[str, Any] | Sequence[Any], dialect: 
 
 
 def _literal(value: Any, dialect: Dialect) -> str:
-    value = value.item() if type(value).__module__ == "numpy" else value
+    value = without_numpy(value)
     if isinstance(value, list | tuple | set | dict):
         raise Error(f"A parameter takes one value, not {value!r}. Give each its own parameter.")
     return f" {dialect.literal(value)} "

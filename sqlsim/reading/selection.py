@@ -6,6 +6,7 @@ from pathlib import PurePath
 import duckdb
 
 from sqlsim.errors import Error, Option
+from sqlsim.query.dialects import DUCKDB
 from sqlsim.reading.fields import PARSED, Field
 from sqlsim.reading.frames import scanned_table
 from sqlsim.reading.headers import guess_columns
@@ -28,10 +29,11 @@ def selected(table: Table, path: str | None, query: str, workspace: Workspace) -
     cells, scan = [f"c{n}" for n in positions], table.scan
     if is_untyped or table.columns:
         cells, scan = _typed(table, names, workspace), PARSED
-    columns = ", ".join(f"{cell} AS {_quoted(n)}" for cell, n in zip(cells, names, strict=True))
+    quote = DUCKDB.quote
+    columns = ", ".join(f"{cell} AS {quote(n)}" for cell, n in zip(cells, names, strict=True))
     own_names = (path, PurePath(path).name, PurePath(path).name.partition(".")[0]) if path else ()
     aliases = dict.fromkeys(name.lower() for name in (NAME, *own_names) if name)
-    tables = ", ".join(f"{_quoted(name)} AS (SELECT {columns} FROM {scan})" for name in aliases)
+    tables = ", ".join(f"{quote(name)} AS (SELECT {columns} FROM {scan})" for name in aliases)
     connection = workspace.connection
     workspace.callback(connection.execute, f"DROP TABLE IF EXISTS temp.{RESULT}")
     try:
@@ -83,7 +85,3 @@ def _typed(table: Table, names: list[str], workspace: Workspace) -> list[str]:
             cell = f"coalesce({field.text}, {field.value}::VARCHAR)"
         cells.append(cell)
     return cells
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from sqlsim.errors import Error
 from sqlsim.lazy import cached_property
-from sqlsim.query.dialects import Dialect
+from sqlsim.query.dialects import Dialect, without_numpy
 
 KINDS = {
     "uuid": "UUID",
@@ -52,10 +52,7 @@ def _finite(number: float | Decimal) -> float | Decimal:
 
 
 def _plain(value: Any) -> Any:
-    """A driver would take a NumPy number for bytes."""
-    if isinstance(value, UUID):
-        return value.bytes
-    return value.item() if type(value).__module__ == "numpy" else value
+    return value.bytes if isinstance(value, UUID) else without_numpy(value)
 
 
 def _is_stray(value: Any, kind: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from sqlsim.engines.drivers.driver import Driver
 from sqlsim.errors import Error
 from sqlsim.query.dialects import POSTGRES
 
@@ -20,6 +21,11 @@ TOKENS = {
 }
 COMMENT_MARK = re.compile(r"/\*|\*/")
 LONGEST_KEPT = 20_000  # characters: longer statements are full of data, and run once
+
+
+class WritesValues(Driver):
+    def _one(self, sql: str, values: Sequence[object] = ()) -> str:
+        return with_values(sql, values, self.setting("standard_conforming_strings") == "on")
 
 
 def with_values(sql: str, values: Sequence[object], standard_strings: bool) -> str:

@@ -7,11 +7,13 @@ import asyncpg
 
 from sqlsim.engines.base import Row
 from sqlsim.engines.drivers.awaited import wait
-from sqlsim.engines.drivers.driver import Described, Driver, copy_options
-from sqlsim.engines.drivers.statements import with_values
+from sqlsim.engines.drivers.driver import Described, copy_options
+from sqlsim.engines.drivers.statements import WritesValues
 
 
-class Asyncpg(Driver):
+class Asyncpg(WritesValues):
+    """It refuses a bound value of another type than the column's. The server would not."""
+
     errors = (asyncpg.PostgresError, asyncpg.InterfaceError, OSError, UnicodeError)
 
     @property
@@ -24,10 +26,6 @@ class Asyncpg(Driver):
 
     def setting(self, name: str) -> str:
         return str(getattr(self.connection.get_settings(), name))
-
-    def _one(self, sql: str, values: Sequence[object] = ()) -> str:
-        """asyncpg refuses a bound value of another type than the column's. The server would not."""
-        return with_values(sql, values, self.setting("standard_conforming_strings") == "on")
 
     def _prepared(self, sql: str) -> Any:
         return wait(self.connection.prepare(sql, name=""))

@@ -9,13 +9,13 @@ import psycopg2
 from psycopg2 import extensions
 
 from sqlsim.engines.base import Row
-from sqlsim.engines.drivers.driver import Described, Driver, copy_options, set_locally
-from sqlsim.engines.drivers.statements import with_values
+from sqlsim.engines.drivers.driver import Described, copy_options, set_locally
+from sqlsim.engines.drivers.statements import WritesValues
 
 NUMERIC, BYTEA = 1700, 17
 
 
-class Psycopg2(Driver):
+class Psycopg2(WritesValues):
     errors = (psycopg2.Error, UnicodeError)
 
     @property
@@ -30,9 +30,6 @@ class Psycopg2(Driver):
 
     def _cursor(self) -> Any:
         return self.connection.cursor(cursor_factory=extensions.cursor)
-
-    def _one(self, sql: str, values: Sequence[object] = ()) -> str:
-        return with_values(sql, values, self.setting("standard_conforming_strings") == "on")
 
     def command(self, sql: str) -> None:
         self._cursor().execute(sql)

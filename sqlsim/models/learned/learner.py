@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from sqlsim.arrays import to_arrow, to_numpy
 from sqlsim.errors import Error
 from sqlsim.kernel.threads import Progress, Task, run
 from sqlsim.lazy import cached_property
@@ -133,7 +134,7 @@ def _ranks(times: pa.ChunkedArray) -> Array:
     if not len(times):  # which older Arrows cannot rank
         return np.empty(0, np.int32)
     try:
-        ranks = np.from_dlpack(pc.rank(times, tiebreaker="min")).astype(np.int32) + 1
+        ranks: Array = to_numpy(pc.rank(times, tiebreaker="min")).astype(np.int32) + 1
     except (pa.ArrowNotImplementedError, pa.ArrowTypeError):
         raise Error(f"Times of the type {times.type} have no order. Cast the column.") from None
     ranks[ranks > len(times) - times.null_count + 1] = 1
@@ -141,16 +142,11 @@ def _ranks(times: pa.ChunkedArray) -> Array:
     return ranks
 
 
-# Arrow's own conversions import pandas, which takes longer than a small build.
 def _array(rows: pa.Table, name: str) -> Any:
     kind = np.float64 if name == "rating" else np.int32
-    chunks = [np.from_dlpack(chunk) for chunk in rows[name].chunks if len(chunk)]
+    chunks = [to_numpy(chunk) for chunk in rows[name].chunks if len(chunk)]
     return np.concatenate([np.empty(0, kind), *chunks], dtype=kind)
 
 
 def _table(*columns: Array) -> pa.Table:
-    arrays = [
-        pa.Array.from_buffers(pa.from_numpy_dtype(c.dtype), len(c), [None, pa.py_buffer(c.copy())])
-        for c in columns
-    ]
-    return pa.Table.from_arrays(arrays, LINKS)
+    return pa.Table.from_arrays(list(map(to_arrow, columns)), LINKS)
