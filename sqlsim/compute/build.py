@@ -69,7 +69,7 @@ def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Rep
     db, name, schema = here.db, job.name, here.schema
     items = catalog.items_table(name)
     columns = {"item_id": schema.item.declared, "score": db.dialect.double, "rank": "INTEGER"}
-    columns |= {"bonus": db.dialect.double} if job.model.learned else {}
+    columns |= dict.fromkeys(("bonus", "rise"), db.dialect.double) if job.model.learned else {}
     with ExitStack() as stack:
         work = Work("many", job.model.of, job.model.formula)
         # A solver needs the rows at hand, and only Spark can run it where they are.

@@ -12,7 +12,6 @@ SELECT * FROM (
     FROM _learned AS link
     INNER JOIN _popularity AS voter ON link.source = voter.rank - 1
     INNER JOIN _popularity AS target ON link.target = target.rank - 1
-    WHERE link.source <> link.target
 ) AS ranked
 {% if k %}
 WHERE rank <= {{ k }}

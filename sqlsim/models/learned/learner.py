@@ -29,6 +29,7 @@ from sqlsim.models.learned.weights import (
 
 MOST_THREADS = 8  # more would make the batches small, and each batch sums its items afresh
 LINKS = ["source", "target", "score", "overlap"]
+TREND, RISE = -1, -2  # sources that are no item, for queries/learning/items.sql
 
 
 class Brief(NamedTuple):
@@ -83,16 +84,19 @@ class Learner:
     def links(
         self, share: slice = slice(None), threads: int = 1, progress: Progress | None = None
     ) -> pa.Table:
-        """The boosted votes for a share of the items. An item's link to itself is its trend."""
+        """The votes for a share of the items, and each one's trend and rise as links to it."""
         items = np.arange(self.history.size, dtype=np.int32)[share]
         if not self.history:
             return _table(items, items, np.zeros(0), items)
-        trend = _table(items, items, self._trend.scores[items], np.zeros_like(items))
+        of_items = [
+            _table(np.full_like(items, source), items, values[items], np.zeros_like(items))
+            for source, values in ((TREND, self._trend.scores), (RISE, self._trend.boosts))
+        ]
         targets = items[np.diff(self.nearest.starts)[items] > 0]
         threads = min(threads, MOST_THREADS) if self.sums is native_sums else 1
         _ = self._cooccurrence  # once, before the threads ask for it
         tasks = [Task(partial(self._links, batch)) for batch in self._batches(targets, threads)]
-        return pa.concat_tables([trend, *run(threads, tasks, progress)])
+        return pa.concat_tables([*of_items, *run(threads, tasks, progress)])
 
     def _batches(self, targets: Array, threads: int) -> list[Array]:
         """Each sums its candidates afresh, so targets that share many should be together."""
@@ -108,7 +112,7 @@ class Learner:
 
     def _links(self, targets: Array) -> pa.Table:
         candidates = Candidates.of(self.nearest, targets, self.settings)
-        scores = self._weights(candidates) * self._trend.boosts[targets, None]
+        scores = self._weights(candidates)
         kept = scores != 0
         targets = np.repeat(targets, kept.sum(axis=1))
         return _table(candidates.sets[kept], targets, scores[kept], candidates.overlaps[kept])
