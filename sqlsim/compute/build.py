@@ -6,19 +6,24 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlsim.compute.fitting import Fit, fit
 from sqlsim.compute.patching import Earlier, Patch
-from sqlsim.compute.placement import Work, check_route, placed
+from sqlsim.compute.placement import Site, Work, check_route, placed
 from sqlsim.engines.base import Database
 from sqlsim.kernel.readiness import CompilerLost
 from sqlsim.models.model import Model
+from sqlsim.query.plan import Plan
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.place import Place, locate
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
 from sqlsim.store.records import Entry
 from sqlsim.store.tables import KIND, StoredTable, require_current, written
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -67,9 +72,7 @@ def run(job: Job, here: Place, rows: Place, earlier: Earlier | None = None) -> R
 
 def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Report:
     db, name, schema = here.db, job.name, here.schema
-    items = catalog.items_table(name)
-    columns = {"item_id": schema.item.declared, "score": db.dialect.double, "rank": "INTEGER"}
-    columns |= dict.fromkeys(("bonus", "rise"), db.dialect.double) if job.model.learned else {}
+    names = {kind: catalog.companion(name, kind) for kind in catalog.COMPANIONS}
     with ExitStack() as stack:
         work = Work("many", job.model.of, job.model.formula)
         # A solver needs the rows at hand, and only Spark can run it where they are.
@@ -77,21 +80,37 @@ def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Rep
         site = stack.enter_context(placed(rows, work, "sql" if leaves else job.route))
         checksum = site.place.checksum
         fitted = stack.enter_context(fit(site, job.model, job.k, earlier))
-        popularity = fitted.items
-        if isinstance(popularity, str):  # which must not be worked out under the write lock
-            popularity = f"SELECT * FROM {stack.enter_context(db.computed(popularity))}"
+        if isinstance(fitted.items, str):  # which must not be worked out under the write lock
+            items = stack.enter_context(db.computed(fitted.items))
+            fitted = fitted._replace(items=f"SELECT * FROM {items}")
+        companions = _companions(here, site, fitted)
         count, new = stack.enter_context(_lists_written(job, here, fitted))
-        stack.enter_context(written(db, items, popularity, columns, catalog.ITEMS))
+        for kind, (content, columns) in companions.items():
+            stack.enter_context(written(db, names[kind], content, columns, kind))
         stored = StoredTable(
-            name, job.source, fitted.model, job.k, schema, items, fitted.liked,
+            name, job.source, fitted.model, job.k, schema, names, fitted.liked,
             job.route, site.route, checksum, count,
         )  # fmt: skip
-        companion = Entry(items, catalog.ITEMS, {})
-        catalog.record(db, stored.entry(), companion, fingerprints=fitted.fingerprints)
+        entries = (Entry(each, kind, {}) for kind, each in names.items())
+        catalog.record(db, stored.entry(), *entries, fingerprints=fitted.fingerprints)
     patch = fitted.lists if isinstance(fitted.lists, Patch) else None
     rebuilt, changed = (patch.rebuilt, patch.changed) if patch else (True, None)
     seconds, label = time.perf_counter() - job.started, str(fitted.model)
     return Report(name, site.route, count, new, rebuilt, changed, seconds, label, site.declined)
+
+
+def _companions(
+    here: Place, site: Site, fitted: Fit
+) -> dict[str, tuple[pa.Table | str, dict[str, str]]]:
+    """The rows and the columns of each."""
+    double, learned = here.db.dialect.double, fitted.model.learned
+    of_items = {"item_id": here.schema.item.declared, "score": double, "rank": "INTEGER"}
+    of_items |= {"bonus": double, "rise": double} if learned else {}
+    of_settings = {"format": "INTEGER", "liked": double}
+    of_settings |= dict.fromkeys(("origin", "flat", "unit", "memory") if learned else (), double)
+    rows_of = site.copy.export if site.copy else here.sql
+    settings = rows_of("stages/lists/settings", Plan(liked=fitted.liked, learned=learned))
+    return {catalog.ITEMS: (fitted.items, of_items), catalog.SETTINGS: (settings, of_settings)}
 
 
 @contextmanager

@@ -23,7 +23,7 @@ class Fit(NamedTuple):
 
     model: Model  # with whatever it chose
     lists: pa.Table | str | Patch  # id, neighbour_id, score, overlap, rank
-    items: pa.Table | str  # item_id, score, rank, and a recommender's bonus
+    items: pa.Table | str  # item_id, score, rank, and a recommender's bonus and rise
     liked: float | None
     fingerprints: bytes | None = None
 

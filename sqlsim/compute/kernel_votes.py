@@ -20,9 +20,7 @@ def voted_lists(copy: Copy, plan: Plan) -> pa.Table:
     to_reasons, to_items, seen = (
         copy.export(f"queries/ballots/{part}", plan) for part in ("reasons", "items", "seen")
     )
-    bonus = (
-        copy.export("queries/ballots/bonus", plan) if plan.learned and plan.learned.blend else None
-    )
+    bonus = copy.export("queries/ballots/bonus", plan) if plan.learned else None
     n, sort_key = int(plan.limit or 0), macro("tied", "score")
     with progress("Recommending", 1) as advance:
         return recommend(to_reasons, to_items, seen, n, sort_key, copy.threads, advance, bonus)

@@ -47,7 +47,7 @@ class Neighbourhood:
     @cached_property
     def here(self) -> Place:
         """A stored table knows its source's schema, unless it is older than its table of items."""
-        if self.stored and self.stored.items:
+        if self.stored and self.stored.companions:
             return Place(self.db, self.stored.schema)
         return locate(self.db, self.source, with_time=bool(self.model.learned))
 
@@ -127,7 +127,8 @@ class Neighbourhood:
                 plan = replace(plan, seeds=self.here.one_of(each for (each,) in ids))
         found = {"neighbours": self.here.export("queries/stored_lists", plan)}
         if self.model.learned:
-            found["popularity"] = self.db.export(f"SELECT * FROM {plan.tables['popularity']}")
+            items = plan.tables["popularity"]
+            found["popularity"] = self.db.export(f"SELECT * FROM {items} AS items")
         return found
 
     def _no_rows(self, copy: Copy, stage: str) -> str:
@@ -136,6 +137,6 @@ class Neighbourhood:
         named = (
             "id, id AS neighbour_id, 0 AS overlap"
             if stage == "neighbours"
-            else "id AS item_id, 0e0 AS bonus"
+            else "id AS item_id, 0e0 AS bonus, 1e0 AS rise"
         )
         return f"(SELECT {named}, 0e0 AS score, 0 AS rank FROM ({ids}))"

@@ -85,7 +85,7 @@ def _refresh_model(db: Database, name: str, force: bool) -> Report:
         same_ratings = stored.checksum == site.place.checksum
         if stored.rows or not same_ratings:
             _refuse_emptying(site, stored, force)
-        serves = here.schema == stored.schema and db.find(stored.items or "")
+        serves = here.schema == stored.schema and stored.has_companions(db)
         if intact and serves and same_ratings:
             return _unchanged(stored, started)
         earlier = None

@@ -12,7 +12,7 @@ from sqlsim.store.list_tables import ListTable
 from sqlsim.store.records import Entry
 from sqlsim.store.tables import StoredTable
 
-UNLISTED = ("ratings", "superseded", "items", "ready view")  # these come with something else
+UNLISTED = ("ratings", "superseded", "ready view", *catalog.COMPANIONS)  # parts of something else
 
 
 class Status(NamedTuple):

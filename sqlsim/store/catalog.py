@@ -13,17 +13,18 @@ from sqlsim.errors import Error, unknown
 from sqlsim.store.records import OBJECTS, Entry, records_of
 
 RATINGS = "ratings"
-ITEMS = "items"  # the kind of a stored table's companion, which ranks the items by popularity
+ITEMS, SETTINGS = "items", "settings"
+COMPANIONS = (ITEMS, SETTINGS)  # the kinds of table that are beside each stored table
 LONGEST_PLAIN = 42  # characters: with a prefix, and an index's suffix, they make PostgreSQL's 63
 
 
-def items_table(name: str) -> str:
-    """The name of a stored table's companion."""
+def companion(name: str, kind: str) -> str:
+    """The name of a stored table's companion of that kind."""
     name = name.lower()
     if not re.fullmatch(rf"[a-z0-9_]{{1,{LONGEST_PLAIN}}}", name):
         digest = blake2b(name.encode(), digest_size=8).hexdigest()
         name = f"{re.sub('[^a-z0-9]', '_', name)[: LONGEST_PLAIN - len(digest) - 1]}_{digest}"
-    return f"sqlsim_items_{name}"
+    return f"sqlsim_{kind}_{name}"
 
 
 def entries(db: Database, only: str | None = None) -> list[Entry]:
@@ -109,7 +110,7 @@ def replaceable(db: Database, name: str, kind: str) -> Relation | None:
     db.require_writable()
     if not isinstance(name, str) or not name.strip() or "\0" in name:
         raise Error(f"{name!r} cannot be a name. Give some text.")
-    if name.lower().startswith(("sqlsim_", "sqlite_")) and kind != ITEMS:
+    if name.lower().startswith(("sqlsim_", "sqlite_")) and kind not in COMPANIONS:
         raise Error(f"Names such as {name!r} are reserved. Choose one with another prefix.")
     entry, home = lookup(db, name), db.home()
     if not entry:
@@ -136,14 +137,14 @@ def drop(db: Database, name: str) -> None:
         kinds = ("neighbours", "recommendations", "view", "ready view", "macro")
         entry = require_own(db, name, *kinds, noun="stored table, view or macro")
         _drop(db, entry)
-        drop_items(db, name)
+        drop_companions(db, name)
 
 
-def drop_items(db: Database, name: str) -> None:
-    """Drop a stored table's companion, if it has one."""
-    entry = lookup(db, items_table(name))
-    if entry and not entry.inherited:
-        _drop(db, entry)
+def drop_companions(db: Database, name: str) -> None:
+    for kind in COMPANIONS:
+        entry = lookup(db, companion(name, kind))
+        if entry and not entry.inherited:
+            _drop(db, entry)
 
 
 def uninstall(db: Database) -> list[str]:
@@ -159,7 +160,7 @@ def uninstall(db: Database) -> list[str]:
             _drop(db, entry)
         for table in bookkeeping:
             db.drop(Relation(records.schema, table, "table", ours=True))
-    return [*(entry.name for entry in made if entry.kind != ITEMS), *bookkeeping]
+    return [*(entry.name for entry in made if entry.kind not in COMPANIONS), *bookkeeping]
 
 
 def _own_entries(db: Database) -> list[Entry]:

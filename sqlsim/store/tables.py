@@ -39,7 +39,7 @@ class StoredTable:
     model: Model
     k: int
     schema: Schema  # the source's, so that serving asks the catalog nothing
-    items: str | None  # the table of every item's popularity, which format 3 lacks
+    companions: dict[str, str]  # their names by kind. Format 4 has only items, and format 3 none
     liked: float | None  # the lowest rating that counts as liking
     asked_route: str | None  # None lets the cost decide
     route: str
@@ -52,14 +52,34 @@ class StoredTable:
     def ids(self) -> Ids:
         return self.schema.ids(self.model.of)
 
-    def tables(self, db: Database) -> dict[str, str]:
-        """The stages that it holds."""
-        named = {"neighbours": self.name, "popularity": self.items}
-        return {stage: db.dialect.quote(name) for stage, name in named.items() if name}
+    def tables(self, db: Database, standalone: bool = False) -> dict[str, str]:
+        """The relations that hold its stages. Here an older format is made to look like today's.
+
+        Python knows the settings from the record. SQL that stands alone has to read them, and
+        cannot count on the search path.
+        """
+
+        def relation(name: str) -> str:
+            return _qualified(db, name) if standalone else db.dialect.quote(name)
+
+        items, settings = map(self.companions.get, (catalog.ITEMS, catalog.SETTINGS))
+        held = {"neighbours": relation(self.name)}
+        if items:
+            held["popularity"] = relation(items)
+        if items and self.model.learned and not settings:  # format 4 has the rise in its links
+            held["popularity"] = f"(SELECT *, 1 AS rise FROM {relation(items)})"
+        if settings and standalone:  # the limit tells a planner that there is one row
+            held["settings"] = f"(SELECT * FROM {relation(settings)} LIMIT 1)"
+        return held
+
+    def has_companions(self, db: Database) -> bool:
+        """Whether all that a build makes today are there."""
+        named = map(self.companions.get, catalog.COMPANIONS)
+        return all(name and db.find(name) for name in named)
 
     def reads_as(self, other: StoredTable) -> bool:
         """Whether a query made for the one suits the other's rows."""
-        meant = ("source", "model", "k", "schema", "items", "liked")
+        meant = ("source", "model", "k", "schema", "companions", "liked")
         return all(getattr(self, name) == getattr(other, name) for name in meant)
 
     def entry(self) -> Entry:
@@ -73,7 +93,9 @@ class StoredTable:
 
     @classmethod
     def of(cls, db: Database, entry: Entry) -> StoredTable:
-        details: dict[str, Any] = {"items": None, **entry.details}
+        details: dict[str, Any] = dict(entry.details)
+        items = details.pop("items", None)  # format 4's one companion
+        details.setdefault("companions", {catalog.ITEMS: items} if items else {})
         with damaged(entry.name):
             source = source_from_json(details.pop("spec"))
             model = model_from_json(details.pop("definition"))
@@ -85,6 +107,10 @@ class StoredTable:
             details["k"] = int(details["k"])
             details["liked"] = details["liked"] and float(details["liked"])
             return cls(entry.name, source, model, **details)
+
+
+def _qualified(db: Database, name: str) -> str:
+    return db.qualified(db.table(name))
 
 
 def source_from_json(fields: Mapping[str, Any]) -> Source:

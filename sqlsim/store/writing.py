@@ -5,17 +5,17 @@ from contextlib import contextmanager
 
 from sqlsim.engines.base import MARK, Database
 from sqlsim.store import catalog
-from sqlsim.store.catalog import ITEMS
+from sqlsim.store.catalog import COMPANIONS, ITEMS
 
 
 @contextmanager
 def afresh(db: Database, name: str, columns: dict[str, str], kind: str) -> Iterator[str]:
-    """Inside a transaction, an empty table to fill. It is keyed on its first column and rank.
+    """Inside a transaction, an empty table to fill.
 
     The indexes and grants that the user has put on an earlier one stay.
     """
     earlier = catalog.replaceable(db, name, kind)
-    _drop_companion(db, name, kind)
+    _drop_companions(db, name, kind)
     table, attachments = db.dialect.quote(name), []
     if earlier and earlier.kind == "table":
         found = db.columns(db.qualified(earlier))
@@ -37,7 +37,7 @@ def _create(db: Database, name: str, columns: dict[str, str], kind: str) -> list
     """Make the table, and give the statements that will index it."""
     dialect, table, indexes = db.dialect, db.dialect.quote(name), []
     parts = [f"{dialect.quote(column)} {declared}".strip() for column, declared in columns.items()]
-    key = f"PRIMARY KEY ({next(iter(columns))}, rank)"
+    key = f"PRIMARY KEY ({_key(columns)})"
     # A column store needs no key: the rows arrive sorted, and it skips to them by their range.
     if dialect.clustered:
         parts.append(key)
@@ -48,15 +48,21 @@ def _create(db: Database, name: str, columns: dict[str, str], kind: str) -> list
     if kind == ITEMS and dialect.indexed:
         covered = ", ".join(map(dialect.quote, dict.fromkeys(["rank", *columns])))
         indexes.append(f"CREATE INDEX {dialect.quote(f'{name}_by_rank')} ON {table} ({covered})")
+    if kind in COMPANIONS and dialect.indexed:
         for entry in catalog.entries(db):
-            if catalog.items_table(entry.name) == name and not entry.inherited:
+            if catalog.companion(entry.name, kind) == name and not entry.inherited:
                 db.share_readers(entry.name, name)
     return indexes
 
 
-def _drop_companion(db: Database, name: str, kind: str) -> None:
-    if kind not in ("neighbours", ITEMS):
-        catalog.drop_items(db, name)
+def _key(columns: dict[str, str]) -> str:
+    """The first column, and the rank if there is one."""
+    return next(iter(columns)) + ", rank" * ("rank" in columns)
+
+
+def _drop_companions(db: Database, name: str, kind: str) -> None:
+    if kind not in ("neighbours", *COMPANIONS):
+        catalog.drop_companions(db, name)
 
 
 @contextmanager
@@ -67,12 +73,12 @@ def written_in_place(
     table = db.dialect.quote(name)
     with db.computed(sql) as computed, db.transaction():
         if db.transactional:
-            rows = f"SELECT * FROM {computed} ORDER BY 1 ASC, rank ASC"
+            rows = f"SELECT * FROM {computed} ORDER BY {_key(columns)}"
             with afresh(db, name, columns, kind):
                 db.rows(f"INSERT INTO {table} ({', '.join(columns)}) {rows}")
         else:
             if earlier := catalog.replaceable(db, name, kind):
                 db.drop(earlier)
-            _drop_companion(db, name, kind)
+            _drop_companions(db, name, kind)
             db.rows(f"ALTER TABLE {computed} RENAME TO {table}")
         yield db.value(f"SELECT count(*) FROM {table}")

@@ -65,7 +65,7 @@ def test_autogenerate_can_read_our_tables_and_be_told_to_skip_them(shop, connect
         return kind != "table" or not (name.startswith("sqlsim_") or name == "top")
 
     assert (
-        len(compare_metadata(MigrationContext.configure(connection), models)) == 5
+        len(compare_metadata(MigrationContext.configure(connection), models)) == 6
     )  # one an index
     context = MigrationContext.configure(connection, opts={"include_name": include_name})
     assert compare_metadata(context, models) == []

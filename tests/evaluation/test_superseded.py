@@ -109,4 +109,4 @@ def test_format_3_is_read_as_it_is_and_upgraded_by_a_write(tmp_path, suffix, wri
         assert ratings.stored("similar_items").recommend(1)[0].item == 104
         assert ratings._db.value(ledger) == 3
         write(ratings)
-        assert ratings._db.value(ledger) == 4
+        assert ratings._db.value(ledger) == 5

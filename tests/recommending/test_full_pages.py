@@ -67,11 +67,11 @@ def by_hand(database, picks, rows, user, allowed):
         above = latest[item][0] - voting.origin
         amount = above / (voting.flat * above + voting.unit)
         strengths[item] = amount * voting.memory / (voting.memory + newer)
-    totals = defaultdict(float)
-    for item, trend in database.rows("SELECT item_id, score FROM sqlsim_items_picks"):
-        totals[item] = voting.blend * trend
+    totals, rises = defaultdict(float), {}
+    for item, trend, rise in database.rows("SELECT item_id, score, rise FROM sqlsim_items_picks"):
+        totals[item], rises[item] = voting.blend * trend, rise
     for source, item, weight in database.rows("SELECT id, neighbour_id, score FROM picks"):
-        totals[item] += strengths.get(source, 0) * weight
+        totals[item] += strengths.get(source, 0) * weight * rises[item]
     listed = [item for item in allowed if item not in latest]
     return sorted((totals[item] for item in listed), reverse=True)
 

@@ -1,8 +1,8 @@
-{# The bonus is sized for a whole history, and would swamp a basket. #}
--- Each item's total vote{{ ", and a bonus for its popularity" if users and learned.blend }}.
+{# A basket's list is about its items, and not about what is in fashion. #}
+-- Each item's total vote{{ ", by its rise, and a bonus for its trend" if users }}.
 SELECT
     item_id,
-    votes{{ " + bonus" if users and learned.blend }} AS score,
+    votes{{ " * rise + bonus" if users }} AS score,
     CASE WHEN votes > 0 THEN 'neighbours' ELSE 'popular' END AS basis,
     CASE WHEN votes > 0 THEN 0 ELSE rank END AS place
 FROM (

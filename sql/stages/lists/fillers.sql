@@ -4,7 +4,7 @@ SELECT
     score,
     row_number() OVER (ORDER BY rank ASC, {{ ascending("item_id", "items") }}) AS place
 FROM (
-    SELECT item_id, {{ ("bonus AS " if learned.blend else "0 * score AS ") if learned }}score, rank FROM _popularity
+    SELECT item_id, {{ "bonus AS " if learned }}score, rank FROM _popularity
     {% if catalogue %}
     UNION
     SELECT item_id, 0, 2147483647 FROM _catalogue

@@ -7,14 +7,14 @@ SELECT * FROM (
             ORDER BY {{ tied("score") }} DESC, {{ ascending("item_id", "items") }}
         ) AS INTEGER) AS rank
     FROM (
-        SELECT user_id, item_id, votes{{ " + bonus" if learned and learned.blend }} AS score
+        SELECT user_id, item_id, votes{{ " * rise + bonus" if learned }} AS score
         FROM (
             SELECT user_id, item_id, sum(vote) AS votes
             FROM _votes
             WHERE item_id IS NOT NULL{{ allowed("item_id", items_among, items_exclude) }}
             GROUP BY user_id, item_id
         ) AS totals
-        {% if learned and learned.blend %}
+        {% if learned %}
         INNER JOIN _popularity USING (item_id)
         {% endif %}
         {% if not repeats %}
