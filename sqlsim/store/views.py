@@ -12,7 +12,7 @@ from sqlsim.query.plan import Plan
 from sqlsim.query.standalone import Printer
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.place import Place
-from sqlsim.store import catalog, migrations
+from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.records import OBJECTS, Entry
 
 
@@ -36,9 +36,10 @@ def _replacing(db: Database, entry: Entry) -> Iterator[None]:
         if earlier and earlier.kind == "table":
             raise Error(f"{name!r} is a stored table. Drop it first, or choose another name.")
         migrations.migrate(db)
-        if earlier:
-            db.drop(earlier)
-        yield
+        with privileges.kept(db, name):
+            if earlier:
+                db.drop(earlier)
+            yield
         catalog.record(db, entry)
 
 
