@@ -15,7 +15,7 @@ ON CONFLICT (user_id, item_id) DO UPDATE SET
     {% else %}
     rating = excluded.rating,
     {% endif %}
-    {% if rule in ("sum", "max") %}
+    {% if rule in ("sum", "max") and not is_redated %}
     -- The value now rests on both rows, so it dates from the later.
     rated_at = coalesce(greatest(ratings.rated_at, excluded.rated_at), ratings.rated_at, excluded.rated_at)
     {% else %}

@@ -62,7 +62,8 @@ def _chosen(shop: Workshop, brief: Brief, free: set[str], one_user_in: int) -> S
         "sample", f"SELECT * FROM {shop.tables['pairs']} WHERE user_number % {one_user_in} = 0"
     )
     if timed := brief.settings.needs_time:
-        shop.keep("events", shop.sql("queries/learning/events", by_event=True))
+        events = shop.sql("queries/learning/events", by_event=True, k=one_user_in)
+        shop.keep("timeline", shop.sql("queries/learning/timeline", by_event=True, source=events))
         shop.name("cut", shop.sql("queries/learning/cut"))
     held = "held_by_time" if timed else "held_at_random"
     shop.keep("trial", shop.sql(f"queries/learning/{held}"))

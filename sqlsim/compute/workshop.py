@@ -50,9 +50,11 @@ class Workshop(ABC):
     def close(self) -> None:
         self._scratch.close()
 
-    def sql(self, file: str, by_event: bool = False, **planned: Any) -> str:
+    def sql(self, file: str, by_event: bool = False, source: str = "", **planned: Any) -> str:
+        """`source` is a query to read in place of the source's rows."""
+        tables = self.tables | ({"source": f"({source})"} if source else {})
         place = self.site.copy.events() if by_event and self.site.copy else self.place
-        return place.sql(file, replace(self._plan, tables=dict(self.tables), **planned))
+        return place.sql(file, replace(self._plan, tables=tables, **planned))
 
     def name(self, stage: str, sql: str) -> None:
         self.tables[stage] = f"({sql})"
@@ -136,7 +138,7 @@ class InMemory(Workshop):
 
     def learn(self, brief: Brief) -> Voting:
         nearest = self._rows.get("nearest") or self._nearest("pairs", brief)
-        for stage in ("events", "trial"):
+        for stage in ("timeline", "trial"):
             self._forget(stage)
         pairs = self.sql("queries/learning/pairs")
         learner = self._learner(self.place.db.export(pairs), nearest, brief)

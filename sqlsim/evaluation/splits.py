@@ -56,7 +56,10 @@ def divisions(data: Copy, trial: Trial) -> Iterator[Division]:
 
 
 def _copy(timeline: Place, part: str) -> closing[Copy]:
-    return closing(Copy(timeline.having(relation=f"(FROM divided WHERE part = '{part}')")))
+    states = timeline.having(relation=f"(FROM divided WHERE part = '{part}')")
+    if states.schema.kind == "weights" and states.schema.time:
+        states = states.having(relation=f"({states.sql('queries/evaluation/training')})")
+    return closing(Copy(states))
 
 
 def _rounds(data: Copy, timeline: Place, trial: Trial) -> Iterator[tuple[datetime | None, str]]:

@@ -69,9 +69,12 @@ class Copy(Place):
         They are the source's own or, for a loaded table, its rows and their superseded states.
         """
         if not self._superseded:
-            return self.unmerged()
+            return self.unmerged() if self.schema.relation == "merged" else self
         self.db.register("superseded", self._superseded)
-        both = "(FROM copied UNION ALL FROM superseded)"
+        # A total that later returns have changed is no state of its own time.
+        both = """(FROM superseded UNION ALL FROM copied AS total ANTI JOIN superseded AS state
+            ON total.id = state.id AND total.rater = state.rater
+            AND coalesce(state.rated_at >= total.rated_at, total.rated_at IS NULL))"""
         return self.unmerged().having(relation=both, unique=False, duplicates="latest")
 
     def unmerged(self) -> Place:

@@ -16,9 +16,13 @@ def superseded_table(db: Database, schema: str | None) -> Relation | None:
     return table if table and table.ours else None
 
 
-def valid_states(db: Database, table: Relation, ratings: str) -> str:
+def valid_states(db: Database, table: Relation, ratings: str, kind: str) -> str:
     """A query in brackets."""
-    names = {"superseded": db.qualified(table), "ratings": ratings}
+    names = {
+        "superseded": db.qualified(table),
+        "ratings": ratings,
+        "has_returns": kind == "weights",
+    }
     return f"({render('queries/superseded/valid', db.dialect, **names)})"
 
 
@@ -31,4 +35,5 @@ def superseded(here: Place) -> Place | None:
     path = [loaded.schema] if loaded.schema else db.search_path()
     holder = next((each for each in path if db.find(loaded.name, each)), None)
     table = superseded_table(db, holder)
-    return table and here.having(relation=valid_states(db, table, schema.relation), table=None)
+    states = table and valid_states(db, table, schema.relation, schema.kind)
+    return here.having(relation=states, table=None) if states else None

@@ -192,7 +192,8 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
             timed = f"coalesce(sqlsim_incoming.rated_at, {RATINGS}.rated_at) IS NOT NULL"
             supersedes = already_there and db.rows(f"SELECT 1 {both} WHERE {timed} LIMIT 1")
             _keep_states(db, incoming, rule, bool(supersedes))
-            db.rows(render("queries/upsert", db.dialect, rule=rule))
+            is_redated = incoming.kind == "weights" and rule == "sum"  # along with its states
+            db.rows(render("queries/upsert", db.dialect, rule=rule, is_redated=is_redated))
         db.rows("DROP TABLE sqlsim_incoming")
         if refused:
             raise Error(

@@ -53,17 +53,20 @@ def combine(db: Database, schema: Schema, rule: str, fill: Callable[[str], None]
     `schema` describes the new rows, and `fill` puts their own superseded states in a table.
     """
     table = superseded_table(db, db.home())
-    sides = [("old", RATINGS), ("new", "sqlsim_incoming")]
+    sides = [("old", 1, RATINGS), ("new", 1, "sqlsim_incoming")]
     if table:
-        sides.append(("old", valid_states(db, table, RATINGS)))
+        sides.append(("old", 0, valid_states(db, table, RATINGS, schema.kind)))
     if fill:
-        sides.append(("new", "sqlsim_earlier"))
+        sides.append(("new", 0, "sqlsim_earlier"))
         db.rows(f"CREATE TEMPORARY TABLE sqlsim_earlier ({columns_of_ratings(db)})")
         fill("sqlsim_earlier")
     rows = render("queries/superseded/combined", db.dialect, rule=rule, sides=sides)
     rule = rule if rule in ("sum", "max") else "latest"
     both = Place(db, replace(schema, relation=f"({rows})", duplicates=rule))
     db.rows(f"CREATE TEMPORARY TABLE sqlsim_states AS {both.sql('queries/superseded/found')}")
+    if schema.kind == "weights" and rule == "sum":
+        states = both.sql("stages/dated_states")
+        db.rows(render("queries/superseded/redated", db.dialect, states=states))
     if table:
         db.rows(f"DELETE FROM {SUPERSEDED} WHERE {INCOMING_PAIRS}")
     if db.rows("SELECT 1 FROM sqlsim_states LIMIT 1"):

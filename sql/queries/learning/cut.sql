@@ -4,7 +4,8 @@ FROM (
     SELECT
         min(rated_at) AS first_at,
         cume_dist() OVER (ORDER BY min(rated_at) ASC NULLS FIRST) AS share
-    FROM _events
-    GROUP BY user_number, item_number
+    FROM _timeline
+    WHERE is_liked = 1
+    GROUP BY id, rater
 ) AS beginnings
 WHERE share <= 0.9

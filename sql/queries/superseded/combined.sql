@@ -12,9 +12,15 @@ SELECT
     {% endif %}
     rated_at
 FROM (
-    {% for side, relation in sides %}
-    SELECT user_id, item_id, rating, rated_at, '{{ side }}' AS side FROM {{ relation }} AS states
-    WHERE (user_id, item_id) IN (SELECT user_id, item_id FROM sqlsim_incoming)
-    {{ "UNION ALL" if not loop.last }}
-    {% endfor %}
-) AS sides
+    SELECT *, rank() OVER (PARTITION BY user_id, item_id, side ORDER BY rated_at DESC NULLS LAST) AS recency
+    FROM (
+        {% for side, is_total, relation in sides %}
+        SELECT user_id, item_id, rating, rated_at, '{{ side }}' AS side, {{ is_total }} AS is_total
+        FROM {{ relation }} AS states
+        WHERE (user_id, item_id) IN (SELECT user_id, item_id FROM sqlsim_incoming)
+        {{ "UNION ALL" if not loop.last }}
+        {% endfor %}
+    ) AS sides
+) AS ranked
+-- A total that later returns have changed is no state of its own time.
+WHERE is_total = 0 OR recency = 1
