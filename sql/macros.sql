@@ -123,6 +123,7 @@ WHERE
 
 {% macro likes(rating) -%}
 {% if source.kind != "ratings" %}true
+{%- elif "settings" in tables %}{{ rating }} >= (SELECT liked FROM _settings)
 {%- elif liked is none %}{{ rating }} >= (SELECT liked FROM _liked)
 {%- else %}{{ rating }} >= {{ liked }}{% endif %}
 {%- endmacro %}

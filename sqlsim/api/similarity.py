@@ -243,7 +243,12 @@ def _printer(near: Neighbourhood, form: str | None, request: Request) -> Printer
         plan = replace(near.plan(), among=among, exclude=exclude, families=request.one_per)
     else:
         plan = request.plan(near, here)
-    return Printer(near.db.dialect, here.schema, near.model, plan)
+    db, schema = near.db, here.schema
+    if schema.table:
+        schema = replace(schema, relation=db.pinned(schema.table))
+    if near.stored:
+        plan = replace(plan, tables=replace(near.stored, schema=schema).tables(db, standalone=True))
+    return Printer(db.dialect, schema, near.model, plan)
 
 
 def optional_count(k: int | None) -> int | None:

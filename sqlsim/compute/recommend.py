@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
@@ -82,7 +81,7 @@ def recommend(
     item, reason = near.here.schema.item.outward, near.here.schema.ids(plan.of).outward
     found = (
         Recommendation(item(each), score, tuple(map(reason, because[:REASONS])), basis)
-        for (each, score, basis), because in islice(listed.items(), request.offset, None)
+        for (each, score, basis), because in list(listed.items())[request.offset :]
     )
     return Rows(Recommendation._fields, found)
 

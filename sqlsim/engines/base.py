@@ -145,6 +145,13 @@ class Database(ABC):
         """The schema that a bare name is created in."""
         return self.search_path()[0]
 
+    def pinned(self, table: Relation) -> str:
+        """Its quoted name, for SQL that may be run under another search path."""
+        return self.qualified(table._replace(schema=table.schema or self._schema_of(table.name)))
+
+    def _schema_of(self, name: str) -> str | None:
+        return next((each for each in self.search_path() if self.find(name, each)), None)
+
     def beside(self, name: str) -> str:
         """More of a WHERE clause: the row's table is in the schema where `name` is found."""
         return ""

@@ -175,6 +175,11 @@ class DuckDB(Database):
         named = (each.replace('"', "") for each in further)
         return [f"{database}.{home}", *(n if "." in n else f"{database}.{n}" for n in named)]
 
+    def _schema_of(self, name: str) -> str | None:
+        """Without this database's name, which changes with its file's, unless that is ambiguous."""
+        found, here = super()._schema_of(name), self.value("SELECT current_database()")
+        return found if found in (None, f"{here}.{here}") else str(found).removeprefix(f"{here}.")
+
     def attachments(self, table: Relation) -> list[str]:
         of_table = f"table_name = {self.dialect.literal(table.name)}"
         where = f"{of_table} AND {self._in_schema(table.schema)}"

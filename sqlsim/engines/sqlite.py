@@ -99,6 +99,9 @@ class SQLite(Database):
     def search_path(self) -> list[str | None]:
         return ["main"]
 
+    def _schema_of(self, name: str) -> None:
+        """A bare name finds its table in any attached file, under whatever name that has."""
+
     def attachments(self, table: Relation) -> list[str]:
         made = "SELECT sql FROM main.sqlite_master WHERE type IN ('index', 'trigger')"
         theirs = "lower(tbl_name) = lower(:table) AND sql IS NOT NULL AND name NOT GLOB 'sqlsim_*'"

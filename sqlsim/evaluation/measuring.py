@@ -103,7 +103,7 @@ class _Measurer:
             model, deepest = fitted.model, fitted.lists
             assert isinstance(deepest, pa.Table)
             if isinstance(model, Learned) and self.trial.split == "basket":
-                model = replace(model, learned=replace(model.learned, blend=0.0))  # as it is served
+                fitted = fitted._replace(items=_without_trend(fitted.items))  # as it is served
             for k, depth in depths.items():
                 lists = deepest.filter(pc.less_equal(deepest["rank"], depth))
                 shallower = fitted._replace(lists=lists)
@@ -144,3 +144,9 @@ class _Measurer:
         measures = query("list_measures", n=self.trial.n, new_users=tally is self.new)
         listed = db.value("SELECT count(DISTINCT item_id) FROM recommended")
         tally.add(key, self.turn, db.export(measures), coverage=listed / self.items)
+
+
+def _without_trend(items: pa.Table | str) -> pa.Table:
+    assert isinstance(items, pa.Table)
+    plain = {"bonus": pa.repeat(0.0, len(items)), "rise": pa.repeat(1.0, len(items))}
+    return pa.table({name: items[name] for name in items.column_names} | plain)

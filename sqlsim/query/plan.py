@@ -90,6 +90,11 @@ class Plan:
         return "popular" if self.popular else "blended" if self.learned else "voted"
 
     @property
+    def balances(self) -> bool:
+        """Whether a history is weighed against a basket. A named metric's votes just add up."""
+        return bool(self.users and self.basket and (self.learned or self.tuning.shares))
+
+    @property
     def seeds_itself(self) -> bool:
         """One list that computes its own neighbours, which it needs only for its voters."""
         return bool(self.formula and (self.users or self.basket) and not self.everyone)

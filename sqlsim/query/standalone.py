@@ -149,6 +149,7 @@ class Printer:
             id_type=schema.type_of(model.of if form == "neighbours" else "items", self.dialect),
             limit=limit,
             numbers=numbers,
+            has_queries=any(queries),
             select=self._compose(query, plan),
         )
 

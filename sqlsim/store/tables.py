@@ -60,7 +60,7 @@ class StoredTable:
         """
 
         def relation(name: str) -> str:
-            return _qualified(db, name) if standalone else db.dialect.quote(name)
+            return db.pinned(db.table(name)) if standalone else db.dialect.quote(name)
 
         items, settings = map(self.companions.get, (catalog.ITEMS, catalog.SETTINGS))
         held = {"neighbours": relation(self.name)}
@@ -107,10 +107,6 @@ class StoredTable:
             details["k"] = int(details["k"])
             details["liked"] = details["liked"] and float(details["liked"])
             return cls(entry.name, source, model, **details)
-
-
-def _qualified(db: Database, name: str) -> str:
-    return db.qualified(db.table(name))
 
 
 def source_from_json(fields: Mapping[str, Any]) -> Source:

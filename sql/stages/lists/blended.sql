@@ -1,14 +1,17 @@
-{# A basket's list is about its items, and not about what is in fashion. #}
--- Each item's total vote{{ ", by its rise, and a bonus for its trend" if users }}.
+-- Each item's total vote. The trend bears on a user's history, and not on a basket.
 SELECT
     item_id,
+    {% if balances %}
+    votes + bonus * (SELECT say FROM _balance) AS score,
+    {% else %}
     votes{{ " * rise + bonus" if users }} AS score,
+    {% endif %}
     CASE WHEN votes > 0 THEN 'neighbours' ELSE 'popular' END AS basis,
     CASE WHEN votes > 0 THEN 0 ELSE rank END AS place
 FROM (
     SELECT item_id, sum(vote) AS votes
     FROM (
-        SELECT item_id, vote FROM _votes
+        SELECT item_id, vote FROM _balanced_votes
         UNION ALL
         SELECT item_id, 0 FROM _fill
     ) AS ballots

@@ -1,1 +1,1 @@
-SELECT * FROM _votes
+SELECT * FROM _balanced_votes

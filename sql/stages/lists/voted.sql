@@ -1,7 +1,7 @@
 -- Each item's total vote{{ ". A stranger gets what most users like" if greets }}.
 SELECT * FROM (
     SELECT item_id, sum(vote) AS score, 'neighbours' AS basis, 0 AS place
-    FROM _votes
+    FROM _balanced_votes
     GROUP BY item_id
     {% if greets %}
     UNION ALL

@@ -4,6 +4,7 @@
 SELECT
     {{ "user_id," if everyone }}
     id,
+    {{ "in_basket," if balances }}
     strength / (SELECT sum(weight) FROM _weights AS link WHERE link.id = voter.id) AS strength
 FROM {{ ref("owned" if of == "items" else "askers") }} AS voter
 {% else %}

@@ -4,6 +4,7 @@ SELECT
     {{ "voter.user_id," if everyone }}
     link.neighbour_id AS item_id,
     link.id AS reason,
+    {{ "voter.in_basket," if balances }}
     voter.strength * link.weight AS vote
 FROM _voters AS voter
 INNER JOIN _weights AS link ON voter.id = link.id

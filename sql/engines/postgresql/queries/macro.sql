@@ -11,4 +11,8 @@ RETURNS TABLE (neighbour_id {{ id_type }}, score DOUBLE, overlap INTEGER)
 RETURNS TABLE (item_id {{ id_type }}, score DOUBLE, basis TEXT)
 {% endif %}
 LANGUAGE sql STABLE
+{# Only where it is needed, as it keeps the planner from inlining the function. #}
+{% if has_queries %}
+SET search_path FROM CURRENT
+{% endif %}
 AS {{ select | literal }}
