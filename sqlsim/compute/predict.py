@@ -15,7 +15,7 @@ from sqlsim.models.parameters import count
 from sqlsim.query.plan import Method, Plan
 from sqlsim.results import Prediction, Rows
 from sqlsim.source.checks import require_ratings
-from sqlsim.source.filters import values_of
+from sqlsim.source.given import values_of
 
 if TYPE_CHECKING:
     from sqlsim.source.copy import Copy

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from sqlsim.errors import Error, unknown
@@ -19,7 +20,7 @@ class Dialect:
     text: str = "TEXT"
     uuid: str = "UUID"
     blob: str = "BLOB"
-    blob_literal: str = "X'{}'"
+    from_hex: str = "unhex({})"
     placeholder: str = ":{name}"
     identifier_quote: str = '"'
     escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})  # inside text
@@ -32,10 +33,14 @@ class Dialect:
     )
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
     elements: str = "SELECT unnest({0}), 1"  # the rows of a list of ids
+    # From JSON text that is an array of arrays: a relation, and the nth value of one of its rows.
+    json_rows: str = """unnest(from_json({0}, '[["VARCHAR"]]')) AS given (cells)"""
+    json_cell: str = "cells[{0} + 1]"
     has_macros: bool = False
     reuses_plans: bool = False  # for a statement that comes again with other bound values
     indexed: bool = False  # finds a few rows faster than it scans them all
     loose_types: bool = False  # any column may hold any value
+    names_enums: bool = False  # its driver sends a plain Enum's member by its name
 
     @property
     def id_types(self) -> dict[str, str]:
@@ -53,10 +58,15 @@ class Dialect:
 
     def literal(self, value: object) -> str:
         """A value as SQL, for lists of ids and for statements that cannot take parameters."""
+        value = plain(value)
         if value is None:
             return "NULL"
+        if isinstance(value, Enum):
+            if not self.names_enums:
+                raise Error(f"{value!r} is no value to {self.name}. Give its .name or its .value.")
+            value = value.name
         if isinstance(value, bytes):
-            return self.blob_literal.format(value.hex())
+            return self.from_hex.format(f"'{value.hex()}'")
         if isinstance(value, int | float | Decimal):
             return number(value)
         if "\0" in str(value):
@@ -65,8 +75,12 @@ class Dialect:
         return f"{self.escape_prefix if BACKSLASH in text else ''}'{text}'"
 
 
-def without_numpy(value: Any) -> Any:
-    """Python's own value for a NumPy one, which a driver would take for bytes."""
+def plain(value: Any) -> Any:
+    """The built-in value that a driver would send, where `str` would give something else."""
+    if isinstance(value, Enum) and isinstance(value, str | int | float | bytes):
+        return value.value
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
     return value.item() if type(value).__module__ == "numpy" else value
 
 
@@ -84,24 +98,30 @@ SQLITE = Dialect(
     # Comparing with a number converts text that is wholly a number, and no other.
     text_as_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
     elements="SELECT value, 1 FROM json_each({0})",
+    from_hex="X{}",
+    json_rows="json_each({0})",
+    json_cell="json_extract(value, '$[{0}]')",
     reuses_plans=True,
     clustered=" WITHOUT ROWID",
     indexed=True,
     loose_types=True,
 )
-DUCKDB = Dialect("duckdb", placeholder="${name}", blob_literal="unhex('{}')", has_macros=True)
+DUCKDB = Dialect("duckdb", placeholder="${name}", has_macros=True)
 POSTGRES = Dialect(
     "postgresql",
     double="DOUBLE PRECISION",
     blob="BYTEA",
-    blob_literal="decode('{}', 'hex')",
+    from_hex="decode({}, 'hex')",
     placeholder="${position}",
     escapes={"'": "''", BACKSLASH: BACKSLASH * 2},
     escape_prefix="E",
     text_as_number='CASE WHEN {0}::text COLLATE "C" ~ \'' + NUMBER + "' THEN {0}::text::float8 END",
     byte_order=' COLLATE "C"',
+    json_rows="jsonb_array_elements({0}) AS given (cells)",
+    json_cell="cells ->> {0}",
     has_macros=True,
     indexed=True,
+    names_enums=True,
 )
 SPARK = Dialect(
     "spark",
@@ -112,6 +132,8 @@ SPARK = Dialect(
     functions={"round": "rint"},  # its round goes through BigDecimal
     hints={},
     elements="SELECT explode({0}), 1",
+    json_rows="explode(from_json({0}, 'array<array<string>>')) AS given (cells)",
+    json_cell="cells[{0}]",
 )
 
 DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRES, SPARK)}

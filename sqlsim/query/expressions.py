@@ -17,7 +17,7 @@ def substitute(expression: str, replacements: Mapping[str, str]) -> str:
 
 
 def balanced(text: str) -> bool:
-    depths = [0, *accumulate((character == "(") - (character == ")") for character in text)]
+    depths = [0, *accumulate(1 if each == "(" else -1 for each in re.findall("[()]", text))]
     return min(depths) == depths[-1] == 0
 
 

@@ -26,6 +26,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from sqlsim import cache as disk
 from sqlsim.query.dialects import Dialect, number
 from sqlsim.query.expressions import substitute
+from sqlsim.query.user_sql import QUOTED_OR_COMMENT
 
 if TYPE_CHECKING:
     from sqlsim.query.plan import Plan
@@ -37,11 +38,12 @@ ROOT = _PACKAGE if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent
 SOURCE = disk.source_digest(Path(__file__).parent)
 
 BIAS_ROUNDS = 10
+LONG = 50_000  # characters of a query
 STAGE = re.compile(r"(?<=FROM |JOIN )_([a-z_]+)")
 NOT_PORTABLE = re.compile(r"\b(?:least|greatest|round)(?=\()|\bDOUBLE\b")
 PASS_THROUGH = re.compile(r"(?:--.*\n)*SELECT \* FROM (\w+|\"\w+\")")
 # A line break between quotes is the user's text, which tidying must leave as it is.
-LINE = re.compile(r"""(?:[^\n'"`/-]+|'[^']*'|"[^"]*"|`[^`]*`|--.*|/\*(?s:.*?)\*/|.)+""")
+LINE = re.compile(rf"(?:{QUOTED_OR_COMMENT}|\w+| +|.)+")
 # The plan's fields that change from call to call. The stages only test them and print them, so a
 # query is rendered once, with blanks for these.
 BLANKS = (
@@ -57,7 +59,18 @@ def compose(file: str, dialect: Dialect, schema: Schema, plan: Plan) -> str:
     blanks: dict[str, Any] = {name: f"\0{name}\0" for name in BLANKS if given[name]}
     parts = list(_with_blanks(file, dialect, schema, replace(plan, **blanks)))
     parts[1::2] = (given[name] for name in parts[1::2])
-    return "".join(parts)
+    return _long_parts_once(parts, dialect)
+
+
+def _long_parts_once(parts: list[str], dialect: Dialect) -> str:
+    """A filter is read by several stages, and a long one is costly to parse and to run."""
+    long = (each for each in parts[1::2] if len(each) > LONG and each.startswith("SELECT"))
+    if not (names := {each: f"_given_{at}" for at, each in enumerate(long, 1)}):
+        return "".join(parts)
+    parts[1::2] = (f"SELECT * FROM {names[it]}" if it in names else it for it in parts[1::2])
+    hint, rest = dialect.hints.get("once", ""), "".join(parts)
+    ctes = ",\n\n".join(f"{name} AS {hint}({query})" for query, name in names.items())
+    return f"WITH {ctes}" + (f",\n\n{rest[5:]}" if rest.startswith("WITH ") else f"\n\n{rest}")
 
 
 def render(file: str, dialect: Dialect, **values: object) -> str:
@@ -136,7 +149,7 @@ def _with_macros(dialect: Dialect, names: Mapping[str, object]) -> dict[str, obj
 
 def _lines(file: str, dialect: Dialect, names: Mapping[str, object]) -> list[str]:
     text = environment(dialect).get_template(f"{file}.sql").render(names)
-    return [line.rstrip() for line in LINE.findall(text) if line.strip()]
+    return [line for found in LINE.finditer(text) if (line := found[0].rstrip())]
 
 
 class _PlainSQL(Extension):

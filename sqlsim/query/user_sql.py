@@ -6,25 +6,37 @@ from functools import lru_cache
 from typing import Any
 
 from sqlsim.errors import Error
-from sqlsim.query.dialects import Dialect, without_numpy
+from sqlsim.query.dialects import Dialect
 from sqlsim.query.expressions import balanced, words
 
-QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+QUOTED_OR_COMMENT = r"""(?sx:
+    '[^']*' | "[^"]*" | `[^`]*` | --[^\n]* | /\*.*?\*/
+    | \b[eE]'(?:[^'\\]|\\.|'')*' | (?<![\w$])(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)
+)"""
 # Each driver's way to mark a value. The first style that a query uses is the one.
 NAMED = (r"%\((\w+)\)s", r"(?<![:\w]):([A-Za-z_]\w*)", r"\$([A-Za-z_]\w*)", r"@([A-Za-z_]\w*)")
 POSITIONAL = (r"%s()", r"\$(\d+)", r"\?(\d*)")
 
 
+def bare(sql: str, names: bool = False) -> str:
+    """With spaces in place of all that is quoted or a comment. `names` unquotes names instead."""
+
+    def blank(part: re.Match[str]) -> str:
+        return part[0][1:-1] if names and part[0][0] == '"' else " " * len(part[0])
+
+    return re.sub(QUOTED_OR_COMMENT, blank, sql)
+
+
 @lru_cache(maxsize=64)
 def single_select(query: str, remedy: str = "") -> str:
     """The query in brackets, where it can be nothing but one SELECT."""
-    bare = _bare(query)
-    if bare.rstrip().endswith(";"):
-        query, bare = query[: bare.rindex(";")], bare[: bare.rindex(";")]
+    code = bare(query)
+    if code.rstrip().endswith(";"):
+        query, code = query[: code.rindex(";")], code[: code.rindex(";")]
     if (
-        ";" in bare
-        or not balanced(bare)
-        or not re.match(r"(?i)[\s(]*(select|with|from|values)\b", bare)
+        ";" in code
+        or not balanced(code)
+        or not re.match(r"(?i)[\s(]*(select|with|from|values)\b", code)
     ):
         raise Error(
             f"A query must be one SELECT statement, which {query!r} is not. {remedy}".strip()
@@ -34,14 +46,13 @@ def single_select(query: str, remedy: str = "") -> str:
 
 def bare_names(query: str) -> set[str]:
     """The names in a query that have no table's name before them, in lower case."""
-    bare = QUOTED_OR_COMMENT.sub(lambda part: part[0][1:-1] if part[0][0] == '"' else " ", query)
-    return set(words(bare.lower()))
+    return set(words(bare(query, names=True).lower()))
 
 
 def with_values(query: str, values: Mapping[str, Any] | Sequence[Any], dialect: Dialect) -> str:
     """The query with its parameters written out as literals, so that it can be remembered."""
-    by_name, bare = isinstance(values, Mapping), _bare(query)
-    found = (list(re.finditer(style, bare)) for style in (NAMED if by_name else POSITIONAL))
+    by_name, code = isinstance(values, Mapping), bare(query)
+    found = (list(re.finditer(style, code)) for style in (NAMED if by_name else POSITIONAL))
     marks = next(filter(None, found), [])
     given = dict(values.items() if isinstance(values, Mapping) else enumerate(values, 1))
     keys = [mark[1] if by_name else int(mark[1] or at) for at, mark in enumerate(marks, 1)]
@@ -59,12 +70,6 @@ def with_values(query: str, values: Mapping[str, Any] | Sequence[Any], dialect: 
 
 
 def _literal(value: Any, dialect: Dialect) -> str:
-    value = without_numpy(value)
     if isinstance(value, list | tuple | set | dict):
         raise Error(f"A parameter takes one value, not {value!r}. Give each its own parameter.")
     return f" {dialect.literal(value)} "
-
-
-def _bare(query: str) -> str:
-    """With spaces in place of its text and comments."""
-    return QUOTED_OR_COMMENT.sub(lambda part: " " * len(part[0]), query)

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from sqlsim.errors import Error, Option
-from sqlsim.query.user_sql import single_select, with_values
+from sqlsim.query.dialects import plain
+from sqlsim.query.plan import Plan
+from sqlsim.query.user_sql import bare, single_select, with_values
 from sqlsim.source.frameworks import query_text
-from sqlsim.source.ids import Ids
+from sqlsim.source.given import FEW_ROWS, values_of
+from sqlsim.source.ids import Ids, each_of
 from sqlsim.source.place import Place
 
-# Stricter than a query need be, since a title may start with "With" or "Select".
-LIKE_A_QUERY = re.compile(r"(?s)(?:[\s(]|--[^\n]*)*(?:SELECT\s|(?i:(?:select|with)\s.*\bfrom\s))")
+MOST_IDS = 1_000_000
+LIKE_A_QUERY = re.compile(r"(?is)[\s(]*(?:select\b|from\s|values\s*\(|with\s.*\bas\b.*\()")
+SURELY_A_QUERY = re.compile(r"(?s)[\s(]*(?:SELECT\s|(?i:(?:select|with)\s.*\bfrom\s))")
 PLAIN = (str, int, list, tuple, set, frozenset, range)
 
 
@@ -34,15 +39,18 @@ class Selection:
         """A copy has none of the user's tables, so it gets the query's result."""
         if place.db is self.here.db:
             return self.given
-        return place.schema.ids(self.axis).all_inward(self.found())
+        return _held(place.schema.ids(self.axis), self.found())
 
     def members(self, place: Place) -> str:
         """What goes inside `IN (...)`. It may be empty."""
         given = self._on(place)
-        return given if isinstance(given, str) else place.listed(given)
+        is_short = isinstance(given, list) and len(given) <= FEW_ROWS
+        return place.listed(given) if is_short else self._as_query(place, given)
 
     def query(self, place: Place) -> str:
-        given = self._on(place)
+        return self._as_query(place, self._on(place))
+
+    def _as_query(self, place: Place, given: list[Any] | str) -> str:
         if isinstance(given, str):
             return given
         return values_of(place, ((each,) for each in given), place.schema.ids(self.axis))
@@ -81,69 +89,91 @@ def families(here: Place, place: Place, one_per: Any) -> str | None:
         return None
     ids = place.schema.item
     if not isinstance(one_per, Mapping):
-        query = _query(here, "one_per", one_per)
+        query = _query(here, "items", "one_per", one_per)
         if not query or len(columns := here.db.columns(query)) != 2:
             raise Error(Option("one_per"), " takes a mapping or a query of items and families.")
-        item, family = map(here.db.dialect.quote, columns)
-        query = f"SELECT {item}, {family} FROM {query} AS given"
+        item, family = _id_column(here, here.schema.item, query, columns), [*columns][1]
+        query = f"SELECT {item}, {here.db.dialect.quote(family)} FROM {query} AS given"
         if place.db is here.db:
             return query
         one_per = dict(here.db.rows(query))
+    elif len(one_per) > MOST_IDS:
+        raise _too_many("one_per")
     numbers: dict[Any, int] = {}
     named = ((item, family) for item, family in one_per.items() if family is not None)
     rows = [(ids.inward(item), numbers.setdefault(family, len(numbers))) for item, family in named]
     return values_of(place, rows, ids, None)
 
 
-def values_of(place: Place, rows: Iterable[Sequence[Any]], *columns: Ids | None) -> str:
-    """Rows as a query. `columns` has the type of each that holds ids."""
-    dialect, literal = place.db.dialect, place.db.dialect.literal
-
-    def cell(value: Any, ids: Ids | None) -> str:
-        if ids and value is None and not (ids.declared or ids.loose):
-            # To DuckDB 1, a column of bare NULLs holds integers.
-            return f"(SELECT {ids.sql(dialect)} FROM {place.schema.relation} AS source LIMIT 0)"
-        return ids.typed(literal(value)) if ids else literal(value)
-
-    def written(row: Sequence[Any]) -> str:
-        return f"({', '.join(map(cell, row, columns))})"
-
-    nothing = [None if ids else 0 for ids in columns]  # VALUES cannot be empty
-    return f"SELECT * FROM (VALUES {', '.join(map(written, list(rows) or [nothing]))}) AS given"
-
-
 def _selection(here: Place, axis: str, role: str, given: Any) -> Selection | None:
     if given is None:
         return None
+    if role == "among" and isinstance(given, Mapping):
+        keys = " takes ids, and would ignore a mapping's values. Give its keys in a list. Raising"
+        raise Error(
+            Option("among"), keys, " or lowering items is the job of ", Option("boost"), "."
+        )
     ids = here.schema.ids(axis)
-    if not (query := _query(here, role, given)):
-        return Selection(here, axis, [each for each in ids.all_inward(given) if each is not None])
+    if not (query := _query(here, axis, role, given)):
+        if len(listed := list(islice(each_of(given), MOST_IDS + 1))) > MOST_IDS:
+            raise _too_many(role)
+        return Selection(here, axis, _held(ids, listed))
     # Inside our query, a column that its tables lack could silently be taken for one of ours.
-    db, columns = here.db, here.db.columns(query)
+    try:
+        columns = here.db.columns(query)
+    except Error as error:
+        if isinstance(given, str):
+            error.args += (" For ", Option(role), " to be an id, put it in a list.")
+        raise
     if len(columns) != 1:
         named = ", ".join(columns)
         raise Error("The query for ", Option(role), f" must give one column of ids, not {named}.")
-    [(name, declared)] = columns.items()
-    column = db.dialect.quote(name)
-    # On SQLite our side of a comparison decides that text compares by its bytes.
-    collates = ids.kind == "text" and not db.dialect.loose_types
-    suffix = db.id_type(query, column, declared).suffix if collates else ""
-    select = f"SELECT {column}{suffix} FROM {query} AS given WHERE {column} IS NOT NULL"
+    column = _id_column(here, ids, query, columns)
+    select = f"SELECT {column} FROM {query} AS given WHERE {column} IS NOT NULL"
     return Selection(here, axis, select)
 
 
-def _query(here: Place, role: str, given: Any) -> str | None:
+def _held(ids: Ids, given: Iterable[Any]) -> list[Any]:
+    """A NULL would make NOT IN refuse everything."""
+    return [each for each in ids.all_inward(given) if each is not None]
+
+
+def _too_many(role: str) -> Error:
+    most = f" takes at most {MOST_IDS:,} ids. Put them in a table, and give a query of it."
+    return Error(Option(role), most)
+
+
+def _id_column(here: Place, ids: Ids, query: str, columns: Mapping[str, str]) -> str:
+    """A query's first column, made to compare as the ratings' ids do."""
+    db, (name, declared) = here.db, next(iter(columns.items()))
+    column = db.dialect.quote(name)
+    # On SQLite our side of a comparison decides that text compares by its bytes.
+    collates = ids.kind == "text" and not db.dialect.loose_types
+    return column + (db.id_type(query, column, declared).suffix if collates else "")
+
+
+def _is_query(here: Place, axis: str, text: str) -> bool:
+    """For `exclude`, which also takes one id, and a film may be called "From Hell"."""
+    code, ids = bare(text, names=True), here.schema.ids(axis)
+    if not LIKE_A_QUERY.match(code):
+        return False
+    if SURELY_A_QUERY.match(code) or ids.kind not in ("text", "other"):
+        return True
+    return not here.rows("queries/known_ids", Plan(axis, seeds=here.one_of([ids.inward(text)])))
+
+
+def _query(here: Place, axis: str, role: str, given: Any) -> str | None:
     """The SQL in brackets, from text, text with its parameters, or a framework's query."""
     dialect = here.db.dialect
     if isinstance(given, tuple | list) and len(given) == 2 and isinstance(given[0], str):
         text, values = given
         if isinstance(values, Mapping | list | tuple):
-            return single_select(with_values(text, values, dialect))
-        if LIKE_A_QUERY.match(text) and re.search(r"[?]|%s|\$1", text):
-            return single_select(with_values(text, [values], dialect))
+            return with_values(single_select(text), values, dialect)
+        if re.search(r"[?]|%s|\$1", bare(text)) and _is_query(here, axis, text):
+            return with_values(single_select(text), [values], dialect)
     if not isinstance(given, PLAIN):
         text = query_text(given, dialect)
         return text and single_select(text)
-    if isinstance(given, str) and (role != "exclude" or LIKE_A_QUERY.match(given)):
-        return single_select(given, f"For {role} to be ids, put them in a list.")
+    if isinstance(given, str) and (role != "exclude" or _is_query(here, axis, given)):
+        return single_select(plain(given), f"For {role} to be ids, put them in a list.")
     return None

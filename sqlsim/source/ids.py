@@ -13,7 +13,7 @@ from uuid import UUID
 
 from sqlsim.errors import Error
 from sqlsim.lazy import cached_property
-from sqlsim.query.dialects import Dialect, without_numpy
+from sqlsim.query.dialects import Dialect, plain
 
 KINDS = {
     "uuid": "UUID",
@@ -25,7 +25,7 @@ KINDS = {
 TYPE = re.compile(r"[\w ]*(\([\d, ]+\))?[\w ]*(\[\d*\])*")
 SUFFIX = re.compile(r'(::\w+)?( COLLATE "?\w+"?)?')
 DIGITS = "CHAR(32)"  # as Django and SQLAlchemy keep a UUID in SQLite
-ID_TYPES = (str, int, bytes, UUID, date, Number, NoneType)
+ID_TYPES = (str, int, bytes, bytearray, memoryview, UUID, date, Number, NoneType)
 
 
 def _integer(value: Any) -> int:
@@ -51,8 +51,8 @@ def _finite(number: float | Decimal) -> float | Decimal:
     return number
 
 
-def _plain(value: Any) -> Any:
-    return value.bytes if isinstance(value, UUID) else without_numpy(value)
+def _other(value: Any) -> Any:
+    return value.bytes if isinstance(value, UUID) else value
 
 
 def _is_stray(value: Any, kind: str) -> bool:
@@ -71,6 +71,14 @@ def an_id(value: Any) -> Any:
     raise Error(f"A {type(value).__name__} is not an id. Give a list of the ids themselves.")
 
 
+def each_of(given: Any) -> Iterable[Any]:
+    """Several ids, or one alone."""
+    given = given.to_pylist() if hasattr(given, "to_pylist") else given
+    is_table = len(getattr(given, "shape", ())) > 1  # it would give its columns' names
+    alone = is_table or isinstance(given, ID_TYPES) or not isinstance(given, Iterable)
+    return [given] if alone else given
+
+
 INWARD: dict[str, Callable[[Any], Any]] = {
     "integer": _integer,
     "text": _text,
@@ -78,7 +86,7 @@ INWARD: dict[str, Callable[[Any], Any]] = {
     "decimal": lambda value: _finite(Decimal(str(value))),
     "uuid": lambda value: str(UUID(str(value))),
     "uuid_hex": lambda value: UUID(str(value)).hex,  # how SQLAlchemy keeps a UUID in SQLite
-    "other": _plain,
+    "other": _other,
 }
 
 
@@ -115,6 +123,7 @@ class Ids:
         """The id as the database has it, or None if the column cannot hold such a value."""
         if value is None:
             return None
+        value = value if type(value) in (int, str) else plain(value)
         if isinstance(value, UUID) and self.declared == DIGITS:
             return value.hex
         try:
@@ -125,11 +134,7 @@ class Ids:
         return None if type(converted) is int and not -limit <= converted < limit else converted
 
     def all_inward(self, given: Any) -> list[Any]:
-        """For several ids, or one alone."""
-        given = given.to_pylist() if hasattr(given, "to_pylist") else given
-        is_table = len(getattr(given, "shape", ())) > 1  # it would give its columns' names
-        alone = is_table or isinstance(given, str | bytes) or not isinstance(given, Iterable)
-        return [self.inward(an_id(each)) for each in ([given] if alone else given)]
+        return [self.inward(an_id(each)) for each in each_of(given)]
 
     @cached_property
     def converts(self) -> bool:
