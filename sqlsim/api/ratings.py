@@ -258,6 +258,7 @@ class Ratings:
         """Bring stored tables and their lists up to date: those named, or all.
 
         If one fails, the others still get their turn, and the error names each that failed.
+        Another tenant's table is left, and its report says why.
 
         >>> ratings.refresh()
         """

@@ -105,8 +105,11 @@ def refresh(source: str, names: tuple[str, ...], force: bool) -> None:
             *(
                 f"Refreshed {r.name}: wrote {r.rows_written:,} of {r.rows:,} rows, {_how(r)}."
                 for r in reports
+                if not r.left
             ),
         )
+    for reason in filter(None, (report.left for report in reports)):
+        note(reason)
     if not reports:
         note("There are no stored tables. Make one with sqlsim build.")
 

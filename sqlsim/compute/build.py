@@ -20,6 +20,7 @@ from sqlsim.source.place import Place, locate
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
 from sqlsim.store.records import Entry
+from sqlsim.store.scope import scope_of
 from sqlsim.store.tables import KIND, StoredTable, require_current, written
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Report:
     seconds: float
     model: str  # its label, with any settings that it chose
     declined: str | None = None  # why the kernel did not do the work, where it might have
+    left: str | None = None  # why a refresh left it alone, as another tenant's
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ def run(job: Job, here: Place, rows: Place, earlier: Earlier | None = None) -> R
 def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Report:
     db, name, schema = here.db, job.name, here.schema
     names = {kind: catalog.companion(name, kind) for kind in catalog.COMPANIONS}
+    scope = scope_of(db, job.source)
     with ExitStack() as stack:
         work = Work("many", job.model.of, job.model.formula)
         # A solver needs the rows at hand, and only Spark can run it where they are.
@@ -85,11 +88,13 @@ def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Rep
             fitted = fitted._replace(items=f"SELECT * FROM {items}")
         companions = _companions(here, site, fitted)
         count, new = stack.enter_context(_lists_written(job, here, fitted))
-        for kind, (content, columns) in companions.items():
-            stack.enter_context(written(db, names[kind], content, columns, kind))
+        sizes = {
+            kind: stack.enter_context(written(db, names[kind], content, columns, kind))
+            for kind, (content, columns) in companions.items()
+        }
         stored = StoredTable(
             name, job.source, fitted.model, job.k, schema, names, fitted.liked,
-            job.route, site.route, checksum, count,
+            job.route, site.route, checksum, count, sizes, scope,
         )  # fmt: skip
         entries = (Entry(each, kind, {}) for kind, each in names.items())
         catalog.record(db, stored.entry(), *entries, fingerprints=fitted.fingerprints)

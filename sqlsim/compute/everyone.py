@@ -15,6 +15,7 @@ from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.filters import Filters
 from sqlsim.store import catalog
 from sqlsim.store.list_tables import KIND, ListTable
+from sqlsim.store.scope import Scope, scope_of
 from sqlsim.store.tables import StoredTable, written
 
 
@@ -58,7 +59,7 @@ def write_lists(
     among, exclude = (
         each.query(here) if each else None for each in (filters.among, filters.exclude)
     )
-    allowed = _checksums(db, among, exclude)
+    allowed, scope = _checksums(db, among, exclude), scope_of_lists(near, among, exclude)
     with near.for_many() as site:
         checksum, model = site.place.checksum, near.ready(site).model
         queries = all_lists(near, site, replace(request, among=among, exclude=exclude))
@@ -83,6 +84,7 @@ def write_lists(
             checksum,
             allowed,
             count,
+            scope,
         )
         catalog.record(db, lists.entry())
     return lists
@@ -94,6 +96,12 @@ def origin_of(db: Database, lists: ListTable) -> tuple[Neighbourhood, Request]:
     if lists.table:
         return Neighbourhood.of(db, StoredTable.read(db, lists.table)), request
     return Neighbourhood(db, lists.source, lists.model, STORED_K), request
+
+
+def scope_of_lists(near: Neighbourhood, *filters: str | None) -> Scope:
+    """A policy on the model's tables, or on what a filter reads, shapes the lists too."""
+    tables = [near.stored.name, *near.stored.companions.values()] if near.stored else []
+    return scope_of(near.db, near.source, *filters, *map(near.db.dialect.quote, tables))
 
 
 def has_same_origin(near: Neighbourhood, lists: ListTable) -> bool:

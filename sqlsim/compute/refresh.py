@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 
 from sqlsim.compute.build import Job, Report, run
-from sqlsim.compute.everyone import has_same_origin, origin_of, write_lists
+from sqlsim.compute.everyone import has_same_origin, origin_of, scope_of_lists, write_lists
 from sqlsim.compute.patching import Earlier
 from sqlsim.compute.placement import Site, Work, placed
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Option, Part
 from sqlsim.source.place import Place, locate
-from sqlsim.store import catalog, list_tables, tables
+from sqlsim.store import catalog, list_tables, privileges, scope, tables
 from sqlsim.store.list_tables import ListTable
 from sqlsim.store.tables import Overtaken, StoredTable
 
@@ -20,15 +20,24 @@ KINDS = (tables.KIND, list_tables.KIND)
 
 
 def refresh_each(db: Database, names: Sequence[str], force: bool) -> Iterator[Report]:
-    """Those named, or all. If one fails, the others still get their turn."""
+    """Those named, or all. If one fails, the others still get their turn.
+
+    Other tenants' tables are only reported, since an error could undo the caller's transaction,
+    and with it the refresh of their own. If no table is the caller's, that is an error.
+    """
     failures: list[Part] = []
+    left: list[str | None] = []
     for name in names or _refreshable(db):
         try:
-            yield from refresh(db, name, force)
+            for report in refresh(db, name, force, named=bool(names)):
+                left.append(report.left)
+                yield report
         except Error as error:
             failures += ["\n" * bool(failures), f"{name}: ", *error.args]
     if failures:
         raise Error(*failures)
+    if left and all(left):
+        raise Error("\n".join(map(str, left)))
 
 
 def _refreshable(db: Database) -> list[str]:
@@ -40,13 +49,14 @@ def _refreshable(db: Database) -> list[str]:
     return models + [each.name for each in lists if each.details.get("table") not in models]
 
 
-def refresh(db: Database, name: str, force: bool = False) -> Iterator[Report]:
+def refresh(db: Database, name: str, force: bool = False, named: bool = True) -> Iterator[Report]:
     """A model's table and then the lists that were made from it, or one table of lists."""
     entry = catalog.require_own(db, name, *KINDS)
-    if entry.kind == list_tables.KIND:
-        yield _patiently(_refresh_lists, db, name, force)
-        return
-    yield _patiently(_refresh_model, db, name, force)
+    attempt = _refresh_model if entry.kind == tables.KIND else _refresh_lists
+    report = _patiently(attempt, db, name, force)
+    if named and report.left:
+        raise Error(report.left)
+    yield report
     for each in catalog.entries(db):
         made_from = each.details.get("table") if each.kind == list_tables.KIND else None
         if str(made_from).lower() == name.lower() and made_from and not each.inherited:
@@ -54,11 +64,47 @@ def refresh(db: Database, name: str, force: bool = False) -> Iterator[Report]:
 
 
 def is_stale(db: Database, table: StoredTable | ListTable) -> bool:
+    if reason := _why_left(db, table):
+        raise Error(reason)
+    return _differs(db, table)
+
+
+def broken_companion(db: Database, table: StoredTable) -> str | None:
+    """What has happened to a table beside it, which a refresh would mend."""
+    for kind, name in table.companions.items():
+        if not db.find(name):
+            return f"Its table of {kind}, {name}, has been dropped."
+        found, written = _count(db, name), table.companion_rows.get(kind)
+        lost = table.rows and not found if written is None else found != written  # format 4, or 5
+        if lost and not privileges.is_limited(db, name):
+            return f"Its table of {kind}, {name}, has been {'changed' if found else 'emptied'}."
+    return None
+
+
+def _why_left(db: Database, table: StoredTable | ListTable) -> str | None:
+    """A table is refreshed only from the rows that it was built to see."""
+    if isinstance(table, ListTable):
+        now = scope_of_lists(origin_of(db, table)[0], table.among, table.exclude)
+    else:
+        now = scope.scope_of(db, table.source)
+    if reason := scope.refusal(db, table.name, table.scope, now):
+        return reason
+    if privileges.is_limited(db, table.name) and not _is_whole(db, table):
+        return (
+            f"A policy hides some of {table.name!r} from this role, so it stays as it is."
+            " Refresh it as a role that sees all of it."
+        )
+    return None
+
+
+def _differs(db: Database, table: StoredTable | ListTable) -> bool:
     if isinstance(table, ListTable):
         near, _ = origin_of(db, table)
         if not has_same_origin(near, table):
             return True
         here = near.here
+    elif broken_companion(db, table):
+        return True
     else:
         here = locate(db, table.source, with_time=bool(table.model.learned))
     if not _is_whole(db, table):
@@ -78,6 +124,8 @@ def _patiently(
 
 def _refresh_model(db: Database, name: str, force: bool) -> Report:
     started, stored = time.perf_counter(), StoredTable.read(db, name)
+    if reason := _why_left(db, stored):
+        return _unchanged(stored, started, reason)
     here = locate(db, stored.source, with_time=bool(stored.model.learned))
     same_types = here.schema.ids(stored.model.of).declared == stored.ids.declared
     intact = same_types and catalog.replaceable(db, name, tables.KIND) and _is_whole(db, stored)
@@ -86,7 +134,7 @@ def _refresh_model(db: Database, name: str, force: bool) -> Report:
         if stored.rows or not same_ratings:
             _refuse_emptying(site, stored, force)
         serves = here.schema == stored.schema and stored.has_companions(db)
-        if intact and serves and same_ratings:
+        if intact and serves and same_ratings and not broken_companion(db, stored):
             return _unchanged(stored, started)
         earlier = None
         if intact and site.copy and stored.rows and stored.model.formula:
@@ -100,7 +148,9 @@ def _refresh_model(db: Database, name: str, force: bool) -> Report:
 
 def _refresh_lists(db: Database, name: str, force: bool) -> Report:
     started, lists = time.perf_counter(), ListTable.read(db, name)
-    if catalog.replaceable(db, name, list_tables.KIND) and not is_stale(db, lists):
+    if reason := _why_left(db, lists):
+        return _unchanged(lists, started, reason)
+    if catalog.replaceable(db, name, list_tables.KIND) and not _differs(db, lists):
         return _unchanged(lists, started)
     near, request = origin_of(db, lists)
     _refuse_emptying(Site(near.here, "database"), lists, force)
@@ -115,7 +165,11 @@ def _reading(here: Place, table: StoredTable | ListTable) -> AbstractContextMana
 
 
 def _is_whole(db: Database, table: StoredTable | ListTable) -> bool:
-    return bool(db.value(f"SELECT count(*) FROM {db.dialect.quote(table.name)}") == table.rows)
+    return _count(db, table.name) == table.rows
+
+
+def _count(db: Database, table: str) -> int:
+    return int(db.value(f"SELECT count(*) FROM {db.dialect.quote(table)}"))
 
 
 def _refuse_emptying(site: Site, table: StoredTable | ListTable, force: bool) -> None:
@@ -128,6 +182,6 @@ def _refuse_emptying(site: Site, table: StoredTable | ListTable, force: bool) ->
         )
 
 
-def _unchanged(table: StoredTable | ListTable, started: float) -> Report:
-    seconds = time.perf_counter() - started
-    return Report(table.name, table.route, table.rows, 0, False, 0, seconds, str(table.model))
+def _unchanged(table: StoredTable | ListTable, started: float, left: str | None = None) -> Report:
+    seconds, model = time.perf_counter() - started, str(table.model)
+    return Report(table.name, table.route, table.rows, 0, False, 0, seconds, model, left=left)

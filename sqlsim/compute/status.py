@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlsim.compute.refresh import is_stale
+from sqlsim.compute.refresh import broken_companion, is_stale
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Remark
 from sqlsim.results import Rows
@@ -56,6 +56,10 @@ def _status(db: Database, entry: Entry) -> Status:
             stale, problem = True, "It has been dropped."
         elif table:
             stale = is_stale(db, table)
+            if stale and isinstance(table, StoredTable) and (loss := broken_companion(db, table)):
+                problem = f"{loss} Refresh it."
+        elif entry.kind == "macro":  # whose body is checked only when it is called
+            db.rows(f"SELECT * FROM {db.dialect.quote(entry.name)}(NULL) AS called LIMIT 1")
         elif entry.kind == "view":
             db.columns(db.dialect.quote(entry.name))  # fails if its source has gone
     except Error as error:

@@ -12,6 +12,7 @@ from sqlsim.query.user_sql import single_select
 from sqlsim.source.source import Source
 from sqlsim.store import catalog, migrations
 from sqlsim.store.records import Entry
+from sqlsim.store.scope import Scope
 from sqlsim.store.tables import damaged, source_from_json
 
 KIND = "recommendations"
@@ -33,12 +34,14 @@ class ListTable:
     checksum: str  # of the ratings that it was computed from
     allowed: str  # the checksums of its filters
     rows: int
+    scope: Scope | None = None  # which format 4 lacks
     built_at: str = field(default_factory=migrations.now)
     revision: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def entry(self) -> Entry:
         details = {key: each for key, each in vars(self).items() if key not in ("name", "n")}
         details |= {"source": asdict(self.source), "model": self.model.to_json()}
+        details |= {"scope": self.scope and asdict(self.scope)}
         shown = {"metric": str(self.model), "of": self.model.of, "k": self.n}
         return Entry(self.name, KIND, details | shown)
 
@@ -54,4 +57,5 @@ class ListTable:
                 single_select(query)
             details["source"] = source_from_json(details["source"])
             details["model"] = model_from_json(details["model"])
+            details["scope"] = details.get("scope") and Scope(**details["scope"])
             return cls(entry.name, n=int(details.pop("k")), **details)

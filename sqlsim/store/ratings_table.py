@@ -17,7 +17,7 @@ from sqlsim.source.place import Place, locate
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
 from sqlsim.source.superseded import SUPERSEDED
-from sqlsim.store import catalog, migrations, superseded_table, views
+from sqlsim.store import catalog, migrations, privileges, superseded_table, views
 from sqlsim.store.catalog import RATINGS
 from sqlsim.store.migrations import RatingsTable
 from sqlsim.store.records import Entry
@@ -127,7 +127,7 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
     db.require_writable()
     if if_exists not in IF_EXISTS:
         raise unknown("choice", if_exists, IF_EXISTS, " for ", Option("if_exists"))
-    with db.transaction():
+    with db.transaction(), privileges.kept(db):
         existing = catalog.object_of(db, RATINGS, RATINGS)
         if existing and not (existing.ours and existing.kind == "table"):
             raise Error(

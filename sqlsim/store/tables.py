@@ -14,8 +14,9 @@ from sqlsim.models.model import Model, model_from_json
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import Schema, describe
 from sqlsim.source.source import Source
-from sqlsim.store import catalog, migrations, writing
+from sqlsim.store import catalog, migrations, privileges, writing
 from sqlsim.store.records import Entry
+from sqlsim.store.scope import Scope
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -45,6 +46,8 @@ class StoredTable:
     route: str
     checksum: str  # of the ratings that it was computed from
     rows: int
+    companion_rows: dict[str, int] = field(default_factory=dict)  # by kind, from format 5
+    scope: Scope | None = None  # from format 5
     built_at: str = field(default_factory=migrations.now)
     revision: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -65,9 +68,13 @@ class StoredTable:
         items, settings = map(self.companions.get, (catalog.ITEMS, catalog.SETTINGS))
         held = {"neighbours": relation(self.name)}
         if items:
-            held["popularity"] = relation(items)
-        if items and self.model.learned and not settings:  # format 4 has the rise in its links
-            held["popularity"] = f"(SELECT *, 1 AS rise FROM {relation(items)})"
+            found = relation(items)
+            if self.model.learned and not settings:  # format 4 has the rise in its links
+                found = f"(SELECT *, 1 AS rise FROM {found})"
+            if privileges.has_policies(db):
+                of, schema = self.model.of, self.schema
+                found = privileges.readable_items(found, held["neighbours"], of, schema)
+            held["popularity"] = found
         if settings and standalone:  # the limit tells a planner that there is one row
             held["settings"] = f"(SELECT * FROM {relation(settings)} LIMIT 1)"
         return held
@@ -85,6 +92,7 @@ class StoredTable:
     def entry(self) -> Entry:
         details = {k: v for k, v in vars(self).items() if k not in ("name", "source", "model")}
         details |= {"spec": asdict(self.source), "definition": self.model.to_json()}
+        details |= {"scope": self.scope and asdict(self.scope)}
         return Entry(self.name, KIND, details | {"schema": self.schema.to_json()})
 
     @classmethod
@@ -106,6 +114,7 @@ class StoredTable:
                 details["schema"] = replace(describe(source, db.dialect), **ids)
             details["k"] = int(details["k"])
             details["liked"] = details["liked"] and float(details["liked"])
+            details["scope"] = details.get("scope") and Scope(**details["scope"])
             return cls(entry.name, source, model, **details)
 
 

@@ -1,10 +1,10 @@
 """Make one of our tables, or fill it anew."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from sqlsim.engines.base import MARK, Database
-from sqlsim.store import catalog
+from sqlsim.store import catalog, privileges
 from sqlsim.store.catalog import COMPANIONS, ITEMS
 
 
@@ -25,9 +25,10 @@ def afresh(db: Database, name: str, columns: dict[str, str], kind: str) -> Itera
                 yield table
                 return
             columns, attachments = found | columns, db.attachments(earlier)
-    if earlier:
-        db.drop(earlier)
-    indexes = _create(db, name, columns, kind)
+    with privileges.kept(db, name) if earlier else nullcontext():
+        if earlier:
+            db.drop(earlier)
+        indexes = _create(db, name, columns, kind)
     yield table
     for statement in (*indexes, *attachments):  # quicker to make over rows than to fill
         db.rows(statement)

@@ -2,6 +2,7 @@
 
 import pytest
 
+import sqlsim
 from tests.cases import TEXTBOOK
 
 pytestmark = pytest.mark.parametrize("engine", ["postgres"])
@@ -41,3 +42,30 @@ def test_a_view_keeps_its_grants_on_columns(database, roles):
     ratings.similarity("pearson").create_view("live")
     assert may(database, roles, "has_column_privilege({}, 'live', 'id', 'SELECT')") == [True, False]
     assert may(database, roles, "has_table_privilege({}, 'live', 'SELECT')") == [False, False]
+
+
+def test_a_table_whose_columns_change_keeps_its_grants_and_policies(database, roles):
+    ratings = database.ratings(TEXTBOOK)
+    ratings.similarity("cosine").build("near")
+    items = "sqlsim_items_near"
+    database.rows(
+        f"""REVOKE ALL ON {items} FROM {roles[1]}; GRANT SELECT ON {items} TO {roles[0]};
+        ALTER TABLE {items} ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON {items} FOR SELECT USING (item_id = 101)"""
+    )
+    ratings.recommender().build("near")
+    assert may(database, roles, f"has_table_privilege({{}}, '{items}', 'SELECT')") == [True, False]
+    database.rows(f"SET ROLE {roles[0]}")
+    assert database.rows(f"SELECT item_id FROM {items}") == [(101,)]
+
+
+@pytest.mark.parametrize("if_exists", ["append", "replace"])
+def test_loading_again_keeps_the_grants_of_the_ratings_and_their_views(database, roles, if_exists):
+    sqlsim.load(TEXTBOOK, db=database.connection)
+    names = ("ratings", "user_pearson")
+    for name in names:
+        database.rows(f"REVOKE ALL ON {name} FROM {roles[1]}; GRANT SELECT ON {name} TO {roles[0]}")
+    sqlsim.load([(9, 101, 2.0), (9, 102, 3.0)], db=database.connection, if_exists=if_exists)
+    for name in names:
+        question = f"has_table_privilege({{}}, '{name}', 'SELECT')"
+        assert may(database, roles, question) == [True, False]

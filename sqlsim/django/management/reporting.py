@@ -20,4 +20,4 @@ class Reporting(BaseCommand, ABC):  # type: ignore[misc]
             raise CommandError(error) from error
         for each in reports if options["verbosity"] else ():
             wrote = f"wrote {each.rows_written:,} of {each.rows:,} rows"
-            self.stdout.write(f"{each.name}: {wrote} in {each.seconds:.1f} s.")
+            self.stdout.write(each.left or f"{each.name}: {wrote} in {each.seconds:.1f} s.")
