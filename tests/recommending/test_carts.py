@@ -65,3 +65,10 @@ def test_a_page_far_past_the_end_is_empty(database, offset):
     for model in (ratings.recommender().build("picks"), ratings.similarity()):
         assert model.recommend(1, offset=offset) == model.popular(offset=offset) == []
     assert ratings.similarity().recommend(1, offset=offset, order="rating") == []
+
+
+def test_a_small_k_keeps_the_strongest_link_and_the_one_to_what_is_rising(database):
+    older = [(user, "older", 1, -1) for user in range(35)]
+    picks = database.ratings(older + fashions()).recommender(k=2).build("picks")
+    assert [each.id for each in picks.neighbours("teapot")] == ["old", "new"]
+    assert picks.recommend(999)[0].item == "new"

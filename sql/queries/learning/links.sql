@@ -9,7 +9,7 @@ SELECT * FROM (
             PARTITION BY link.source
             ORDER BY round(link.score * 1e12) DESC, link.overlap DESC, {{ ascending("target.item_id", "items") }}
         ) AS INTEGER) AS rank
-    FROM _learned AS link
+    FROM _kept_links AS link
     INNER JOIN _popularity AS voter ON link.source = voter.rank - 1
     INNER JOIN _popularity AS target ON link.target = target.rank - 1
 ) AS ranked
