@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from sqlsim.engines.handles import Handle
+from sqlsim.engines.connections import Pool
 from sqlsim.errors import Error, Option, Remark, parts_of, unknown
 from sqlsim.query.dialects import Dialect
 from sqlsim.versions import require_matching_packages
@@ -74,9 +74,9 @@ class Database(ABC):
     transactional: ClassVar[bool] = True  # if not, objects carry their records as notes
     macro_kind: ClassVar[str] = "MACRO TABLE"
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, pool: Pool) -> None:
         require_matching_packages()
-        self.handle = handle
+        self.pool = pool
         self.is_private = False  # nothing but sqlsim can reach it
         self.cannot_write = ""  # the reason, when it is known before trying
 
@@ -86,7 +86,7 @@ class Database(ABC):
 
     def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         """Run one statement."""
-        with self.handle as connection:
+        with self.pool as connection:
             try:
                 return self._execute(connection, sql, values or {})
             except self.driver_errors as error:
@@ -99,8 +99,8 @@ class Database(ABC):
 
     @contextmanager
     def driver(self, sql: str | None = None) -> Iterator[Any]:
-        """The driver's connection, with its errors turned into ours."""
-        with self.handle as connection:
+        """A connection from the pool, with the driver's errors turned into ours."""
+        with self.pool as connection:
             try:
                 yield connection
             except self.driver_errors as error:
@@ -207,7 +207,7 @@ class Database(ABC):
     def computed(self, sql: str) -> Iterator[str]:
         """A long query's rows in a table of their own, so that it runs under no write lock."""
         table = f"sqlsim_{uuid.uuid4().hex}"
-        with self.handle:
+        with self.pool:
             self._run_long(f"CREATE TEMPORARY TABLE {table} AS {sql}")
             try:
                 yield table
@@ -234,7 +234,7 @@ class Database(ABC):
         raise Error(f"{self.dialect.name} keeps its records in a table, not in notes.")
 
     def close(self) -> None:
-        self.handle.close()
+        self.pool.close()
 
     @abstractmethod
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:

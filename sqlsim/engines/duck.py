@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
-from sqlsim.engines.handles import Held, PerProcess
-from sqlsim.engines.owned import IN_USE, LEFT_OPEN, Connect, Owned
+from sqlsim.engines.connections import EmbeddedPool, Pool
+from sqlsim.engines.forks import IN_USE, LEFT_OPEN, Connect, PerProcess, Slot
 from sqlsim.errors import Error
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.scratch import scratch_path
@@ -50,10 +50,9 @@ LONGEST_KEPT = 20_000  # characters of SQL: longer statements are full of data, 
 class DuckDB(Database):
     dialect = DUCKDB
     driver_errors = (duckdb.Error,)
-    handle: Held | Owned
 
-    def __init__(self, handle: Held | Owned) -> None:
-        super().__init__(handle)
+    def __init__(self, pool: Pool) -> None:
+        super().__init__(pool)
         self._parse_once = lru_cache(32)(_single)  # parsing is a tenth of a quick query
 
     @classmethod
@@ -62,13 +61,13 @@ class DuckDB(Database):
         if mode == "rwc":
             _File(path, False, NEW_FILE).close()
         try:
-            handle = _File(path, read_only=mode == "ro")
+            slot = _File(path, read_only=mode == "ro")
         except Error as error:
             if not isinstance(error.__cause__, duckdb.IOException | duckdb.ConnectionException):
                 raise
             # The file is read-only, has other readers, or is already open in the other mode.
-            handle, obstacle = _File(path, read_only=mode != "ro"), str(error)
-        db = cls(handle)
+            slot, obstacle = _File(path, read_only=mode != "ro"), str(error)
+        db = cls(EmbeddedPool(slot))
         db.cannot_write = obstacle
         return db
 
@@ -83,7 +82,7 @@ class DuckDB(Database):
             [(limits["threads"], limits["memory_limit"])] = like.rows(
                 "SELECT current_setting('threads'), current_setting('memory_limit')"
             )
-        db = cls(_InMemory(partial(_connect_in_memory, limits)))
+        db = cls(EmbeddedPool(_InMemory(partial(_connect_in_memory, limits))))
         db.is_private = True
         return db
 
@@ -93,7 +92,7 @@ class DuckDB(Database):
 
         Each runs on its caller's thread, and what it registers is its own.
         """
-        return cls(_Cursor(lambda: _shared.get().cursor()))
+        return cls(EmbeddedPool(_Cursor(lambda: _shared.get().cursor())))
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         try:
@@ -272,15 +271,15 @@ class DuckDB(Database):
         return bool((hashes[1:] == hashes[:-1]).any())
 
 
-class _File(Owned):
+class _File(Slot):
     file: str
 
     def __init__(self, path: Path, read_only: bool, config: Config | None = None) -> None:
         connect = partial(_connect_to_file, str(path.absolute()), read_only, config or {})
         super().__init__(connect, os.path.realpath(path))
         self._read_only = read_only
-        with self:
-            pass
+        self.acquire(-1)
+        self.release()
 
     def park(self, connection: Any) -> Connect:
         if not self._read_only:
@@ -292,7 +291,7 @@ class _File(Owned):
         return super().park(connection)
 
 
-class _InMemory(Owned):
+class _InMemory(Slot):
     def park(self, connection: Any) -> Connect:
         """Without threads or files it is plain memory, of which a child gets its own copy."""
         try:
@@ -305,7 +304,7 @@ class _InMemory(Owned):
         return lambda: _set(_spill_elsewhere(connection), before)
 
 
-class _Cursor(Owned):
+class _Cursor(Slot):
     def park(self, connection: Any) -> Connect:
         raise Error(IN_USE)  # it lasts for one call
 
@@ -323,7 +322,10 @@ def _connect_to_file(file: str, read_only: bool, config: Config) -> Any:
 
 def _connect_in_memory(limits: Config) -> Any:
     config: Config = {"autoinstall_known_extensions": False, "temp_directory": str(scratch_path())}
-    return _set(duckdb.connect(config=config | limits), {"enable_progress_bar": False})
+    connection = duckdb.connect(config=config | limits)
+    with suppress(duckdb.InvalidInputException):  # a notebook without ipywidgets has no bar
+        _set(connection, {"enable_progress_bar": False})
+    return connection
 
 
 def _is_alone(connection: Any) -> bool:

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from sqlsim.engines.base import Database
@@ -62,17 +63,32 @@ def engine_of(path: Path) -> FileEngine | None:
 
 def _header(path: Path) -> bytes:
     """Read by another process. Neither engine can be asked: it would drop the other's locks."""
-    if sys.platform == "win32":  # where a lock belongs to its own descriptor
-        with path.open("rb") as file:
-            return file.read(HEADER)
-    from subprocess import DEVNULL, PIPE, Popen
+    if sys.platform == "win32":
+        return _header_on_windows(path)
+    import posix  # gevent replaces these in `os` and `subprocess`, for the main thread only
 
+    if not os.access(path, os.R_OK, effective_ids=True):
+        raise Error(f"Cannot read {path}. Check its permissions.")
     head = shutil.which("head", path=os.defpath)
     reader = [head, "-c", str(HEADER)] if head else [sys.executable, "-ISc", HEAD_IN_PYTHON]
-    with Popen([*reader, path], stdout=PIPE, stderr=DEVNULL, close_fds=False) as child:
-        assert child.stdout
-        if child.wait():
-            raise Error(f"Cannot read {path}. Check its permissions.")
-        # A process that another thread forks meanwhile would keep the pipe from ever ending.
-        os.set_blocking(child.stdout.fileno(), False)
-        return child.stdout.read(HEADER) or b""
+    ours, theirs = os.pipe()
+    with open(ours, "rb", 0) as output, open(theirs, "wb", 0):  # noqa: PTH123
+        to_pipe = [(os.POSIX_SPAWN_DUP2, theirs, 1)]
+        child = posix.posix_spawn(reader[0], [*reader, path], os.environ, file_actions=to_pipe)
+        with suppress(ChildProcessError):  # an event loop reaped it first
+            if posix.waitpid(child, 0)[1]:
+                raise Error(f"Cannot read {path}. Check its permissions.")
+        os.set_blocking(ours, False)
+        return output.read(HEADER) or b""
+
+
+def _header_on_windows(path: Path) -> bytes:
+    """There a lock belongs to its own descriptor, and DuckDB shares no file that it may write."""
+    try:
+        with path.open("rb") as file:
+            return file.read(HEADER)
+    except PermissionError:
+        with suppress(Error):
+            DuckDB.open(path).close()  # which works if this process is the one that has it
+            return bytes(8) + b"DUCK"
+        raise

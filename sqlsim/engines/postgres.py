@@ -1,17 +1,18 @@
-"""PostgreSQL, through any of the drivers in drivers/."""
+"""PostgreSQL, through psycopg, psycopg2, SQLAlchemy or Django."""
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
-from sqlsim.engines.drivers.driver import Driver
-from sqlsim.engines.handles import Handle
+from sqlsim.engines.connections import Connection, Pool, Values
 from sqlsim.errors import Advice, Error, Remark
 from sqlsim.query.dialects import POSTGRES
+from sqlsim.query.statements import with_values
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 WRITERS_LOCK = int.from_bytes(b"sqlsim")
 ANALYZE_FROM = 1_000  # rows: without statistics, the planner would not use the indexes
 INVOKER_VIEWS_FROM = 15  # the server's version
+BYTEA, NUMERIC, FLOATS = 17, 1700, (700, 701)  # types' oids
+PSYCOPG2_HAS_BEGUN = 2  # its connection's status
+# Under these, a value's text is exact and can be read back. ISO keeps the order of day and month.
+EXACT_TEXT = {"DateStyle": "ISO", "extra_float_digits": "3", "bytea_output": "hex"}
 ZONED = "timestamp.* with time zone"
 KEPT_ID_TYPES = r"smallint|integer|bigint|double precision|numeric.*|uuid|bytea|date|text"
 # A schema of exactly that name, or else the one that the name means without quotes.
@@ -37,10 +42,14 @@ class Postgres(Database):
     dialect = POSTGRES
     macro_kind = "FUNCTION"
 
-    def __init__(self, handle: Handle, adapter: type[Driver]) -> None:
-        super().__init__(handle)
-        self._adapter = adapter
-        self.driver_errors = adapter.errors  # type: ignore[misc]
+    def __init__(self, pool: Pool, driver_error: type[Exception]) -> None:
+        super().__init__(pool)
+        self.driver_errors = (driver_error, OSError, UnicodeError)  # type: ignore[misc]
+        self._tenant = pool.schemas.get(None)  # the schema that the application's bare names mean
+        self._relations = RELATIONS
+        if self._tenant:
+            home = self.dialect.literal(self._tenant)
+            self._relations += f" AND ($1::text IS NOT NULL OR nspname = {home})"
 
     @classmethod
     def failure(cls, error: Exception, sql: str | None = None) -> Error:
@@ -51,26 +60,22 @@ class Postgres(Database):
             )
         return super().failure(Exception(str(error).split("\nLINE ")[0]), sql)
 
-    def _adapted(self, connection: Any) -> Driver:
-        if isinstance(connection, Driver):
-            return connection
-        return self._adapter(connection, self.handle.caller_will_commit())
-
     @contextmanager
-    def _session(self, sql: str | None = None) -> Iterator[Driver]:
+    def _session(self, sql: str | None = None) -> Iterator[Session]:
         with self.driver(sql) as connection:
-            yield self._adapted(connection)
+            session = Session(connection, self.driver_errors)
+            with session.inside(self._tenant) if self._tenant else nullcontext():
+                yield session
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
-        names = getattr(sql, "parameters", None)
-        bound = [values[name] for name in (values if names is None else names)]
-        return self._adapted(connection).rows(sql, bound)
+        with self._session(sql) as session:
+            return session.rows(session.one_statement(sql, *values.values()))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._session() as session, session.atomic():
             # One of our writers at a time. Readers go on seeing the old rows until the commit.
-            session.command(f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
+            session.execute(f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
             yield
 
     @contextmanager
@@ -88,14 +93,15 @@ class Postgres(Database):
         return f" AND {schema.format('tableoid')} = {schema.format(table)}"
 
     def relations(self, schema: str | None = None) -> list[Relation]:
-        return [Relation(*row) for row in self.rows(RELATIONS, {"schema": schema})]
+        return [Relation(*row) for row in self.rows(self._relations, {"schema": schema})]
 
     def find(self, name: str, schema: str | None = None) -> Relation | None:
         """By the catalog's index where it can be. A long name is cut, as it is in SQL."""
         if "\0" in name:
             return None
         for match in ("relname = $2::text::name", 'lower(relname) = lower($2::text COLLATE "C")'):
-            if found := self.rows(f"{RELATIONS} AND {match}", {"schema": schema, "name": name}):
+            named = {"schema": schema, "name": name}
+            if found := self.rows(f"{self._relations} AND {match}", named):
                 return Relation(*found[0])
         return None if name.isascii() else super().find(name, schema)
 
@@ -121,10 +127,9 @@ class Postgres(Database):
             return self._table_columns(relation)
         sql = f"SELECT * FROM {relation} AS source LIMIT 0"
         with self._session(sql) as session, session.atomic():
-            described = session.describe(sql)
-            types = (f"format_type({each.type_oid}, {each.modifier})" for each in described)
-            [declared] = session.fetch(f"SELECT {', '.join(types)}")
-        return {each.name: type_ for each, type_ in zip(described, declared, strict=True)}
+            described = session.execute(session.one_statement(sql)).description
+            [declared] = session.fetch(f"SELECT {', '.join(map(_type_name, described))}")
+        return {column[0]: type_ for column, type_ in zip(described, declared, strict=True)}
 
     def _table_columns(self, table: str) -> dict[str, str]:
         """From the catalog, since a role may be granted only some of them."""
@@ -227,28 +232,28 @@ class Postgres(Database):
         self.rows(f"CREATE OR REPLACE VIEW {view} AS\n{guarded}")
 
     def export(self, sql: str) -> pa.Table:
-        from sqlsim.engines import copying
+        from sqlsim.engines import postgres_bulk
 
         with self._session(sql) as session:
-            return copying.read(session, sql, self.columns(f"({sql})"))
+            columns = self.columns(f"({sql})")
+            with session.exact_text():
+                return postgres_bulk.read(session, session.one_statement(sql), columns)
 
     def insert(self, table: str, rows: pa.Table) -> None:
-        from sqlsim.engines import copying
+        from sqlsim.engines import postgres_bulk
 
-        with self._session() as session:
-            copying.write(session, table, rows, self.columns(table))
+        with self._session() as session, session.atomic():
+            postgres_bulk.write(session, table, rows, self.columns(table))
         known = "SELECT reltuples FROM pg_class WHERE oid = $1::text::regclass"
         if len(rows) >= ANALYZE_FROM and len(rows) > 2 * self.value(known, {"table": table}):
             self.rows(f"ANALYZE {table} ({', '.join(rows.column_names[:2])})")  # the ids
 
     def delete(self, table: str, keys: pa.Table) -> None:
-        names, types = keys.column_names, self.columns(table)
-        arrays = (f"${at}::text[]::{types[name]}[]" for at, name in enumerate(names, 1))
-        self.rows(
-            f"DELETE FROM {table} WHERE ({', '.join(names)})"
-            f" IN (SELECT * FROM unnest({', '.join(arrays)}))",
-            {name: keys[name].cast("string").to_pylist() for name in names},
-        )
+        from sqlsim.engines.postgres_bulk import unnested
+
+        listed, names = unnested(keys, self.columns(table)), ", ".join(keys.column_names)
+        with self._session() as session:
+            session.rows(f"DELETE FROM {table} WHERE ({names}) IN ({listed})")
 
     def checksum(self, sql: str) -> str:
         """A time is taken in UTC, since its text would follow the session's zone."""
@@ -258,4 +263,176 @@ class Postgres(Database):
         )
         total = f"SELECT sum(hashtextextended(ROW({columns})::text, 0)) FROM ({sql}) AS each"
         with self._session(total) as session, session.exact_text():
-            return str(session.fetch(total)[0][0])
+            return str(session.fetch(session.one_statement(total))[0][0])
+
+
+def _type_name(column: Any) -> str:
+    """As SQL. A driver tells the size of no type but numeric, and asyncpg of none."""
+    _, oid, _, _, precision, scale, _ = column
+    is_sized = oid == NUMERIC and 0 < (precision or 0) < 0xFFFF and scale is not None
+    return f"format_type({oid}, {(precision << 16 | scale) + 4 if is_sized else -1})"
+
+
+class Session:
+    """A guest's manners on one connection, the same through every driver and framework."""
+
+    _numbers = itertools.count()
+
+    def __init__(self, connection: Connection, errors: tuple[type[Exception], ...]) -> None:
+        self.connection, self._errors = connection, errors
+
+    def announced(self, setting: str) -> str:
+        """One of those that the server tells the driver, with no query."""
+        driver = self.connection.driver
+        if hasattr(driver, "get_settings"):  # asyncpg
+            return str(getattr(driver.get_settings(), setting))
+        return str(driver.info.parameter_status(setting))
+
+    def one_statement(self, sql: str, *values: object) -> str:
+        return with_values(sql, values, self.announced("standard_conforming_strings") == "on")
+
+    def execute(self, sql: str) -> Any:
+        """No text comes twice, so no driver reuses a prepared statement. A pooler would have
+        lost it, and a rebuild may have changed its types."""
+        return self.connection.execute(f"/* sqlsim {next(self._numbers)} */ {sql}")
+
+    def fetch(self, sql: str) -> list[Row]:
+        return _rows(self.execute(sql))
+
+    def rows(self, sql: str) -> list[Row]:
+        """Run a statement that aborts no transaction, and whose values no setting changes."""
+        if self.announced("DateStyle").startswith("ISO"):
+            is_alone = self.connection.is_idle and self.connection.dbapi.autocommit
+            with nullcontext() if is_alone else self.atomic():
+                cursor = self.execute(sql)
+                has_floats = cursor and any(each[1] in FLOATS for each in cursor.description)
+                rows = _rows(cursor)
+                if not (rows and has_floats) or int(self._settings("extra_float_digits")[0]) > 0:
+                    return rows
+        with self.exact_text():
+            return self.fetch(sql)
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """All or nothing. Leaves no transaction open that was not, and aborts none that was."""
+        connection = self.connection
+        autocommits = connection.dbapi.autocommit
+        ours = connection.is_idle and (autocommits or not connection.caller_will_commit)
+        if not ours:
+            self.execute("SAVEPOINT sqlsim")
+        # The driver may not have begun yet, and a block inside this one must not commit.
+        theirs, connection.caller_will_commit = connection.caller_will_commit, True
+        try:
+            if ours and autocommits:
+                self.execute("BEGIN")
+                # Inside its `with connection:`, psycopg2 begins even under autocommit.
+                if getattr(connection.driver, "status", None) == PSYCOPG2_HAS_BEGUN:
+                    ours = False
+                    self.execute("SAVEPOINT sqlsim")
+            yield
+        except BaseException:
+            with suppress(Error, *self._errors):  # the connection may be lost
+                if not ours:
+                    self.execute("ROLLBACK TO sqlsim")
+                    self.execute("RELEASE sqlsim")
+                else:
+                    self.execute("ROLLBACK") if autocommits else connection.rollback()
+            raise
+        finally:
+            connection.caller_will_commit = theirs
+        if not ours:
+            self.execute("RELEASE sqlsim")
+        else:
+            self.execute("COMMIT") if autocommits else connection.commit()
+
+    @contextmanager
+    def exact_text(self) -> Iterator[None]:
+        """An atomic block in which no setting changes how a value is written."""
+        with self.atomic():
+            style, digits, bytea = theirs = self._settings(*EXACT_TEXT)
+            is_exact = style.startswith("ISO") and int(digits) > 0 and bytea == "hex"
+            with nullcontext() if is_exact else self._set(EXACT_TEXT, theirs):
+                yield
+
+    @contextmanager
+    def inside(self, schema: str) -> Iterator[None]:
+        """An atomic block in which a schema is first on the search path."""
+        first = POSTGRES.quote(schema)
+        with self.atomic():
+            found = f"to_regnamespace({POSTGRES.literal(first)})::text"
+            [(path, exists)] = self.fetch(f"SELECT current_setting('search_path'), {found}")
+            if not exists:
+                raise Error(f"The schema_translate_map names {schema!r}. Create that schema.")
+            with self._set({"search_path": f"{first}, {path}".rstrip(", ")}, (path,)):
+                yield
+
+    def _settings(self, *names: str) -> Row:
+        return self.fetch("SELECT " + ", ".join(f"current_setting('{n}')" for n in names))[0]
+
+    @contextmanager
+    def _set(self, settings: Mapping[str, str], theirs: Row) -> Iterator[None]:
+        """For an atomic block, whose rollback would restore them too."""
+
+        def set_locally(*values: str) -> None:
+            pairs = zip(settings, map(POSTGRES.literal, values), strict=True)
+            self.execute("SELECT " + ", ".join(f"set_config('{n}', {v}, true)" for n, v in pairs))
+
+        set_locally(*settings.values())
+        yield
+        set_locally(*theirs)
+
+
+def _rows(cursor: Any) -> list[Row]:
+    """psycopg2 gives bytea as a memoryview. Under SQL_ASCII, text comes as bytes."""
+    if cursor is None:
+        return []
+    is_bytea = [column[1] == BYTEA for column in cursor.description]
+
+    def plain(value: Any, is_binary: bool) -> Any:
+        if not isinstance(value, bytes | memoryview):
+            return value
+        return bytes(value) if is_binary else str(value, "utf-8")
+
+    return [tuple(map(plain, row, is_bytea)) for row in cursor.fetchall()]
+
+
+class Psycopg(Connection):
+    """A bare psycopg or psycopg2 connection, whatever kind of rows it was set to give."""
+
+    def __init__(self, dbapi: Any, reconnect: Callable[[], Any] | None = None) -> None:
+        super().__init__(dbapi)
+        self._reconnect, self.has_rested = reconnect, False
+
+    def cursor(self) -> Any:
+        if hasattr(self.dbapi, "row_factory"):
+            import psycopg
+
+            return psycopg.Cursor(self.dbapi, row_factory=psycopg.rows.tuple_row)
+        from psycopg2 import extensions
+
+        cursor = self.dbapi.cursor(cursor_factory=extensions.cursor)
+        if self.dbapi.encoding == "SQLASCII":
+            extensions.register_type(extensions.BYTES, cursor)
+        return cursor
+
+    def execute(self, sql: str, values: Values = None) -> Any:
+        """The server may have dropped a resting connection, and nothing is lost with that."""
+        has_rested, self.has_rested = self.has_rested, False
+        try:
+            return super().execute(sql.encode(codec_of(self.dbapi)))  # type: ignore[arg-type]
+        except self.dbapi.Error:
+            if not (has_rested and self._reconnect and self.dbapi.closed):
+                raise
+        self.dbapi = self.driver = self._reconnect()
+        return self.execute(sql)
+
+
+def codec_of(driver: Any) -> str:
+    """Python's name for the encoding of a psycopg or psycopg2 connection."""
+    if hasattr(driver, "encoding"):
+        from psycopg2.extensions import encodings
+
+        codec = str(encodings[driver.encoding])
+    else:
+        codec = str(driver.info.encoding)
+    return "utf-8" if codec in ("ascii", "utf_8") else codec

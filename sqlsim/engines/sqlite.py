@@ -1,4 +1,4 @@
-"""SQLite, through the standard library's driver."""
+"""SQLite, through sqlite3, SQLAlchemy or Django."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
-from sqlsim.engines.handles import Handle
-from sqlsim.engines.owned import Connect, Owned, Pool
+from sqlsim.engines.connections import Connection, EmbeddedPool, Pool, Values
+from sqlsim.engines.forks import Connect, Slot
 from sqlsim.errors import Error
 from sqlsim.progress import progress
 from sqlsim.query.dialects import SQLITE
@@ -53,48 +53,67 @@ class SQLite(Database):
     dialect = SQLITE
     driver_errors = (sqlite3.Error,)
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, pool: Pool) -> None:
         if sqlite3.sqlite_version_info < OLDEST:
             raise Error(
                 f"sqlsim needs SQLite {OLDEST[0]}.{OLDEST[1]} or later, and this Python has"
                 f" {sqlite3.sqlite_version}. Upgrade the system's SQLite, or use a DuckDB file."
             )
-        super().__init__(handle)
+        super().__init__(pool)
 
     @classmethod
     def open(cls, path: Path | None, mode: str = "rw") -> SQLite:
         if not path:
-            return _OwnSQLite(_InMemory(partial(_connect, ":memory:")))
+            return _OwnSQLite(EmbeddedPool(_InMemory(partial(_connect, ":memory:"))))
         name, file = str(path.absolute()), os.path.realpath(path)
         reopen = "rw" if mode == "rwc" else mode  # a file that has since gone is not made again
-        db = _OwnSQLite(Pool([_File(name, file, reopen) for _ in range(CONNECTIONS)]))
+        db = _OwnSQLite(EmbeddedPool(*(_File(name, file, reopen) for _ in range(CONNECTIONS))))
         if mode == "rwc":
             _connect_to_file(name, mode).close()
-        with db.handle:
+        with db.pool:
             return db
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
-        return _cursor(connection, sql, values).fetchall()
+        cursor = _cursor(connection, sql, values)
+        return list(cursor.fetchall()) if cursor else []
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self.driver() as connection:
-            ours = not connection.in_transaction
-            if ours:
-                self.rows("BEGIN IMMEDIATE")
-                autocommit = getattr(connection, "autocommit", None)  # from Python 3.12
-                autocommits = connection.isolation_level is None or autocommit is True
-                ours = autocommits or not self.handle.caller_will_commit()
-            self.rows("SAVEPOINT sqlsim")
+        with self.driver() as connection, self._outside_empty_transaction(connection):
+            ours = connection.is_idle
             try:
+                if ours:
+                    self.rows("BEGIN IMMEDIATE")
+                    autocommit = getattr(connection.driver, "autocommit", None)  # from Python 3.12
+                    autocommits = connection.driver.isolation_level is None or autocommit is True
+                    ours = autocommits or not connection.caller_will_commit
+                self.rows("SAVEPOINT sqlsim")
                 yield
                 self.rows("COMMIT" if ours else "RELEASE sqlsim")
             except BaseException:
                 undo = ["ROLLBACK"] if ours else ["ROLLBACK TO sqlsim", "RELEASE sqlsim"]
                 for statement in undo:
-                    if connection.in_transaction:  # a full disk rolls back by itself
+                    if not connection.is_idle:  # a full disk rolls back by itself
                         self.rows(statement)
                 raise
+
+    @contextmanager
+    def _outside_empty_transaction(self, connection: Connection) -> Iterator[None]:
+        """`autocommit=False`, or SQLAlchemy's begin event, opens one that takes no write lock."""
+        if not connection.may_commit:
+            yield
+            return
+        self.rows("SELECT 1")  # on which SQLAlchemy begins
+        if was_open := not connection.is_idle:
+            self.rows("COMMIT")
+        connection.may_commit = False
+        try:
+            yield
+        finally:
+            connection.may_commit = True
+            if was_open:
+                with suppress(Error):  # the connection may be lost
+                    self.rows("BEGIN")
 
     def search_path(self) -> list[str | None]:
         return ["main"]
@@ -199,7 +218,8 @@ class SQLite(Database):
 
         with self.driver(sql_for(1)) as connection, progress("Writing", len(rows)) as advance:
             for count, statements in parameters(rows, at_once):
-                connection.executemany(sql_for(count), statements)
+                if statements:
+                    connection.execute_many(sql_for(count), statements)
                 advance(count * len(statements))
 
     def checksum(self, sql: str) -> str:
@@ -211,7 +231,7 @@ class SQLite(Database):
 
     def version(self, table: Relation) -> Hashable | None:
         with self.driver() as connection:
-            if connection.in_transaction:
+            if not connection.is_idle:
                 return None  # a rollback would change the rows and none of these counters
             if self.value(
                 IS_COMPUTED.format(self.dialect.quote(table.schema or "main")), {"name": table.name}
@@ -219,7 +239,8 @@ class SQLite(Database):
                 return None
             schemas = [self.dialect.quote(name) for _, name, _ in self.rows("PRAGMA database_list")]
             pragmas = [f"PRAGMA {s}.{of}_version" for s in schemas for of in ("data", "schema")]
-            return connection, connection.total_changes, tuple(map(self.value, pragmas))
+            driver = connection.driver
+            return driver, driver.total_changes, tuple(map(self.value, pragmas))
 
 
 class _OwnSQLite(SQLite):
@@ -231,7 +252,7 @@ class _OwnSQLite(SQLite):
         return KeyboardInterrupt() if interrupted else super().failure(error, sql)
 
 
-class _File(Owned):
+class _File(Slot):
     """Follows the path: a file that is put in the place of another is the one that answers."""
 
     parks_late = True  # closing an idle connection is all that clears SQLite's record of locks
@@ -244,14 +265,14 @@ class _File(Owned):
         return bool(self._connection.identity != _identity(self._name))
 
 
-class _InMemory(Owned):
+class _InMemory(Slot):
     parks_late = True
 
     def park(self, connection: Any) -> Connect:
         return lambda: connection
 
 
-class _Connection(sqlite3.Connection):
+class _Connection(Connection):
     identity: object  # of its file
 
 
@@ -269,14 +290,13 @@ def _connect(location: str) -> _Connection:
             timeout=BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
-            factory=_Connection,
             uri=True,
         )
     except sqlite3.Error as error:
         raise SQLite.failure(error) from error
     # Python only notices Ctrl-C while it runs Python, so give it some now and then.
     connection.set_progress_handler(lambda: None, 1_000_000)
-    return connection
+    return _Connection(connection)
 
 
 def _identity(file: str) -> tuple[int, int] | None:
@@ -292,42 +312,24 @@ def uri_of(path: PurePath) -> str:
     return "file://" + quote(os.fsencode("/" * (path.drive[1:] == ":") + path.as_posix()), "/:")
 
 
-@contextmanager
-def outside_transaction(connection: Any) -> Iterator[None]:
-    """For a borrowed connection on which the application has no transaction.
-
-    With `autocommit=False` the driver keeps an empty one open, which nobody would commit.
-    """
-    # Of the drivers that have `autocommit`, only sqlite3 has `in_transaction`.
-    always_open = getattr(connection, "autocommit", None) is False
-    if not (always_open and hasattr(connection, "in_transaction")):
-        yield
-        return
-    if connection.in_transaction:
-        connection.execute("COMMIT")
-    try:
-        yield
-    finally:
-        if not connection.in_transaction:
-            connection.execute("BEGIN")
-
-
-def _cursor(
-    connection: sqlite3.Connection, sql: str, values: Mapping[str, object] | None = None
-) -> sqlite3.Cursor:
-    if connection.text_factory in (bytes, bytearray):
+def _cursor(connection: Connection, sql: str, values: Values = None) -> Any:
+    if connection.driver.text_factory in (bytes, bytearray):
         raise Error("This connection's text_factory gives bytes. Pass the database's path instead.")
-    cursor = connection.cursor()
-    cursor.row_factory = None  # whatever the connection's is
     try:
-        return cursor.execute(sql, values or ())
+        cursor = connection.execute(sql, values)
     except sqlite3.OperationalError as error:
         # Some builds of SQLite leave out the mathematical functions.
         missing = str(error).removeprefix("no such function: ")
         if missing not in MATH:
             raise
-        connection.create_function(missing, -1, _or_null(MATH[missing]), deterministic=True)
+        host = (
+            connection.dbapi if hasattr(connection.dbapi, "create_function") else connection.driver
+        )
+        host.create_function(missing, -1, _or_null(MATH[missing]), deterministic=True)
         return _cursor(connection, sql, values)
+    if isinstance(cursor, sqlite3.Cursor):
+        cursor.row_factory = None  # whatever the connection's is
+    return cursor
 
 
 def _or_null(function: Callable[..., float]) -> Callable[..., float | None]:

@@ -24,7 +24,7 @@ SAMPLE = 500  # rows that show each column's type
 SLOW_START = 0.05  # seconds: a query that groups or sorts first is not worth running twice
 TAKES_BLOBS_FOR_JSON = sqlite3.sqlite_version_info >= (3, 45)
 CANNOT_PACK = ("SQLITE_ERROR", "SQLITE_TOOBIG")  # a blob, no JSON functions, or over 1 GB
-Run = Callable[[str], sqlite3.Cursor]
+Run = Callable[[str], Any]  # gives a cursor
 
 
 def read(run: Run, sql: str) -> pa.Table:

@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import Any
 
 from sqlsim.engines.base import Database
-from sqlsim.engines.drivers.choosing import backend, postgres_driver
-from sqlsim.engines.lending import Dialled
+from sqlsim.engines.connections import ServerPool
+from sqlsim.engines.postgres import Postgres, Psycopg
 from sqlsim.errors import Error
 
 SECRET = r"(?i:\b(?:password|passwd|pwd)\s*(?:[=:]|%3D))"
@@ -45,8 +45,8 @@ def open_server(given: Any) -> Database:
     if len(hosts := url.normalized_query.get("host", ())) > 1 or ":" in options.get("host", ""):
         options |= _hosts_and_ports(hosts)
     driver = _installed(url.drivername.partition("+")[2])
-    handle = Dialled(partial(_connect, driver, options), postgres_driver(driver))
-    return backend("postgresql", driver, handle)
+    connect = partial(_connect, driver, options)
+    return Postgres(ServerPool(lambda: Psycopg(connect(), connect)), driver.Error)
 
 
 def _hosts_and_ports(hosts: tuple[str, ...]) -> dict[str, str]:
@@ -73,17 +73,15 @@ def _refuse_stray_password(url: Any, text: str) -> None:
         raise Error(f"Cannot read the database URL. Write it as {FORM}.")
 
 
-def _installed(named: str) -> str:
+def _installed(named: str) -> Any:
     """Whatever driver the URL names, either of these will do."""
     for driver in ("psycopg2", "psycopg") if named == "psycopg2" else ("psycopg", "psycopg2"):
         with suppress(ImportError):
-            postgres_driver(driver)
-            return driver
+            return import_module(driver)
     raise Error("PostgreSQL needs psycopg. Install sqlsim with its postgres extra.")
 
 
-def _connect(driver: str, options: dict[str, Any]) -> Any:
-    module = import_module(driver)
+def _connect(module: Any, options: dict[str, Any]) -> Any:
     try:
         connection = module.connect(**options)
     except (module.Error, UnicodeError) as error:  # which holds the connection's password

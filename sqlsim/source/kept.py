@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sqlsim.engines.base import NotPortable
-from sqlsim.engines.handles import PerProcess
-from sqlsim.engines.lending import this_caller
+from sqlsim.engines.connections import this_caller
+from sqlsim.engines.forks import PerProcess
 from sqlsim.source.place import Place
 from sqlsim.source.schema import Schema
 
@@ -55,7 +55,7 @@ class _Shelf:
 
     def checked(self, here: Place) -> Copy | None:
         table = here.schema.table
-        with here.db.handle:
+        with here.db.pool:
             version = table and here.db.version(table)  # first, so that no write is missed
             if (here.schema, version) not in self.proofs:
                 fresh = _copy_of(here)

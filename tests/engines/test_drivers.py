@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 import sqlsim
-from sqlsim.engines.drivers.statements import with_values
+from sqlsim.query.statements import with_values
 from tests.cases import TEXTBOOK
 from tests.embedding.shops import right_list
 from tests.engines.hosts import async_engine

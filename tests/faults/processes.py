@@ -8,8 +8,8 @@ import threading
 from contextlib import contextmanager, suppress
 
 import sqlsim
+from sqlsim.engines.connections import SinglePool
 from sqlsim.engines.duck import DuckDB
-from sqlsim.engines.handles import Held
 from sqlsim.engines.sqlite import SQLite
 from sqlsim.query.dialects import DUCKDB, SQLITE
 from sqlsim.query.renderer import environment
@@ -55,10 +55,10 @@ def killed_at(step, operation, shop):
 
     Gives the number of uses if there were fewer.
     """
-    uses, release = [], Held.__exit__
+    uses, release = [], SinglePool.__exit__
 
-    def count(handle, *exception):
-        release(handle, *exception)
+    def count(pool, *exception):
+        release(pool, *exception)
         uses.append(1)
         if len(uses) == step:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -66,10 +66,10 @@ def killed_at(step, operation, shop):
     def watched(transaction):
         @contextmanager
         def watching(db):
-            earlier, Held.__exit__ = Held.__exit__, count
+            earlier, SinglePool.__exit__ = SinglePool.__exit__, count
             with transaction(db):
                 yield
-            Held.__exit__ = earlier
+            SinglePool.__exit__ = earlier
 
         return watching
 

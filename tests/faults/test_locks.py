@@ -68,7 +68,7 @@ def test_a_slow_call_does_not_hold_up_other_threads(shop):
 
     def slow():
         with ratings._db.driver() as connection:
-            connection.create_function("pause", 0, pause)
+            connection.dbapi.create_function("pause", 0, pause)
             connection.execute("SELECT pause() FROM reviews LIMIT 1").fetchall()
             answers.append("slow")
 
@@ -89,7 +89,7 @@ def test_connections_are_bounded_as_threads_come_and_go(shop):
         return sum(each.resolve() == shop.path for each in Path("/dev/fd").iterdir())
 
     def ask():
-        with ratings._db.handle:
+        with ratings._db.pool:
             time.sleep(0.005)
             answers.append(top.neighbours(101))
 

@@ -1,10 +1,9 @@
-"""For a driver that binds no values in the server, and would run several statements as one."""
+"""A statement for PostgreSQL, whose drivers mark values differently, and some run several."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from sqlsim.engines.drivers.driver import Driver
 from sqlsim.errors import Error
 from sqlsim.query.dialects import POSTGRES
 
@@ -21,11 +20,6 @@ TOKENS = {
 }
 COMMENT_MARK = re.compile(r"/\*|\*/")
 LONGEST_KEPT = 20_000  # characters: longer statements are full of data, and run once
-
-
-class WritesValues(Driver):
-    def _one(self, sql: str, values: Sequence[object] = ()) -> str:
-        return with_values(sql, values, self.setting("standard_conforming_strings") == "on")
 
 
 def with_values(sql: str, values: Sequence[object], standard_strings: bool) -> str:
@@ -70,9 +64,11 @@ def _written(values: Sequence[object], position: int) -> str:
     if not 0 < position <= len(values):
         raise Error(f"The query's parameter ${position} has no value. Give it one.")
     value = values[position - 1]
-    if isinstance(value, list):
-        return POSTGRES.literal("{" + ",".join(map(_element, value)) + "}")
-    return POSTGRES.literal(value)
+    return array_literal(value) if isinstance(value, list) else POSTGRES.literal(value)
+
+
+def array_literal(values: Sequence[object]) -> str:
+    return POSTGRES.literal("{" + ",".join(map(_element, values)) + "}")
 
 
 def _element(value: object) -> str:

@@ -1,1 +1,0 @@
-"""What the PostgreSQL backend needs from a driver, and an adapter for each one."""
