@@ -13,7 +13,8 @@ from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
 from sqlsim.query.plan import Plan
 from sqlsim.results import Recommendation, Rows
-from sqlsim.source.filters import Filters, families, values_of
+from sqlsim.source.filters import Filters, families
+from sqlsim.source.given import values_of
 from sqlsim.source.ids import an_id
 from sqlsim.source.place import Place, Values
 
