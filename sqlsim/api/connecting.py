@@ -81,6 +81,7 @@ def load(
         # All of the input is read before the database is opened, so bad input leaves no trace.
         with working("Reading"):
             incoming = Incoming(source, options, duplicates, scratch)
+            outsized = incoming.outsized_hints()
         database: Database = scratch
         if db is not None:
             if (file := file_named(db)) and not file[0].exists():
@@ -96,6 +97,7 @@ def load(
         incoming.discard()
     else:
         scratch.close()
+    report = replace(report, hints=report.hints + outsized)
     return Ratings(database, loaded and replace(loaded, max_per_user=cap), report)
 
 

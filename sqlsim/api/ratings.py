@@ -112,7 +112,7 @@ class Ratings:
             return self.similarity(metric, of, **parameters)
         if of != Learned.of:
             raise Error("The recommender compares items. Leave out ", Option("of", of), ".")
-        return self.recommender(**{**own, **parameters})
+        return self.recommender(**{**Settings.recorded(own).given(), **parameters})
 
     def _model(self, setting: Setting, of: Axis) -> Model:
         return self._named_by(setting, of)._near().model

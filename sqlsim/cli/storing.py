@@ -87,6 +87,7 @@ def build(source: str, name: str, k: int | None, route: Route | None) -> None:
         f"Built {name}: {counted(report.rows, 'row')}, the top {stored.k} {stored.of} by"
         f" {report.model}, {_how(report)}.",
     )
+    note(*report.hints)
 
 
 @main.command(example="sqlsim refresh films.db", shares=[flags.format])
@@ -153,6 +154,7 @@ def inspect(source: str) -> None:
         *["These indexes would speed up live answers:"] * bool(found.missing_indexes),
         *(f"  {statement}" for statement in found.missing_indexes),
     )
+    note(*() if loaded else found.hints)  # loading a file has given them
 
 
 @main.command("create-view", example="sqlsim create-view films.db alike -m jaccard", shares=making)

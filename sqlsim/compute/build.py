@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sqlsim.compute.fitting import Fit, fit
@@ -16,6 +16,7 @@ from sqlsim.kernel.readiness import CompilerLost
 from sqlsim.models.model import Model
 from sqlsim.query.plan import Plan
 from sqlsim.source.checks import refuse_as_target
+from sqlsim.source.outsized import outsized_hints
 from sqlsim.source.place import Place, locate
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
@@ -41,6 +42,7 @@ class Report:
     model: str  # its label, with any settings that it chose
     declined: str | None = None  # why the kernel did not do the work, where it might have
     left: str | None = None  # why a refresh left it alone, as another tenant's
+    hints: tuple[str, ...] = ()  # on users who are best left out
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Rep
     patch = fitted.lists if isinstance(fitted.lists, Patch) else None
     rebuilt, changed = (patch.rebuilt, patch.changed) if patch else (True, None)
     seconds, label = time.perf_counter() - job.started, str(fitted.model)
-    return Report(name, site.route, count, new, rebuilt, changed, seconds, label, site.declined)
+    report = Report(name, site.route, count, new, rebuilt, changed, seconds, label, site.declined)
+    return replace(report, hints=outsized_hints(fitted.outsized, here))
 
 
 def _companions(

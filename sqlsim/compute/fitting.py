@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlsim.compute.patching import Earlier, Patch, patch
 from sqlsim.compute.placement import Site
 from sqlsim.compute.scorer import scorer_at
+from sqlsim.engines.base import Row
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.model import Model
 from sqlsim.query.plan import Plan
 from sqlsim.source.checks import refuse_negatives
+from sqlsim.source.outsized import find_outsized
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,6 +29,7 @@ class Fit(NamedTuple):
     items: pa.Table | str  # item_id, score, rank, and a recommender's bonus and rise
     liked: float | None
     fingerprints: bytes | None = None
+    outsized: Sequence[Row] = ()  # users, as stages/outsized.sql gives them
 
 
 def fit(
@@ -47,9 +51,11 @@ def _on_a_copy(site: Site, model: Model, k: int, earlier: Earlier | None) -> Fit
     scorer = scorer_at(site, model)
     with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
         summary = meanwhile.submit(scorer.summary)
+        outsized = meanwhile.submit(scorer.outsized)
         lists = patch(scorer, earlier, k) if earlier else scorer.best(k)
         liked, items = summary.result()
-    return Fit(model, lists, items, liked, scorer.fingerprints.astype("<u8").tobytes())
+    fingerprints = scorer.fingerprints.astype("<u8").tobytes()
+    return Fit(model, lists, items, liked, fingerprints, outsized.result())
 
 
 def _in_place(site: Site, model: Model, k: int) -> Fit:
@@ -60,4 +66,4 @@ def _in_place(site: Site, model: Model, k: int) -> Fit:
     plan = place.each_pair_once(replace(plan, exact=exact))
     liked = place.liked()
     items = place.sql("stages/lists/popularity", Plan(liked=liked))
-    return Fit(model, place.sql("queries/top_k", plan), items, liked)
+    return Fit(model, place.sql("queries/top_k", plan), items, liked, None, find_outsized(place))

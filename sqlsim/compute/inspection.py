@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sqlsim.compute.placement import build_seconds
 from sqlsim.query.plan import Plan
+from sqlsim.source.outsized import find_outsized, outsized_hints
 from sqlsim.source.place import Place
 
 
@@ -22,6 +23,7 @@ class Inspection:
     joined_rows: dict[str, int]  # the size of the self-join, for each axis
     build_seconds: dict[str, float]
     missing_indexes: list[str]  # the SQL that would add each
+    hints: tuple[str, ...] = ()  # on users who are best left out
 
 
 def inspect(here: Place, name: str) -> Inspection:
@@ -41,6 +43,7 @@ def inspect(here: Place, name: str) -> Inspection:
         joined_rows=joined,
         build_seconds={axis: round(build_seconds(size), 1) for axis, size in joined.items()},
         missing_indexes=missing_indexes(here),
+        hints=outsized_hints(find_outsized(here), here),
     )
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from sqlsim.arrays import to_arrow
 from sqlsim.compute.fingerprints import Contents
 from sqlsim.compute.scorer import Scorer
+from sqlsim.engines.base import Row
 from sqlsim.kernel.matrix import Matrix, Repeats
 from sqlsim.kernel.recipe import Recipe, value_recipe
 from sqlsim.kernel.search import Search
@@ -67,6 +68,17 @@ class KernelScorer(Scorer):
         counts = items.counts if liked is None else rated.count_from(liked, items)
         fans = _table([items.ids, counts.astype(float)], "item_id", "score")
         return liked, aside("stages/lists/popularity", fans=fans)
+
+    def outsized(self) -> list[Row]:
+        users, items = self._rated.entities, self._rated.raters
+        if self.of == "items":
+            users, items = items, users
+        sizes, fans = (
+            _table([users.ids, users.counts], "user_id", "size"),
+            _table([items.ids], "id"),
+        )
+        found = self.copy.aside("stages/outsized", user_sizes=sizes, fans=fans)
+        return [tuple(row.values()) for row in found.to_pylist()]
 
     def profiles(self) -> pa.Table:
         return _table([self.matrix.entities.ids, self.matrix.reach], "id", "joined")

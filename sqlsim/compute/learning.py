@@ -8,7 +8,6 @@ sql/queries/learning/ has the queries, and a `Workshop` runs the steps here or o
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from functools import partial
 from math import ceil
 
@@ -17,10 +16,11 @@ from sqlsim.compute.placement import Site
 from sqlsim.compute.workshop import InExecutors, InMemory, Workshop
 from sqlsim.errors import Error, Option
 from sqlsim.models.learned.choosing import LADDERS, MOST_TARGETS
-from sqlsim.models.learned.description import Learned
+from sqlsim.models.learned.description import SKETCH_SIZE, Choice, Learned
 from sqlsim.models.learned.learner import Brief
 from sqlsim.models.learned.settings import MOST_CANDIDATES, Settings
 from sqlsim.source.checks import refuse_unordered_times
+from sqlsim.source.place import Place
 
 FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
 LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have fewer
@@ -28,11 +28,16 @@ LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have
 
 @contextmanager
 def learn(site: Site, model: Learned) -> Iterator[Fit]:
-    place, given = site.place, model.settings
+    place, last = site.place, model.choice
+    given = last.given if last else model.settings
     refuse_unordered_times(site.copy.unmerged() if site.copy else place)
-    has_times = given.needs_time or (place.schema.time and place.rows("queries/learning/has_times"))
-    completed = partial(given.completed, place.schema.kind, bool(has_times))
+    has_times = _has_times(place, given)
+    usable = given if has_times else given.without_time()  # the rest wait until there are times
+    completed = partial(usable.completed, place.schema.kind, has_times)
     with closing((InMemory if site.copy else InExecutors)(site, completed())) as shop:
+        shop.keep("outsized", shop.sql("stages/outsized"))
+        outsized = place.db.rows(f"SELECT * FROM {shop.tables['outsized']}")
+        shop.name("fans", shop.sql("queries/learning/fans"))
         shop.keep("popularity", shop.sql("stages/lists/popularity"))
         [(size, pairs, leading)] = place.db.rows(shop.sql("queries/learning/sizes", k=MOST_TARGETS))
         _refuse_too_many(given, size)
@@ -43,10 +48,24 @@ def learn(site: Site, model: Learned) -> Iterator[Fit]:
         free = LADDERS.keys() & brief.settings.given().keys() - given.given().keys()
         if has_long_tail:  # choosing looks at the leading items, and would fit the weights to them
             free -= {"penalty", "relative_penalty", "sharpness"}
-        if free and pairs >= FEWEST_PAIRS:
+        sketch = place.db.value(shop.sql("queries/learning/sketch", k=SKETCH_SIZE))
+        choice = Choice(given, frozenset(sketch or ()))
+        has_same_settings = model.parameters.keys() == brief.settings.given().keys()
+        if last and has_same_settings and last.stands_for(choice.sketch):
+            brief, choice = brief._replace(settings=model.settings), last
+        elif free and pairs >= FEWEST_PAIRS:
             brief = brief._replace(settings=_chosen(shop, brief, free, ceil(pairs / MOST_PAIRS)))
         voting = shop.learn(brief)
-        yield shop.fit(replace(model, settings=brief.settings, learned=voting))
+        yield shop.fit(Learned(brief.settings, voting, choice))._replace(outsized=outsized)
+
+
+def _has_times(place: Place, given: Settings) -> bool:
+    """Whoever gives a setting of the trend wants it, however few the times."""
+    if not place.schema.time:
+        return False
+    if given.needs_time:
+        return place.has_rows(where="rated_at IS NOT NULL")
+    return bool(place.rows("queries/learning/has_times"))
 
 
 def _refuse_too_many(settings: Settings, size: int) -> None:

@@ -9,12 +9,14 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sqlsim.compute.placement import JOINED_ROWS_A_SECOND, Site
+from sqlsim.engines.base import Row
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option
 from sqlsim.lazy import cached_property
 from sqlsim.models.formula import Formula
 from sqlsim.models.model import Model
 from sqlsim.query.plan import Plan
+from sqlsim.source.outsized import find_outsized
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -77,6 +79,10 @@ class Scorer(ABC):
         """The lowest rating that counts as liking, and each item's popularity."""
         liked = self.copy.liked()
         return liked, self.copy.export("stages/lists/popularity", Plan(liked=liked))
+
+    def outsized(self) -> list[Row]:
+        """The users who have far more items than the others."""
+        return find_outsized(self.copy)
 
     @cached_property
     def fingerprints(self) -> Any:

@@ -13,6 +13,7 @@ from sqlsim.query.renderer import render
 from sqlsim.reading import Options, Staged, discard, read
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.ids import Ids, kind_of
+from sqlsim.source.outsized import find_outsized, outsized_hints
 from sqlsim.source.place import Place, locate
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
@@ -66,6 +67,10 @@ class Incoming:
         refuse_repeats(self.rows)
         may_supersede = staged.has_time and not self.rows.schema.unique
         self.has_superseded = bool(may_supersede and db.rows(f"{AT_TWO_TIMES} LIMIT 1"))
+
+    def outsized_hints(self) -> tuple[str, ...]:
+        pairs = self.rows.having(kind="pairs", rating=None, time=None)  # which merge the quickest
+        return outsized_hints(find_outsized(pairs), pairs, self.staged.columns.get("user", ""))
 
     def sql(self) -> str:
         return self.rows.sql("queries/incoming")

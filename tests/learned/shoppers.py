@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 TASTES = 4
-EXACT = {"candidates": "all", "k": "all", "negatives": True, "sharpness": 1, "relative_penalty": 0}
+EXACT = {"candidates": "all", "k": "all", "sharpness": 1, "relative_penalty": 0}
 
 
 def history(users, items, each, seed=0):

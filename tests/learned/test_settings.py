@@ -17,7 +17,7 @@ from tests.learned.shoppers import history
         ({"penalty": float("nan")}, "penalty must be a number"),
         ({"candidates": 2.5}, "candidates must be a whole number"),
         ({"candidates": 10**6}, "up to 1000 or all"),
-        ({"negatives": 1}, "true or false"),
+        ({"negatives": True}, "no setting 'negatives'"),
         ({"half_life": 0.1}, "half_life needs a time column"),
         ({"emphasis": 1}, "emphasis needs a rating or weight column"),
     ],
@@ -61,17 +61,6 @@ def test_weights_that_mislead_are_ignored_and_those_that_tell_are_used(shop):
 
     assert emphasis(own=1, other=50) == 0
     assert emphasis(own=50, other=1) >= 0.1
-
-
-def test_a_refresh_keeps_the_chosen_settings(shop):
-    picks = shop(fads_and_tastes(), time="at").recommender().build("picks")
-    chosen = picks.parameters
-    afresh = shop(crazes(), time="at").recommender()
-    assert afresh.build("afresh").parameters != chosen
-    picks.refresh()
-    assert picks.parameters == chosen
-    same = shop(crazes(), time="at").recommender(**chosen).build("same")
-    assert picks.recommend(7) == same.recommend(7)
 
 
 def test_large_data_is_chosen_for_on_some_of_its_users(shop, monkeypatch):

@@ -20,7 +20,7 @@ def as_matrix(links, size):
     return matrix
 
 
-def test_with_every_candidate_and_no_cuts_it_is_ease(database):
+def test_with_every_candidate_and_no_cuts_it_has_the_positive_weights_of_ease(database):
     rows = bare(history(users=40, items=24, each=4))
     matrix = dense(rows)
     assert (matrix.T @ matrix == 0).any()  # items that share no user have a weight too
@@ -28,7 +28,7 @@ def test_with_every_candidate_and_no_cuts_it_is_ease(database):
     for route in database.routes:
         ratings.recommender(**EXACT, penalty=3, damping=0).build("picks", route=route)
         stored = as_matrix(database.rows(LINKS.format("picks")), 24)
-        assert stored == pytest.approx(ease(matrix, 3), abs=1e-11)
+        assert stored == pytest.approx(ease(matrix, 3).clip(0), abs=1e-11)
 
 
 @pytest.mark.parametrize("seed", range(4))

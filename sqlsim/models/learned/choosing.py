@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sqlsim.models.learned.history import Array, History
-from sqlsim.models.learned.settings import Settings
+from sqlsim.models.learned.settings import UNTRIED, Settings
 from sqlsim.models.learned.sums import Sparse, Sums, starts_of
 from sqlsim.models.learned.trend import Trend
 from sqlsim.models.learned.weights import Candidates, Cooccurrence, room_for, sharpened, solve
@@ -27,7 +27,6 @@ LADDERS = {
     "sharpness": (0.8, 1, 1.25, 1.5),
 }
 FEWEST_USERS, FEWEST_NEWCOMERS = 50, 200  # with held-out pairs, to choose anything
-UNTRIED = {"half_life": 0.05, "boost": 1}  # with fewer, the latest pairs may be a few people's
 MOST_USERS, MOST_TARGETS = 2_000, 600  # which bound the cost
 LISTED = 10
 CLEARLY = 1.5  # standard errors, by which a step must gain
@@ -51,6 +50,7 @@ def choose(
     best, candidates = start, leaders(past, nearest, start)
     trial = Trial(past, past, future, candidates, sums)
     if len(trial.users) < FEWEST_USERS:
+        # The latest pairs may be a few people's, so start from a gentler trend.
         best = Settings.named(**start.given() | {n: UNTRIED[n] for n in free & UNTRIED.keys()})
         # Nobody comes back when each user is an order, so complete the later ones from a half.
         shown = np.arange(len(future)) % 2 == 0

@@ -11,11 +11,29 @@ from sqlsim.models.learned.settings import Settings, Voting
 
 NAME = "recommender"
 
+SKETCH_SIZE = 64
+MUCH_THE_SAME = 3 / 4  # of the pairs of then and now together, that are in both
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user gave, and the data on which the other settings were chosen."""
+
+    given: Settings
+    # The pairs' lowest hashes, which are a sample of them (MinHash; Broder, 1997).
+    sketch: frozenset[int] = field(default=frozenset(), compare=False)
+
+    def stands_for(self, sketch: frozenset[int]) -> bool:
+        """Whether that data is much the same. It may have grown, shrunk or been replaced."""
+        sample = sorted(self.sketch | sketch)[:SKETCH_SIZE]
+        return len(self.sketch.intersection(sketch, sample)) > MUCH_THE_SAME * len(sample)
+
 
 @dataclass(frozen=True)
 class Learned:
     settings: Settings  # those that were given and, once it is fitted, those that were chosen
     learned: Voting = field(default_factory=Voting)
+    choice: Choice | None = None  # once it is fitted
 
     metric: ClassVar[str] = NAME
     of: ClassVar[Axis] = "items"
@@ -37,9 +55,14 @@ class Learned:
         return write_label(NAME, unusual)
 
     def to_json(self) -> dict[str, Any]:
-        return {"settings": self.parameters, "voting": asdict(self.learned)}
+        choice = self.choice or Choice(self.settings)
+        made = {"given": choice.given.given(), "sketch": sorted(choice.sketch)}
+        return {"settings": self.parameters, "voting": asdict(self.learned), **made}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Learned":
         numbers = {name: float(each) for name, each in fields["voting"].items() if each is not None}
-        return cls(Settings.named(**fields["settings"]), Voting(**numbers))
+        settings = Settings.recorded(fields["settings"])
+        # Format 4 does not say which were given, so any that may have been are kept.
+        given = Settings.recorded(fields["given"]) if "given" in fields else settings.unusual()
+        return cls(settings, Voting(**numbers), Choice(given, frozenset(fields.get("sketch", ()))))

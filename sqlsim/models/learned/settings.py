@@ -1,5 +1,6 @@
 """The recommender's settings, and the numbers that turn its tables into a list."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
@@ -30,6 +31,8 @@ USUAL_WITH_TIME: dict[str, float] = {
     "blend": 1,
     "memory": 100,
 }
+UNTRIED: dict[str, float] = {"half_life": 0.05, "boost": 1}  # when few users span the cut
+WITHDRAWN = {"negatives"}  # older records and labels hold it, and it changed no list
 
 
 def _setting(accepts: str, sentence: str, default: object = None) -> Any:
@@ -70,7 +73,6 @@ class Settings:
     )
     k: int | Literal["all"] = _setting("1.. | all", "How many of an item's votes are stored.", 100)
     damping: float = _setting("0..1", "A user counts 1 / their number of items to this power.", 0.4)
-    negatives: bool = _setting("true | false", "Keep the negative weights too.", False)
 
     @classmethod
     def named(cls, /, **given: object) -> Self:
@@ -86,6 +88,11 @@ class Settings:
                 checked[name] = count(name, value) if "all" in choices and value != "all" else value
         return cls(**checked)
 
+    @classmethod
+    def recorded(cls, written: Mapping[str, object]) -> Self:
+        """From a record or a label, which an earlier version may have written."""
+        return cls.named(**{name: each for name, each in written.items() if name not in WITHDRAWN})
+
     def given(self) -> dict[str, Any]:
         """Those that have a value, from which `named` makes the same settings."""
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -96,7 +103,21 @@ class Settings:
 
     @property
     def needs_time(self) -> bool:
-        return bool(self.given().keys() & USUAL_WITH_TIME.keys() - USUAL.keys())
+        return self != self.without_time()
+
+    def without_time(self) -> Self:
+        timed = USUAL_WITH_TIME.keys() - USUAL.keys()
+        return self.named(
+            **{name: each for name, each in self.given().items() if name not in timed}
+        )
+
+    def unusual(self) -> Self:
+        """Without the values that data gets when nothing is given and nothing can be chosen."""
+        usual = USUAL | (USUAL_WITH_TIME if self.needs_time else {})
+        sets = (usual, UNTRIED, USUAL_WITH_LONG_TAIL, *USUAL_FOR.values())
+        return self.named(
+            **{n: each for n, each in self.given().items() if all(s.get(n) != each for s in sets)}
+        )
 
     def completed(self, kind: Kind, has_time: bool, has_long_tail: bool = False) -> Self:
         """With the usual value of each that is not given, if such data has a use for it."""

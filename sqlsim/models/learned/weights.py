@@ -111,8 +111,6 @@ def solve(candidates: Candidates, triangles: Array, size: int, settings: Setting
 
 
 def sharpened(weights: Array, settings: Settings) -> Array:
-    """The weights that are kept, to their power. The others are 0."""
+    """The positive weights, to their power. The others are 0."""
     assert settings.sharpness is not None
-    sizes = np.abs(weights)
-    kept = (sizes if settings.negatives else weights) > NOISE
-    return np.copysign(sizes**settings.sharpness, weights) * kept
+    return np.where(weights > NOISE, weights, 0) ** settings.sharpness
