@@ -21,7 +21,7 @@ from sqlsim.query.standalone import Printer
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
-from sqlsim.store import migrations
+from sqlsim.store import migrations, privileges
 
 SQL = renderer.ROOT / "sql"
 LINTED_AS = {"duckdb": "duckdb", "sqlite": "sqlite", "postgresql": "postgres", "spark": "sparksql"}
@@ -101,6 +101,9 @@ def compose_the_rest():
     for dialect in (DUCKDB, POSTGRES):
         typed = replace(describe(source, dialect), item=Ids("item_id", "BIGINT"))
         Printer(dialect, typed, model, Plan("items", model.formula)).sql("macro")
+    renderer.render("queries/definitions", POSTGRES, names="'ratings'")
+    renderer.render("queries/privileges", POSTGRES, name="'best'", mark="ours")
+    privileges.readable_items('"items"', '"best"', "users", describe(source, POSTGRES))
     schema = describe(source, DUCKDB)
     for query in (
         "first_negative",

@@ -33,7 +33,7 @@ SELECT
     pg_function_is_visible(routine.oid),
     pg_get_functiondef(routine.oid),
     false,
-    NULL
+    null
 FROM pg_proc AS routine
 INNER JOIN pg_namespace AS space ON routine.pronamespace = space.oid
 WHERE
