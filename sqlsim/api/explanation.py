@@ -10,6 +10,7 @@ from sqlsim.query.plan import Plan
 from sqlsim.results import Rows
 from sqlsim.source.checks import refuse_negatives, require_ids
 from sqlsim.source.place import Place
+from sqlsim.source.times import refuse_unordered_times
 
 MOST_SHOWN = 20
 
@@ -88,6 +89,7 @@ def explain(place: Place, definition: Definition, a: Any, b: Any) -> Explanation
     refuse_negatives(place, formula)
     seeds, other = (place.one_of([place.schema.ids(of).inward(each)]) for each in (a, b))
     plan = Plan(of, formula, seeds=seeds, other=other, exact=True)
+    refuse_unordered_times(place, plan)
     rows = place.rows("queries/shared_ratings", plan)
     values = (value for *_, x, y in rows for value in (x, y))
     if formula.shift_invariant and any(abs(each) > 128 or each % 0.5 for each in values):

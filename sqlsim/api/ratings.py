@@ -179,7 +179,7 @@ class Ratings:
         A split by "time" trains up to each date in `at`, or holds out the latest `test_share` in
         each of `cuts` periods. "latest" holds out each user's last items, and "basket" one item of
         an order. "kfold" makes `folds` random parts, 5 by default, and `test` gives the held-out
-        rows themselves. It is "kfold" unless there is a date, or the recommender has times.
+        rows themselves. It is "time" if there are times and enough users span the cut.
 
         `repeats` counts having an item again as a hit, and `n` is the length of a list. There is a
         row for each `k`, and for each combination of the parameters' values in `grid`.
@@ -188,16 +188,12 @@ class Ratings:
         >>> ratings.evaluate("cosine", at="2024-11-01", k=[20, 200], grid={"shrinkage": [0, 10]})
         """
         from sqlsim.evaluation.measuring import evaluate
-        from sqlsim.evaluation.timeline import has_times
 
         for name in misspelled:
             raise unknown("option", name, Ratings.evaluate.__kwdefaults__ or (), " for evaluate")
         models = entrants(metrics, lambda setting: self._model(setting, of), grid, k)
         here = locate(self._db, self._source, with_time=True)
-        # Given times, the recommender foretells what comes next, which a random split cannot judge.
-        if any(each.model.learned for each in models) and not (split or folds):
-            split = "time" if has_times(here) else None
-        sizes = {"cuts": cuts, "test_share": test_share, "folds": 5 if folds is None else folds}
+        sizes = {"cuts": cuts, "test_share": test_share, "folds": folds}
         trial = Trial.checked(
             split, at, test, seed=seed, repeats=repeats, n=n, method=method, only=only, **sizes
         )

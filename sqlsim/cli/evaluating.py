@@ -13,7 +13,7 @@ from sqlsim.output import plots
 SPLIT, TRIAL = "The split", "What to measure"
 
 options = [
-    flags.shared(SPLIT, "--split", None, "Prefer time.", type=click.Choice(SPLITS)),
+    flags.shared(SPLIT, "--split", None, "[default: time, if it can]", type=click.Choice(SPLITS)),
     flags.shared(SPLIT, "--at", "DATE", "Train up to this time. Repeatable.", multiple=True),
     flags.shared(SPLIT, "--cuts", "N", "Or test this many periods in turn.", type=flags.COUNT),
     flags.shared(SPLIT, "--test-share", "X", "Of each period. [default: 0.1]", type=float),

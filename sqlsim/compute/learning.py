@@ -19,7 +19,6 @@ from sqlsim.models.learned.choosing import LADDERS, MOST_TARGETS
 from sqlsim.models.learned.description import SKETCH_SIZE, Choice, Learned
 from sqlsim.models.learned.learner import Brief
 from sqlsim.models.learned.settings import MOST_CANDIDATES, Settings
-from sqlsim.source.checks import refuse_unordered_times
 from sqlsim.source.place import Place
 
 FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
@@ -30,7 +29,6 @@ LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have
 def learn(site: Site, model: Learned) -> Iterator[Fit]:
     place, last = site.place, model.choice
     given = last.given if last else model.settings
-    refuse_unordered_times(site.copy.unmerged() if site.copy else place)
     has_times = _has_times(place, given)
     usable = given if has_times else given.without_time()  # the rest wait until there are times
     completed = partial(usable.completed, place.schema.kind, has_times)

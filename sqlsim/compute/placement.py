@@ -12,6 +12,7 @@ from sqlsim.models.formula import Formula
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.kept import KeptCopy, copied
 from sqlsim.source.place import Place
+from sqlsim.source.times import refuse_unordered_times
 
 if TYPE_CHECKING:
     from sqlsim.source.copy import Copy
@@ -52,6 +53,10 @@ def placed(
         copy = None
         if asked != "database" and here.db.copies_out and _repays_a_copy(here, work):
             copy = stack.enter_context(kept.of(here) if kept else copied(here))
+        if copy:
+            copy.check_times()
+        elif work.size != "one":  # which checks only the rows that it reads
+            refuse_unordered_times(here)
         if not copy:
             refuse_repeats(here)
             yield Site(here, "database")

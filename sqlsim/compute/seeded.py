@@ -9,6 +9,7 @@ from sqlsim.query.plan import Plan
 from sqlsim.source.checks import refuse_negatives, require_ids
 from sqlsim.source.filters import Filters
 from sqlsim.source.place import Place, Values
+from sqlsim.source.times import refuse_unordered_times
 
 FEW_SEEDS = 20  # more are scored as a build would, in blocks of bounded memory
 
@@ -42,9 +43,14 @@ def neighbours(
 def _by_key(place: Place, plan: Plan, values: Values) -> list[Row]:
     """Merging repeats doubles the time. A key rules them out, if it is there before and after."""
     if place.is_keyed():
-        rows = place.having(unique=True).rows("queries/neighbours", plan, values)
+        rows = _checked_rows(place.having(unique=True), plan, values)
         if place.is_keyed():
             return rows
+    return _checked_rows(place, plan, values)
+
+
+def _checked_rows(place: Place, plan: Plan, values: Values) -> list[Row]:
+    refuse_unordered_times(place, plan, values)
     return place.rows("queries/neighbours", plan, values)
 
 
@@ -61,6 +67,8 @@ def lists(near: Neighbourhood, seeds: list[Any], k: int | None, filters: Filters
         plan = Plan(of, formula, seeds=place.one_of(held), among=among, exclude=exclude, k=k)
         if k and in_bulk:
             plan = replace(plan, tables=replace(near, k=k).tables(site, plan.seeds))
+        else:
+            refuse_unordered_times(place, plan)
         rows = place.rows("queries/top_k", plan)
     order = {each: at for at, each in enumerate(dict.fromkeys(held))}
     rows.sort(key=lambda row: (order.get(ids.inward(row[0]), 0), row[-1]))

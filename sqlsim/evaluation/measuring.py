@@ -1,6 +1,7 @@
 """Train each model on a round's training rows, and measure it beside predictors that need none."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pyarrow as pa
@@ -16,8 +17,9 @@ from sqlsim.errors import Error, Option
 from sqlsim.evaluation.entrants import Entrant
 from sqlsim.evaluation.quality import Evaluation
 from sqlsim.evaluation.remarks import remarks
-from sqlsim.evaluation.splits import Division, divisions, query
+from sqlsim.evaluation.splits import Division, divisions, query, settled
 from sqlsim.evaluation.tally import Key, Tally
+from sqlsim.evaluation.timeline import make_timeline
 from sqlsim.evaluation.trial import Trial
 from sqlsim.models.defaults import STORED_K
 from sqlsim.models.definition import define
@@ -29,6 +31,7 @@ from sqlsim.source.checks import require_ratings
 from sqlsim.source.kept import copied
 from sqlsim.source.place import Place
 from sqlsim.source.source import Source
+from sqlsim.source.times import refuse_unordered_times
 
 COPIED = Source("copied", user="id", item="rater")
 KNOWN_USERS = "IN (SELECT user_id FROM test WHERE NOT is_new_user)"
@@ -37,25 +40,28 @@ BASELINES = "queries/evaluation/baselines"
 
 def evaluate(here: Place, entrants: Sequence[Entrant], trial: Trial) -> Evaluation:
     _check(here, entrants, trial)
-    known, new, extents, timed = Tally(), Tally(), [], False
-    with copied(here) as data, progress("Evaluating", trial.rounds * len(entrants)) as advance:
+    known, new, extents = Tally(), Tally(), []
+    with copied(here) as data, ExitStack() as stack:
         if not data:
+            refuse_unordered_times(here)
             raise Error(
                 "Evaluation copies the ratings into this process, which these cannot be. Load a"
                 " sample of them, with ids of one type and times of one type."
             )
-        for turn, division in enumerate(divisions(data, trial), 1):
+        timeline = make_timeline(data, needs_dates=trial.split != "kfold")
+        trial, too_few = settled(data, timeline, trial)
+        advance = stack.enter_context(progress("Evaluating", trial.rounds * len(entrants)))
+        for turn, division in enumerate(divisions(data, timeline, trial), 1):
             measurer = _Measurer(division, trial, turn, known, new)
             for entrant in entrants:
                 measurer.model(entrant)
                 advance(1)
             measurer.baselines()
             extents.append(division.extent)
-            timed = bool(division.training.schema.time)
         result = known.evaluation(data.db, here.schema.user)
         result.new_users = new.evaluation(data.db, here.schema.user) if new else None
-    result.rounds = Rows(extents[0]._fields, extents)
-    result.remarks = remarks(result, trial, timed)
+    result.split, result.rounds = trial.split, Rows(extents[0]._fields, extents)
+    result.remarks = remarks(result, trial, bool(timeline.schema.time), too_few)
     return result
 
 

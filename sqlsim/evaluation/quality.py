@@ -54,6 +54,7 @@ class Round(NamedTuple):
 class Evaluation(Rows[Quality]):
     """A `Quality` for each model and baseline. Printed, it also says what was measured."""
 
+    split: str = ""  # the one that was used, or "own" for given test rows
     rounds: Rows[Round]
     remarks: tuple[Remark, ...]  # the same in sentences
     new_users: Evaluation | None  # the baselines, on users who have no training rows

@@ -7,22 +7,29 @@ from sqlsim.evaluation.quality import Evaluation, Round
 from sqlsim.evaluation.trial import Trial
 
 
-def remarks(result: Evaluation, trial: Trial, has_times: bool) -> tuple[Remark, ...]:
-    return tuple(Remark(*parts) for parts in _sentences(result, trial, has_times))
+def remarks(
+    result: Evaluation, trial: Trial, has_times: bool, too_few: int | None
+) -> tuple[Remark, ...]:
+    """`too_few` counts the users who span a cut by time, if that ruled one out."""
+    sentences = (*_on_the_split(trial, has_times, too_few), *_on_the_test(result, trial))
+    return tuple(Remark(*parts) for parts in sentences)
 
 
-def _sentences(result: Evaluation, trial: Trial, has_times: bool) -> Iterator[tuple[Part, ...]]:
+def _on_the_split(trial: Trial, has_times: bool, too_few: int | None) -> Iterator[tuple[Part, ...]]:
+    flatters = "A random split flatters metrics, and hides what times are worth."
+    if too_few is not None:
+        yield (f"Split at random, as too few users span a cut by time: {too_few:,}. {flatters}",)
+    elif trial.is_open:
+        yield ("Split by time." if has_times else "Split at random, as there are no times.",)
+    elif trial.split == "kfold" and has_times:
+        yield f"{flatters} Prefer ", Option("split", "time"), "."
+
+
+def _on_the_test(result: Evaluation, trial: Trial) -> Iterator[tuple[Part, ...]]:
     cuts, *counts = zip(*result.rounds, strict=True)
     total, new = Round(None, *map(sum, counts)), result.new_users
     if cuts[0]:
         yield (f"Cut at {', '.join(map(str, cuts))}. Pairs in the test: {total.pairs:,}.",)
-    elif trial.split == "kfold" and has_times:
-        by_time = Option("split", "time")
-        yield (
-            "A random split flatters metrics, and hides what times are worth. Prefer ",
-            by_time,
-            ".",
-        )
     if total.repeats:
         left_out = f"Pairs left out, as the user had the item before: {total.repeats:,}. "
         yield left_out, Option("repeats", True), " counts them."

@@ -3,6 +3,7 @@ row can reach a mean, a bias or a score."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from sqlsim.errors import Error, Option
 from sqlsim.evaluation.quality import Round
-from sqlsim.evaluation.timeline import dates_of, make_timeline
+from sqlsim.evaluation.timeline import dates_of
 from sqlsim.evaluation.trial import Trial
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.renderer import render
@@ -19,6 +20,8 @@ from sqlsim.reading import Options
 from sqlsim.source.copy import Copy
 from sqlsim.source.place import Place
 from sqlsim.store.ratings_table import Incoming
+
+ENOUGH_USERS = 50  # on both sides of a cut. A tenth of all the users is enough too
 
 
 class Division(NamedTuple):
@@ -33,8 +36,20 @@ def query(name: str, **values: object) -> str:
     return render(f"queries/evaluation/{name}", DUCKDB, **values)
 
 
-def divisions(data: Copy, trial: Trial) -> Iterator[Division]:
-    timeline = make_timeline(data, needs_dates=trial.split != "kfold")
+def settled(data: Copy, timeline: Place, trial: Trial) -> tuple[Trial, int | None]:
+    """With the split that the data allows, whatever the models. Also how many users span the cut,
+    if they are too few."""
+    if not trial.is_open:
+        return trial, None
+    at_random = replace(trial, split="kfold")
+    if not timeline.schema.time:
+        return at_random, None
+    [cut] = _cuts(data, trial) or [None]
+    [(users, spanning)] = data.db.rows(query("spanning", cut=cut))
+    return (trial, None) if spanning >= min(ENOUGH_USERS, users / 10) else (at_random, spanning)
+
+
+def divisions(data: Copy, timeline: Place, trial: Trial) -> Iterator[Division]:
     if trial.needs_time and not timeline.schema.time:
         at_random = Option("split", "kfold")
         raise Error("A split by time needs a time column. Name one, or use ", at_random, ".")
@@ -78,6 +93,8 @@ def _rounds(data: Copy, timeline: Place, trial: Trial) -> Iterator[tuple[datetim
         yield None, query(file, kind=kind, cut=None, share=float(trial.test_share))
     else:
         cuts = dates_of(data.db, trial.at) or _cuts(data, trial)
+        if not cuts:
+            raise _nothing_left(data, trial, "test", None)
         for cut, until in zip(cuts, [*cuts[1:], "infinity"], strict=True):
             period = {"cut": f"TIMESTAMP '{cut}'", "until": f"TIMESTAMP '{until}'"}
             yield cut, query(file, kind=kind, **period)
@@ -87,8 +104,6 @@ def _cuts(data: Copy, trial: Trial) -> list[datetime]:
     shares = [round(1 - float(trial.test_share) * left, 12) for left in range(trial.cuts, 0, -1)]
     unit = "id" if trial.split == "basket" else "id, rater"
     found = data.db.rows(query("cuts", shares=shares, unit=unit))
-    if not found:
-        raise _nothing_left(data, trial, "test", None)
     return sorted({cut for (cut,) in found})
 
 

@@ -16,6 +16,7 @@ from sqlsim.reading import Options, read
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.copy import Copy
 from sqlsim.source.place import Place
+from sqlsim.source.times import odd_times
 
 ISO = "Write it like 2024-11-30 or 2024-11-30 18:00."
 
@@ -33,11 +34,12 @@ def make_timeline(data: Copy, needs_dates: bool) -> Place:
         data.create("timeline", f"SELECT {columns} FROM ({data.sql('stages/merged')})")
         return events.having(relation="timeline", time=None, unique=True)
     time_type = data.db.columns("copied")["rated_at"]
-    if needs_dates and time_type != "TIMESTAMP":
-        events = _dated(data, events)
-    elif time_type == "VARCHAR":
-        with suppress(Error):  # only the order matters, and the text's own is then the best guess
+    if time_type == "VARCHAR" or (needs_dates and time_type != "TIMESTAMP"):
+        try:
             events = _dated(data, events)
+        except Error:
+            if needs_dates or odd_times(events):  # else only their order matters, and text has it
+                raise
     data.create("timeline", events.sql("stages/states"))
     unique = not data.db.rows("FROM timeline WHERE later > 0 LIMIT 1")
     return events.having(relation="timeline", duplicates="latest", unique=unique)
@@ -65,15 +67,12 @@ def _dated(data: Copy, events: Place) -> Place:
     try:
         _stage(data.db, data.db.export('SELECT number "user", 1 item, given "time" FROM times'))
     except Error as error:
-        raise Error(
-            f"The times, such as {data.db.value('SELECT min(given)::VARCHAR FROM times')!r}, cannot"
-            " all be read as dates, or may start with the day or the month. Convert them in a ",
-            Option("query"),
-            ".",
-        ) from error
+        why = str(error).partition(": ")[2].partition(" Pass a format")[0]  # without its row
+        problem = f"The times cannot all be read as dates: {why} Convert them in a "
+        raise Error(problem, Option("query"), ".") from error
     data.create("dates", "SELECT given, rated_at AS day FROM times JOIN staged ON number = user_id")
     dated = f"SELECT id, rater, rating, day AS rated_at FROM {relation}"
-    return events.having(relation=f"({dated} LEFT JOIN dates ON rated_at = given)")
+    return events.having(relation=f"({dated} LEFT JOIN dates ON rated_at = given)", time_kind="")
 
 
 def _stage(db: DuckDB, rows: pa.Table) -> None:

@@ -30,21 +30,26 @@ class Trial:
     n: int
     method: str
     only: Measured | None
+    is_open: bool = False  # no split was asked for, so it is by time if the data allows
 
     @classmethod
     def checked(cls, split: Split | None, at: object, test: object, **given: Any) -> "Trial":
         if split not in (None, *SPLITS):
             raise unknown("split", split, SPLITS)
+        has_folds = given["folds"] is not None
+        given["folds"] = given["folds"] if has_folds else 5
         given |= {name: count(name, given[name]) for name in ("cuts", "folds", "n")}
         dates = several(at)
         by_time = bool(dates) or given["cuts"] > 1
-        chosen = "own" if test is not None else split or ("time" if by_time else "kfold")
+        usual: Split = "kfold" if has_folds and not by_time else "time"
+        chosen = "own" if test is not None else split or usual
         if by_time and chosen not in ("time", "basket"):
             other = Option("test") if test is not None else Option("split", split)
             raise Error(Option("at" if dates else "cuts"), " does not go with ", other, ".")
         if test is not None and split in ("latest", "basket"):
             raise Error("Give ", Option("test"), " or ", Option("split", split), ", not both.")
-        return cls(chosen, dates, test=test, **given)
+        is_open = chosen == "time" and not (split or by_time or given["repeats"])
+        return cls(chosen, dates, test=test, is_open=is_open, **given)
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -27,6 +27,8 @@ class Dialect:
     escape_prefix: str = ""  # before text that has backslashes
     functions: Mapping[str, str] = field(default_factory=dict)  # our name -> the engine's
     text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
+    fits: str = "{0} GLOB '{1}'"  # text, and a pattern of one [class] for each character
+    is_finite: str = "isfinite({0})"  # of a date
     byte_order: str = ""  # makes text sort by its bytes
     hints: Mapping[str, str] = field(  # before a CTE, by its stage's directive
         default_factory=lambda: {"inline": "NOT MATERIALIZED ", "once": "MATERIALIZED "}
@@ -116,6 +118,7 @@ POSTGRES = Dialect(
     escapes={"'": "''", BACKSLASH: BACKSLASH * 2},
     escape_prefix="E",
     text_as_number='CASE WHEN {0}::text COLLATE "C" ~ \'' + NUMBER + "' THEN {0}::text::float8 END",
+    fits="{0} COLLATE \"C\" ~ '^{1}$'",
     byte_order=' COLLATE "C"',
     json_rows="jsonb_array_elements({0}) AS given (cells)",
     json_cell="cells ->> {0}",
@@ -130,6 +133,8 @@ SPARK = Dialect(
     # Spark would put a variable's value in place of ${name}, even inside text.
     escapes={"'": r"\'", BACKSLASH: BACKSLASH * 2, "$": r"\u0024"},
     functions={"round": "rint"},  # its round goes through BigDecimal
+    fits="{0} RLIKE '^{1}$'",
+    is_finite="{0} IS NOT NULL",
     hints={},
     elements="SELECT explode({0}), 1",
     json_rows="explode(from_json({0}, 'array<array<string>>')) AS given (cells)",

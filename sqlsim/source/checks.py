@@ -1,6 +1,5 @@
 """Say what is wrong with an id or a row."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -96,17 +95,4 @@ def refuse_negatives(place: Place, formula: Formula) -> None:
             raise Error(
                 f"This metric cannot take negative ratings, and user {user!r} has {rating:g}"
                 f" for item {item!r}. Filter them out with a query, or use another metric."
-            )
-
-
-def refuse_unordered_times(place: Place) -> None:
-    """Times are only ever compared, and text sorts by time only if it starts with its year."""
-    if place.schema.keeps_time:
-        [(text,)] = place.rows("queries/first_time") or [(None,)]
-        if isinstance(text, str) and not re.match(r"\s*(\d{4}|\d*$)", text):
-            raise Error(
-                f"The times are text such as {text!r}, which does not sort by time. Turn them into"
-                " dates in a query, or leave them out with ",
-                Option("time", False),
-                ".",
             )

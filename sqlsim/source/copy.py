@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from sqlsim.engines.base import NotPortable
 from sqlsim.engines.duck import DuckDB
 from sqlsim.lazy import cached_property
 from sqlsim.query.plan import Plan
@@ -19,22 +20,24 @@ from sqlsim.source.ids import DIGITS, Ids
 from sqlsim.source.place import ALL, Place
 from sqlsim.source.schema import Schema
 from sqlsim.source.superseded import superseded
+from sqlsim.source.times import refuse_unordered_times
 
 T = TypeVar("T")
+TEXTS = (pa.string(), pa.large_string())
 
 
 class Copy(Place):
     """Raises NotPortable for rows that would not survive the journey."""
 
     def __init__(self, original: Place) -> None:
-        self.copied = original.export("stages/source")
+        self.copied = _exported(original)
         earlier = superseded(original)
         self._superseded = earlier.export("stages/source") if earlier else None
         self._scratch = DuckDB.private(like=original.db)
         limits = original.db if isinstance(original.db, DuckDB) else self._scratch
         self.threads: int = limits.value("SELECT current_setting('threads')")
         self._kept: dict[str, tuple[Hashable, Any]] = {}
-        self._unmerged = _copied(original.schema)
+        self._unmerged = _copied(original.schema, self.copied.schema)
         self.kind = self._unmerged.kind
 
     @cached_property
@@ -62,6 +65,11 @@ class Copy(Place):
         refuse_repeats(self.unmerged())
         self.create("merged", self.unmerged().sql("stages/merged"))
         return replace(schema, relation="merged")
+
+    def check_times(self) -> None:
+        """Once for a copy, and with no database unless they are text."""
+        if self._unmerged.time_kind:
+            self.keep("times", None, lambda: refuse_unordered_times(self.unmerged()))
 
     def events(self) -> Place:
         """Rows with every time of each pair, which merge into the pair as it stood at any of them.
@@ -155,7 +163,18 @@ class Copy(Place):
         return self.keep(slot, None, make)
 
 
-def _copied(schema: Schema) -> Schema:
+def _exported(original: Place) -> pa.Table:
+    try:
+        return original.export("stages/source")
+    except NotPortable:
+        # SQLite may have fractional times among whole ones, and a column of Arrow's has one type.
+        may_mix = original.db.dialect.loose_types and original.schema.reads_time
+        if not may_mix or original.has_rows(where="rated_at >= ''"):
+            raise
+        return original.having(time_kind="number").export("stages/source")
+
+
+def _copied(schema: Schema, types: pa.Schema) -> Schema:
     def renamed(ids: Ids, column: str) -> Ids:
         declared = DIGITS if ids.declared == DIGITS else ""  # a type may change on the way
         return replace(ids, column=column, declared=declared, suffix="", loose=False)
@@ -168,6 +187,7 @@ def _copied(schema: Schema) -> Schema:
         item=renamed(schema.item, "rater"),
         rating=None if schema.kind == "pairs" else "rating",
         time=schema.time and "rated_at",
+        time_kind="text" if schema.reads_time and types.field("rated_at").type in TEXTS else "",
         rating_may_be_text=False,
         clean=True,
     )

@@ -30,15 +30,16 @@ def values_of(place: Place, rows: Iterable[Sequence[Any]], *columns: Ids | None)
 
 
 def _packed(place: Place, rows: list[Sequence[Any]], columns: Sequence[Ids | None]) -> str | None:
-    """The rows as JSON. None for SQLite's blobs, which older versions cannot read from text."""
+    """The rows as JSON, if that suits the engine."""
     dialect, cells = place.db.dialect, []
+    # SQLite would make no index to join them by, and its older versions read no blob from text.
+    if dialect.loose_types and (columns[1:] or any(type(id) is bytes for (id,) in rows)):
+        return None
     for at, ids in enumerate(columns):
         cell, values = dialect.json_cell.format(at), [row[at] for row in rows]
         if bytes in set(map(type, values)):
-            if dialect.loose_types:
-                return None
             cell = dialect.from_hex.format(cell)
-        elif not dialect.loose_types or (ids and ids.kind == "text"):  # so SQLite can index it
+        elif not dialect.loose_types:
             cell = f"CAST({cell} AS {_type(place, ids, values)})"
         cells.append(f"{cell} AS column{at + 1}")
     text = json.dumps(rows, ensure_ascii=False, separators=(",", ":"), default=_text)

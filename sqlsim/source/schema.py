@@ -17,6 +17,7 @@ from sqlsim.source.ids import Ids, kind_of
 from sqlsim.source.source import Source
 
 LOADED = "table", "ratings", "user_id", "item_id"  # what `load` makes
+NO_TIMES = "'', 'NaN', 'nan', 'NaT', 'inf', 'infinity', 'Infinity', '-infinity'"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Schema:
     unique: bool = False  # the rows are ours, and no (user, item) pair comes twice
     clean: bool = False  # no row has to be left out
     carries_time: bool = False  # past the merge
+    time_kind: str = ""  # "date", "number" or "text", if its type has values that are no time
 
     def ids(self, axis: str) -> Ids:
         return self.user if axis == "users" else self.item
@@ -52,8 +54,21 @@ class Schema:
         return column if is_raw else f"CAST({column} AS {dialect.double})"
 
     def time_sql(self, dialect: Dialect) -> str:
-        """The plus keeps a sqlite3 connection's own converters off the column."""
-        return f"{'+' * dialect.loose_types}source.{dialect.quote(self.time)}"
+        """NULL for a value that stands for no time."""
+        # The plus keeps a sqlite3 connection's own converters off the column.
+        time = f"{'+' * dialect.loose_types}source.{dialect.quote(self.time)}"
+        if self.clean or not self.time_kind:
+            return time
+        if self.time_kind == "date":
+            is_time = dialect.is_finite.format(time)
+        elif self.time_kind == "number":
+            number = dialect.text_as_number if dialect.loose_types else "CAST({0} AS {1})"
+            time = number.format(time, dialect.double)
+            is_time = f"abs({time}) < 1e300"
+        else:
+            time = time if dialect.loose_types else f"CAST({time} AS {dialect.text})"
+            is_time = f"{time} NOT IN ({NO_TIMES}{', 9e999' * dialect.loose_types})"
+        return f"CASE WHEN {is_time} THEN {time} END"
 
     @property
     def keeps_time(self) -> bool:
@@ -69,7 +84,8 @@ class Schema:
 
     def to_json(self) -> dict[str, Any]:
         """What the source does not say itself."""
-        kept = "table user item rating time rating_may_be_text unique clean carries_time".split()  # noqa: SIM905
+        kept = {"table", "user", "item", "rating", "time", "time_kind", "rating_may_be_text"}
+        kept |= {"unique", "clean", "carries_time"}
         return {name: value for name, value in asdict(self).items() if name in kept}
 
     @classmethod
@@ -98,6 +114,7 @@ def describe(source: Source, dialect: Dialect) -> Schema:
         source.rule,
         source.max_per_user and count("max_per_user", source.max_per_user),
         rating_may_be_text=dialect.loose_types and bool(source.rating or source.weight),
+        time_kind="text" if dialect.loose_types and source.time else "",
     )
 
 
@@ -122,6 +139,7 @@ def resolve(source: Source, db: Database) -> Schema:
         raise Error(f"The user and the item are both the column {user!r}. Name two columns.")
     described = describe(source, db.dialect)
     rating = described.rating and column(described.rating)
+    time = source.time and column(source.time)
     loaded = bool(table and table.ours and (table.kind, table.name, user, item) == LOADED)
     return replace(
         described,
@@ -130,7 +148,8 @@ def resolve(source: Source, db: Database) -> Schema:
         user=ids(user),
         item=ids(item),
         rating=rating,
-        time=source.time and column(source.time),
+        time=time,
+        time_kind=described.time_kind or (_time_kind(columns[time]) if time else ""),
         rating_may_be_text=bool(rating and _may_be_text(columns[rating])),
         unique=loaded,
         clean=loaded and _is_clean(rating, relation, db),
@@ -139,6 +158,14 @@ def resolve(source: Source, db: Database) -> Schema:
 
 def _may_be_text(declared: str) -> bool:
     return kind_of(declared) == "text" or declared.startswith("ENUM") or not declared
+
+
+def _time_kind(declared: str) -> str:
+    if _may_be_text(declared):
+        return "text"
+    if kind_of(declared) == "real" or declared.startswith("numeric"):  # PostgreSQL's has NaN
+        return "number"
+    return "date" if declared.upper().startswith(("DATE", "TIMESTAMP")) else ""
 
 
 def _is_clean(rating: str | None, loaded: str, db: Database) -> bool:

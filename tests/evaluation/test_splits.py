@@ -12,6 +12,7 @@ import pytest
 
 import sqlsim
 from sqlsim.evaluation.splits import divisions
+from sqlsim.evaluation.timeline import make_timeline
 from sqlsim.evaluation.trial import Trial
 from sqlsim.source.copy import Copy
 from sqlsim.source.place import locate
@@ -23,6 +24,7 @@ USUAL |= {"seed": 0, "repeats": False, "n": 10, "method": "baseline", "only": No
 
 def rounds(ratings, **options):
     """For each round: the training states, the test's pairs, and the pairs that lists go by."""
+    trial = Trial.checked(**USUAL | options)
     with closing(Copy(locate(ratings._db, ratings._source, with_time=True))) as data:
         return [
             (
@@ -30,7 +32,7 @@ def rounds(ratings, **options):
                 set(training.db.rows("SELECT user_id, item_id FROM test")),
                 set(asking.db.rows("SELECT id, rater FROM copied")),
             )
-            for training, asking, _ in divisions(data, Trial.checked(**USUAL | options))
+            for training, asking, _ in divisions(data, make_timeline(data, True), trial)
         ]
 
 
@@ -196,7 +198,7 @@ def test_the_basket_test_asks_for_one_item_from_the_rest(timed, model):
         ({"at": "01/02/2024"}, "at must be a date"),
         ({"at": "2024-02-01", "split": "kfold"}, 'at does not go with split="kfold"'),
         ({"cuts": 10}, "test_share must be between 0 and 1/10"),
-        ({"repeats": True}, 'split="time"'),
+        ({"repeats": True, "split": "kfold"}, 'split="time"'),
         ({"split": "basket", "of": "users"}, "no similar users"),
         ({"metrics": [("cosine", 10)]}, "name, parameters"),
         ({"grid": {"shrinkge": [1]}}, "'shrinkage'"),
