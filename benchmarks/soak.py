@@ -1,10 +1,12 @@
 """A pre-forking, threaded server under load: python -m benchmarks.soak [sqlite] [postgres]
 
 Its objects are made and used before the fork, as under `gunicorn --preload`. Beside it one process
-changes the orders, and another refreshes and rebuilds. The run fails if a commit is lost, if an
-answer is right for no state that its request could have seen, or if a worker keeps growing.
+changes the orders, another refreshes and rebuilds, and a third cancels async requests. The run
+fails if a commit is lost, if an answer is right for no state that its request could have seen, or
+if a worker keeps growing.
 """
 
+import asyncio
 import json
 import math
 import multiprocessing
@@ -24,6 +26,8 @@ from pathlib import Path
 
 import click
 import psutil
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import create_async_engine
 
 import sqlsim
 from tests.servers import postgres_cluster
@@ -74,6 +78,13 @@ class Shop:
 
         return psycopg.connect(self.location, autocommit=True)
 
+    def async_engine(self, **options):
+        if isinstance(self.location, Path):
+            url = f"sqlite+aiosqlite:///{self.location}?timeout=30"
+        else:
+            url = sa.make_url(self.location).set(drivername="postgresql+asyncpg")
+        return create_async_engine(url, pool_size=1, max_overflow=0, **options)
+
     def run(self, sql):
         with self.connect() as connection:
             cursor = connection.execute(sql)
@@ -84,6 +95,7 @@ class Shop:
             self.run("PRAGMA journal_mode = WAL")
         self.run("CREATE TABLE orders (customer INTEGER, sku INTEGER)")
         self.run("CREATE TABLE visits (number INTEGER)")
+        self.run("CREATE TABLE async_visits (number INTEGER)")
         self.run(f"INSERT INTO orders VALUES {', '.join(map(str, _pairs(state)))}")
 
 
@@ -148,6 +160,38 @@ def keep_fresh(ratings, history, stop):
         history.stored.value = since
         if stop.wait(0.2):
             return
+
+
+def cancel_requests(shop, stop, cancelled):
+    """Each request has a short timeout, and then the application writes on the same pool."""
+
+    def page(connection):
+        stored = sqlsim.connect(connection).stored("near")
+        return stored.neighbours(0, N, among="SELECT sku FROM orders")
+
+    async def request(engine):
+        async with engine.connect() as connection:
+            await connection.run_sync(page)
+
+    async def main():
+        engines = [shop.async_engine(), shop.async_engine(isolation_level="AUTOCOMMIT")]
+        chance, patience = random.Random(0), 0.05
+        for number, engine in enumerate(cycle(engines), 1):
+            try:
+                await asyncio.wait_for(request(engine), chance.uniform(0, patience))
+                patience *= 0.8  # so that timeouts fall all through a request
+            except TimeoutError:
+                cancelled.value += 1
+                patience *= 1.05
+            async with engine.begin() as connection:
+                await connection.exec_driver_sql(f"INSERT INTO async_visits VALUES ({number})")
+            assert shop.run("SELECT count(*) FROM async_visits") == [(number,)], "a commit was lost"
+            if stop.wait(0.02):
+                break
+        for engine in engines:
+            await engine.dispose()
+
+    asyncio.run(main())
 
 
 class Customers:
@@ -223,6 +267,7 @@ def size_of(worker):
 def soak(shop, seconds):
     """Gives what went wrong."""
     history, stop, sizes = History(), FORK.Event(), []
+    cancelled = FORK.Value("q", 0)
     shop.create(history.state(0))
     ratings, server = make_server(shop)
     customers = Customers(server.server_address, history)
@@ -231,6 +276,7 @@ def soak(shop, seconds):
         jobs = [
             stack.enter_context(forked(change_orders, shop, history, stop)),
             stack.enter_context(forked(keep_fresh, ratings, history, stop)),
+            stack.enter_context(forked(cancel_requests, shop, stop, cancelled)),
         ]
         for round_ in range(ROUNDS):
             seeds, until = range(round_, ROUNDS * CLIENTS, ROUNDS), time.monotonic()
@@ -251,6 +297,9 @@ def soak(shop, seconds):
         faults.append("a change to the orders was lost")
     if not history.stored.value:
         faults.append("no refresh took in a change")
+    if not cancelled.value:
+        faults.append("no async request was cancelled")
+    click.echo(f"  {cancelled.value} async requests cancelled")
     click.echo(f"  {dict(Counter(customers.pages))}, {history.committed.value} changed orders")
     for unit, slack in SLACK.items():
         largest = [max(size[unit] for size in each) for each in sizes]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Never
 
+from sqlsim.api.memory import within_memory
 from sqlsim.api.ratings import Ratings
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
@@ -32,6 +33,7 @@ USUAL_TABLES = ("ratings", "taste_preferences")
 SMALLEST_DUCKDB = 12_288  # bytes: a full disk can leave less, which would not even open
 
 
+@within_memory
 def load(
     source: object,
     db: Any = None,
@@ -112,6 +114,7 @@ def _remove_if_empty(path: Path) -> None:
         path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
 
 
+@within_memory
 def connect(
     db: Any,
     table: Any = None,
@@ -184,9 +187,11 @@ def _source(
         source = source and replace(source, **named)
     elif isinstance(table, str) or isinstance(query, str):
         names = {role: getattr(column, "name", column) for role, column in columns.items()}
+        if table and (schema or "." not in table):
+            schema = db.pool.schemas.get(schema, schema)
         source = Source(table, schema, query, **names)
     else:
-        source = source_of(query if table is None else table, columns, db.dialect)
+        source = source_of(query if table is None else table, columns, db)
     source = source and with_guessed_columns(source, db)
     return source and replace(source, **ignored)
 

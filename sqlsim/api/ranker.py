@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
+from sqlsim.api.memory import WithinMemory
 from sqlsim.compute.everyone import write_lists
 from sqlsim.compute.neighbourhood import Neighbourhood
 from sqlsim.compute.predict import predict, prediction_plan
@@ -24,7 +25,7 @@ ORDERS: tuple[Order, ...] = get_args(Order)
 T = TypeVar("T")
 
 
-class Ranker(ABC):
+class Ranker(WithinMemory, ABC):
     """`among` and `exclude` take ids, a query, or a query with its parameters as a pair."""
 
     @abstractmethod

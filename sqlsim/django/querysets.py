@@ -8,8 +8,9 @@ from django.core.exceptions import FieldDoesNotExist, FieldError
 from django.db import connections, router
 from django.db.models import F, Manager, QuerySet, UUIDField
 
+from sqlsim.django.connection import DjangoPool
+from sqlsim.engines.base import Database
 from sqlsim.errors import Error
-from sqlsim.query.dialects import Dialect
 
 
 def queryset_of(given: Any) -> Any:
@@ -20,19 +21,46 @@ def queryset_of(given: Any) -> Any:
 
 def connection_of(given: Any) -> Any:
     """The one that is written to, since a build stores its table beside the ratings."""
+    return connections[_written_to(queryset_of(given))]
+
+
+def rows_elsewhere(given: Any, db: Database) -> list[Any] | dict[Any, Any] | None:
+    """A filter's ids, or its ids and families, if Django would not read them where we are."""
+    rows = _ids(given)
+    if isinstance(db.pool, DjangoPool):
+        is_routed = rows._db or rows._hints or router.routers
+        if not is_routed or db.pool.alias in (rows.db, _written_to(rows)):
+            return None
+    found = [tuple(each.values()) if isinstance(each, dict) else each for each in rows]
+    width = len(found[0]) if found and isinstance(found[0], tuple) else len(rows._fields)
+    if width > 2:
+        raise Error(f"A QuerySet of {width} columns is no filter. Name one with .values().")
+    return dict(found) if width == 2 else [id[0] if isinstance(id, tuple) else id for id in found]
+
+
+def ids_text(given: Any, db: Database) -> str:
+    return _text(_ids(given), db)
+
+
+def _ids(given: Any) -> Any:
+    """Whole objects stand for their primary keys."""
     rows = queryset_of(given)
-    return connections[rows._db or router.db_for_write(rows.model)]
+    return rows.values("pk") if rows._fields is None else rows
 
 
-def ids_text(given: Any, dialect: Dialect) -> str:
-    """The SQL of a filter. Whole objects stand for their primary keys."""
-    rows = queryset_of(given)
-    return _text(rows.values("pk") if rows._fields is None else rows, dialect)
+def _written_to(rows: Any) -> str:
+    """The alias that `using`, or the routers with the QuerySet's hints, give for a write."""
+    return str(rows.select_for_update().db)
 
 
-def source_fields(given: Any, columns: Mapping[str, Any], dialect: Dialect) -> dict[str, Any]:
+def source_fields(given: Any, columns: Mapping[str, Any], db: Database) -> dict[str, Any]:
     """The fields of a source. `columns` maps each role to a field, a lookup or an annotation."""
     rows = queryset_of(given)
+    if rows._db and isinstance(db.pool, DjangoPool) and rows._db != db.pool.alias:
+        raise Error(
+            f"This QuerySet is using {rows._db!r}, and the connection is {db.pool.alias!r}."
+            " Give connect() the QuerySet alone."
+        )
     if rows.query.combinator:
         raise Error(
             f"Django cannot name the columns of a {rows.query.combinator}. Combine the QuerySets"
@@ -55,8 +83,8 @@ def source_fields(given: Any, columns: Mapping[str, Any], dialect: Dialect) -> d
             raise Error(f"{rows.model.__name__}: {error}") from None
         fields |= {name: rows.query.annotations[name].output_field for name in wanted}
     uuids = [name for name, field in fields.items() if _is_uuid(field)]
-    where = {"table": rows.model._meta.db_table} if is_table else {"query": _text(rows, dialect)}
-    return where | names | {"hex_uuids": tuple(uuids) if dialect.name == "sqlite" else ()}
+    where = {"table": rows.model._meta.db_table} if is_table else {"query": _text(rows, db)}
+    return where | names | {"hex_uuids": tuple(uuids) if db.dialect.name == "sqlite" else ()}
 
 
 def instances(found: Sequence[Any], column: int, given: Any, field: str) -> list[Any]:
@@ -96,23 +124,19 @@ def _is_whole_table(rows: Any) -> bool:
     return not (narrowed or query.annotations or query.extra or '"' in rows.model._meta.db_table)
 
 
-def _text(rows: Any, dialect: Dialect) -> str:
+def _text(rows: Any, db: Database) -> str:
     """With its values written out, so that it can run with no Django."""
-    connection, query = connection_of(rows), rows.query.chain()
+    connection = db.pool.wrapper() if isinstance(db.pool, DjangoPool) else connection_of(rows)
+    query, dialect = rows.query.chain(), db.dialect
     if connection.vendor != dialect.name:
         raise Error(
             f"This QuerySet is for a {connection.vendor} database, and the ratings are in"
-            f" {dialect.name}. Give a list of its ids instead."
+            f" {dialect.name}. Give connect() the QuerySet alone."
         )
     query.clear_ordering(force=False)
     query.select_related = query.select_for_update = False
     sql, values = query.get_compiler(connection=connection, elide_empty=False).as_sql()
     if dialect.name == "postgresql":
-        return str(connection.ops.compose_sql(sql, values))
-    return str(sql % tuple(dialect.literal(_for_sqlite(value)) for value in values))
-
-
-def _for_sqlite(value: object) -> object:
-    if isinstance(value, int):  # a bool, or a member of IntegerChoices
-        return int(value)
-    return bytes(value) if isinstance(value, memoryview | bytearray) else value
+        with db.pool:  # which leaves a parent's connection, after a fork
+            return str(connection.ops.compose_sql(sql, values))
+    return str(sql % tuple(map(dialect.literal, values)))

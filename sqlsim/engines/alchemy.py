@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -109,11 +110,8 @@ class AlchemyPool(Pool):
 
     @contextmanager
     def checkout(self) -> Iterator[Any]:
-        if self.engine.dialect.is_async:
-            from greenlet import getcurrent
-
-            if getcurrent().parent is None:
-                raise Error(OUTSIDE_RUN_SYNC)
+        if self.engine.dialect.is_async and import_module("greenlet").getcurrent().parent is None:
+            raise Error(OUTSIDE_RUN_SYNC)
         bind, schemas = self._current()
         if schemas != self.schemas:
             raise Error(

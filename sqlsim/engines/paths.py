@@ -74,7 +74,7 @@ def _header(path: Path) -> bytes:
     ours, theirs = os.pipe()
     with open(ours, "rb", 0) as output, open(theirs, "wb", 0):  # noqa: PTH123
         to_pipe = [(os.POSIX_SPAWN_DUP2, theirs, 1)]
-        child = posix.posix_spawn(reader[0], [*reader, path], os.environ, file_actions=to_pipe)
+        child = posix.posix_spawn(reader[0], [*reader, str(path)], os.environ, file_actions=to_pipe)
         with suppress(ChildProcessError):  # an event loop reaped it first
             if posix.waitpid(child, 0)[1]:
                 raise Error(f"Cannot read {path}. Check its permissions.")

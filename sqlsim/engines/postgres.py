@@ -85,6 +85,8 @@ class Postgres(Database):
             yield table
 
     def search_path(self) -> list[str | None]:
+        if self._tenant:  # who has no stored table but their own
+            return [self._tenant]
         return [name for (name,) in self.rows("SELECT unnest(current_schemas(false))")] or [None]
 
     def beside(self, name: str) -> str:
@@ -419,12 +421,17 @@ class Psycopg(Connection):
         """The server may have dropped a resting connection, and nothing is lost with that."""
         has_rested, self.has_rested = self.has_rested, False
         try:
-            return super().execute(sql.encode(codec_of(self.dbapi)))  # type: ignore[arg-type]
+            return super().execute(sendable(sql, self.dbapi))
         except self.dbapi.Error:
             if not (has_rested and self._reconnect and self.dbapi.closed):
                 raise
         self.dbapi = self.driver = self._reconnect()
         return self.execute(sql)
+
+
+def sendable(sql: str, driver: Any) -> Any:
+    """Under SQL_ASCII a driver would refuse any other character."""
+    return sql.encode() if driver.info.parameter_status("client_encoding") == "SQL_ASCII" else sql
 
 
 def codec_of(driver: Any) -> str:

@@ -13,7 +13,7 @@ from pyarrow import csv
 
 from sqlsim.arrays import to_numpy
 from sqlsim.engines.base import NotPortable
-from sqlsim.engines.postgres import Session, codec_of
+from sqlsim.engines.postgres import Session, codec_of, sendable
 from sqlsim.query.statements import array_literal
 
 BATCH = 20_000  # rows: the server takes in one batch while the next is written
@@ -97,7 +97,7 @@ def _fetched(session: Session, sql: str, schema: pa.Schema) -> pa.Table:
 
 
 def _copy_out(cursor: Any, sql: str) -> bytes | bytearray:
-    statement = sql.encode(codec := codec_of(cursor.connection))
+    statement = sendable(sql, cursor.connection)
     if hasattr(cursor, "copy_expert"):
         cursor.copy_expert(statement, file := io.BytesIO())
         return file.getvalue()
@@ -118,12 +118,12 @@ def _copy_out(cursor: Any, sql: str) -> bytes | bytearray:
                 server.consume_input()
         for result in list(iter(server.get_result, None)):
             if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
-                raise psycopg.DatabaseError(result.get_error_message(codec))
+                raise psycopg.DatabaseError(result.get_error_message(codec_of(cursor.connection)))
     return data
 
 
 def _copy_in(cursor: Any, sql: str, parts: Iterable[bytes]) -> None:
-    statement, parts = sql.encode(codec_of(cursor.connection)), iter(parts)
+    statement, parts = sendable(sql, cursor.connection), iter(parts)
     if hasattr(cursor, "copy_expert"):
         file = SimpleNamespace(read=lambda size: next(parts, b""), readline=None)
         cursor.copy_expert(statement, file)

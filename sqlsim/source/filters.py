@@ -12,7 +12,7 @@ from sqlsim.errors import Error, Option
 from sqlsim.query.dialects import plain
 from sqlsim.query.plan import Plan
 from sqlsim.query.user_sql import bare, single_select, with_values
-from sqlsim.source.frameworks import query_text
+from sqlsim.source.frameworks import fetched_if_elsewhere, query_text
 from sqlsim.source.given import FEW_ROWS, values_of
 from sqlsim.source.ids import Ids, each_of
 from sqlsim.source.place import Place
@@ -87,7 +87,7 @@ def families(here: Place, place: Place, one_per: Any) -> str | None:
     """A query of (item, family) that runs on `place`, from a mapping or a query."""
     if one_per is None:
         return None
-    ids = place.schema.item
+    ids, one_per = place.schema.item, fetched_if_elsewhere(one_per, here.db)
     if not isinstance(one_per, Mapping):
         query = _query(here, "items", "one_per", one_per)
         if not query or len(columns := here.db.columns(query)) != 2:
@@ -108,6 +108,7 @@ def families(here: Place, place: Place, one_per: Any) -> str | None:
 def _selection(here: Place, axis: str, role: str, given: Any) -> Selection | None:
     if given is None:
         return None
+    given = fetched_if_elsewhere(given, here.db)
     if role == "among" and isinstance(given, Mapping):
         keys = " takes ids, and would ignore a mapping's values. Give its keys in a list. Raising"
         raise Error(
@@ -172,7 +173,7 @@ def _query(here: Place, axis: str, role: str, given: Any) -> str | None:
         if re.search(r"[?]|%s|\$1", bare(text)) and _is_query(here, axis, text):
             return with_values(single_select(text), [values], dialect)
     if not isinstance(given, PLAIN):
-        text = query_text(given, dialect)
+        text = query_text(given, here.db)
         return text and single_select(text)
     if isinstance(given, str) and (role != "exclude" or _is_query(here, axis, given)):
         return single_select(plain(given), f"For {role} to be ids, put them in a list.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlsim.query.dialects import Dialect
+from sqlsim.engines.base import Database
 from sqlsim.source.source import Source
 
 
@@ -17,25 +17,35 @@ def is_django(given: Any) -> bool:
     return not _classes(given).isdisjoint(("django", kind) for kind in kinds)
 
 
-def query_text(given: Any, dialect: Dialect) -> str | None:
+def fetched_if_elsewhere(given: Any, db: Database) -> Any:
+    """A filter as it is, unless its framework reads it from another database. Then its rows."""
+    if is_django(given):
+        from sqlsim.django.querysets import rows_elsewhere
+
+        if (rows := rows_elsewhere(given, db)) is not None:
+            return rows
+    return given
+
+
+def query_text(given: Any, db: Database) -> str | None:
     """The SQL of a query object, with its values written out. None for anything else."""
     if is_django(given):
         from sqlsim.django.querysets import ids_text
 
-        return ids_text(given, dialect)
+        return ids_text(given, db)
     if _classes(given) & {("sqlalchemy", "ClauseElement"), ("sqlalchemy", "Query")}:
         from sqlsim.source.selects import compiled
 
-        return compiled(given, dialect)
+        return compiled(given, db)
     return None
 
 
-def source_of(given: Any, columns: dict[str, Any], dialect: Dialect) -> Source:
+def source_of(given: Any, columns: dict[str, Any], db: Database) -> Source:
     """`columns` maps each role to a name, or to the framework's own column or field."""
     if is_django(given):
         from sqlsim.django.querysets import source_fields
 
-        return Source(**source_fields(given, columns, dialect))
+        return Source(**source_fields(given, columns, db))
     from sqlsim.source.selects import selected_source
 
-    return selected_source(given, columns, dialect)
+    return selected_source(given, columns, db)

@@ -1,15 +1,19 @@
 """SQLAlchemy's tables, models and selects as sources, and similarities as selectables."""
 
 from dataclasses import replace
-from importlib import import_module
+from enum import Enum
+from functools import cache
 from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapper
+from sqlalchemy.sql.compiler import SQLCompiler
 
+from sqlsim.engines.base import Database
 from sqlsim.errors import Error
-from sqlsim.query.dialects import Dialect
+from sqlsim.query.dialects import Dialect, plain
 from sqlsim.source.ids import Ids
 from sqlsim.source.source import Source
 
@@ -24,7 +28,7 @@ TYPES: dict[str, Any] = {
 }
 
 
-def selected_source(source: Any, columns: dict[str, Any], dialect: Dialect) -> Source:
+def selected_source(source: Any, columns: dict[str, Any], db: Database) -> Source:
     """`columns` maps each role to a name, a Column or a model's attribute."""
     inspected = sa.inspect(source, raiseerr=False)
     attributes: dict[str | None, str] = {}
@@ -32,10 +36,11 @@ def selected_source(source: Any, columns: dict[str, Any], dialect: Dialect) -> S
         attributes = {key: column.name for key, column in inspected.columns.items()}
         source = sa.select(source) if inspected.inherits else inspected.local_table
     if isinstance(source, sa.TableClause):
-        named, offered = Source(table=source.name, schema=source.schema), list(source.columns)
+        schema = db.pool.schemas.get(source.schema, source.schema)
+        named, offered = Source(table=source.name, schema=schema), list(source.columns)
     else:
         source = source.select() if isinstance(source, sa.FromClause) else source
-        named = Source(query=compiled(source, dialect))
+        named = Source(query=compiled(source, db))
         offered = list(getattr(source, "selected_columns", []))
     names: dict[str, Any] = {
         role: attributes.get(column, column) if isinstance(column, str | None) else column.name
@@ -46,10 +51,10 @@ def selected_source(source: Any, columns: dict[str, Any], dialect: Dialect) -> S
         for column in offered
         if isinstance(column.type, sa.Uuid) and column.type.as_uuid
     ]
-    return replace(named, **names, hex_uuids=tuple(uuids) if dialect.name == "sqlite" else ())
+    return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.name == "sqlite" else ())
 
 
-def compiled(query: Any, dialect: Dialect) -> str:
+def compiled(query: Any, db: Database) -> str:
     """A Select as text with its values written out, so that it can be remembered."""
     query = getattr(query, "statement", query)
     if not isinstance(query, sa.SelectBase | sa.TextClause):
@@ -57,17 +62,38 @@ def compiled(query: Any, dialect: Dialect) -> str:
             f"Cannot read from a {type(query).__name__}. Give a table's name, SQL text, or a"
             " SQLAlchemy Table, model or Select."
         )
-    # DuckDB reads PostgreSQL's SQL. The named style leaves percent signs alone.
-    name = "sqlite" if dialect.name == "sqlite" else "postgresql"
-    target = import_module(f"sqlalchemy.dialects.{name}").dialect(paramstyle="named")
-    target._backslash_escapes = False
+    options = query.get_execution_options() if isinstance(query, sa.Executable) else {}
+    schemas = dict(db.pool.schemas or options.get("schema_translate_map") or {})
+    target = _writer_for(db.dialect)(paramstyle="named")  # which leaves percent signs alone
+    if None in schemas.values():
+        target.default_schema_name = db.home()
+    written: dict[str, Any] = {"compile_kwargs": {"literal_binds": True}}
+    if schemas:
+        written |= {"schema_translate_map": schemas, "render_schema_translate": True}
     try:
         for parameter in query.compile(dialect=target).binds.values():
             if parameter.required:  # it would be written as NULL
                 raise Error(f"The query's parameter {parameter.key!r} has no value. Bind one.")
-        return str(query.compile(dialect=target, compile_kwargs={"literal_binds": True}))
-    except sa.exc.SQLAlchemyError as error:
+        return str(query.compile(dialect=target, **written))
+    except (sa.exc.SQLAlchemyError, LookupError) as error:
         raise Error(f"Cannot write this Select as SQL text: {error}") from None
+
+
+@cache
+def _writer_for(dialect: Dialect) -> Any:
+    """A SQLAlchemy dialect that writes each value as its type would send it to the driver."""
+    # DuckDB reads PostgreSQL's SQL.
+    base: Any = sqlite.dialect if dialect.name == "sqlite" else postgresql.psycopg2.dialect
+
+    class Compiler(base.statement_compiler):  # type: ignore[misc]
+        def render_literal_value(self, value: Any, type_: Any) -> str:
+            process = type_.dialect_impl(self.dialect).bind_processor(self.dialect)
+            sent = plain(process(value) if process else value)
+            if sent is None or isinstance(sent, str | bytes | int | float | Enum):
+                return dialect.literal(sent)
+            return SQLCompiler.render_literal_value(self, value, type_)
+
+    return type("Writer", (base,), {"statement_compiler": Compiler})
 
 
 class UuidAsText(sa.TypeDecorator[UUID]):

@@ -105,7 +105,7 @@ class InRunSync(Host):
         self.engine.dispose()
 
 
-def async_engine(place, driver):
+def async_engine(place, driver, **settings):
     from sqlalchemy.ext.asyncio import create_async_engine
 
     if driver == "aiosqlite":
@@ -114,7 +114,7 @@ def async_engine(place, driver):
     if driver == "asyncpg":
         options = {"server_settings": {"search_path": url.query["options"].partition("=")[2]}}
         url = url.difference_update_query(["options"])
-    return create_async_engine(url, connect_args=options)
+    return create_async_engine(url, connect_args=options, **settings)
 
 
 class Django(Host):

@@ -1,6 +1,8 @@
 """Django's connection, models and QuerySets."""
 
+import enum
 import multiprocessing
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from datetime import UTC, datetime
@@ -20,7 +22,7 @@ pytest.importorskip("django")
 start_django()
 
 from django.core.management import CommandError, call_command  # noqa: E402
-from django.db import connection, connections, models, transaction  # noqa: E402
+from django.db import connection, connections, models, router, transaction  # noqa: E402
 
 import sqlsim.django  # noqa: E402
 
@@ -174,6 +176,101 @@ def test_one_object_outlasts_connections_threads_and_a_fork():
     child.join()
     assert child.exitcode == 0
     answer()
+
+
+@pytest.fixture
+def other(tmp_path):
+    """A second database, in which only the last product is in stock."""
+    listed = connections.configure_settings({"default": django_database(tmp_path / "other.db")})
+    connections.settings["other"] = listed["default"]
+    connections["other"] = connections.create_connection("other")
+    with connections["other"].schema_editor() as editor:
+        editor.create_model(Product)
+        editor.create_model(Review)
+    Product.objects.using("other").bulk_create(Product(id, id == PRODUCTS[-1]) for id in PRODUCTS)
+    reviews = (Review(author=u, product_id=i, stars=r) for u, i, r in ROWS[:12])
+    Review.objects.using("other").bulk_create(reviews)
+    yield "other"
+    connections["other"].close()
+
+
+class ByHint:
+    def db_for_read(self, model, **hints):
+        return hints.get("shard")
+
+    db_for_write = db_for_read
+
+
+def test_using_and_a_routers_hints_choose_the_database(other, monkeypatch):
+    monkeypatch.setattr(router, "routers", [ByHint()])
+    items, hints = sqlsim.connect(Review).similarity("cosine"), {"shard": other}
+    for products in (Product.objects.using(other), Product.objects.db_manager(hints=hints)):
+        in_stock = products.filter(in_stock=True)
+        assert [each.id for each in items.neighbours(FIRST, among=in_stock)] == PRODUCTS[-1:]
+        assert items.neighbours(FIRST, among=in_stock.none()) == []
+        families = products.values_list("pk", "in_stock")
+        assert PRODUCTS[-1] in [each.item for each in items.recommend(1, one_per=families)]
+    theirs = sqlsim.connect(Review.objects.db_manager(hints=hints))
+    assert theirs.similarity("cosine").neighbours(FIRST) == expected(ROWS[:12])
+    with pytest.raises(sqlsim.Error, match="using 'other'"):
+        sqlsim.connect(connection, Review.objects.using(other))
+
+
+def test_a_replicas_filter_leaves_the_primary_alone(place, monkeypatch):
+    class ToReplica:
+        def db_for_read(self, model, **hints):
+            return "replica"
+
+    sqlsim.connect(Review).similarity("cosine").build("near")
+    connection.close()
+    connections.settings["replica"] = connections.settings["default"]
+    connections["replica"] = connections.create_connection("replica")
+    for routers in ([], [ToReplica()]):
+        monkeypatch.setattr(router, "routers", routers)
+        near = sqlsim.django.stored("near", using="replica")
+        assert near.neighbours(FIRST, among=Product.objects.filter(price__gt=1)) == expected()
+    connections["replica"].close()
+    assert connection.connection is None
+
+
+def test_the_query_log_shows_our_statements():
+    from django.test.utils import CaptureQueriesContext
+
+    with CaptureQueriesContext(connection) as queries:
+        near = sqlsim.connect(Review).similarity("cosine").build("near")
+        assert near.neighbours(FIRST, among="SELECT id FROM engines_product -- 5%s") == expected()
+    assert any("engines_product" in each["sql"] for each in queries)
+
+
+def test_an_enum_member_matches_what_django_matches():
+    notes = enum.Enum("Notes", {"USUAL": NOTE}, type=str)
+    noted = Review.objects.filter(note=notes.USUAL).values("product")
+    assert noted.count() == len(ROWS)
+    assert sqlsim.connect(Review).similarity("cosine").neighbours(FIRST, among=noted) == expected()
+
+
+def test_a_forked_child_shares_no_socket_of_djangos_pool(engine):
+    def session():
+        assert near.neighbours(FIRST) == expected()
+        pid = connection.connection.info.backend_pid
+        connection.close()  # as at the end of a request
+        return pid
+
+    if engine != "postgres" or not hasattr(connection, "pool"):
+        pytest.skip("Django has a pool from 5.1, on PostgreSQL")
+    connection.close()
+    connection.settings_dict["OPTIONS"]["pool"] = {"min_size": 1, "max_size": 1, "timeout": 10}
+    try:
+        near = sqlsim.connect(Review).similarity("cosine").build("near")
+        parents = session()
+        fork = multiprocessing.get_context("fork")
+        child = fork.Process(target=lambda: sys.exit(session() == parents))
+        child.start()
+        child.join()
+        assert (child.exitcode, session()) == (0, parents)
+    finally:
+        connection.close_pool()
+        del connection.settings_dict["OPTIONS"]["pool"]
 
 
 def test_work_inside_atomic_is_undone_with_it():
