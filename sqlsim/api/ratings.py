@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, Never, Self
 
+from sqlsim.api.memory import WithinMemory
 from sqlsim.api.stored import StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.compute.build import Report
@@ -38,7 +39,7 @@ from sqlsim.store import catalog, ratings_table
 from sqlsim.store.ratings_table import LoadReport
 
 
-class Ratings:
+class Ratings(WithinMemory):
     """Ratings in a database. `load` and `connect` make one."""
 
     def __init__(

@@ -51,7 +51,10 @@ def test_running_out_of_memory_is_our_error():
 
     with pytest.raises(sqlsim.Error, match="Out of memory"):
         sqlsim.load((1, item, 1.0) for item in exhausting())
-    items = sqlsim.load(TEXTBOOK).similarity("cosine")
+    ratings = sqlsim.load(TEXTBOOK)
+    with pytest.raises(sqlsim.Error, match="Out of memory"):
+        ratings.add((1, item, 1.0) for item in exhausting())
+    items = ratings.similarity("cosine")
     for each in (items, items.build("near")):
         with pytest.raises(sqlsim.Error, match="Out of memory") as raised:
             each.neighbours(102, among=exhausting())
