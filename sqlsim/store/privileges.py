@@ -26,7 +26,7 @@ def has_policies(db: Database) -> bool:
 def is_limited(db: Database, table: str) -> bool:
     """Whether a policy may hide some of a table's rows from this role."""
     name = db.dialect.literal(db.dialect.quote(table))
-    return has_policies(db) and db.value(f"SELECT row_security_active({name}::regclass)")
+    return has_policies(db) and bool(db.value(f"SELECT row_security_active(to_regclass({name}))"))
 
 
 @lru_cache(maxsize=256)
