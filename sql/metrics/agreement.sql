@@ -1,7 +1,12 @@
 -- How much the two profiles overlap, times how well they agree where they do.
 -- @bounded
 -- @needs_ratings
-SELECT rating_minus_rater_mean AS value
+-- @param skip_crawlers = false: leave out raters with two thirds of the ids, at least 50, and three times the mean
+SELECT
+    {% if skip_crawlers %}
+    {% include "crawlers.sql" %}
+    {% endif %}
+    {{ "counted * " if skip_crawlers }}rating_minus_rater_mean AS value
 FROM ratings;
 
 SELECT

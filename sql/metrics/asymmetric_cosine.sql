@@ -3,16 +3,20 @@
 -- @param alpha = 0.5 (0..1): the weight on the id's norm; above 0.5 favours popular neighbours
 -- @param damping = 0 (0..): divide each rating by its rater's count to this power
 -- @param exponent = 1 (0..): first raise each rating to this power, to tame very large counts
+-- @param skip_crawlers = false: leave out raters with two thirds of the ids, at least 50, and three times the mean
 SELECT
+    {% if skip_crawlers %}
+    {% include "crawlers.sql" %}
+    {% endif %}
     {% if exponent == 1 %}
     rating AS amount,
     {% else %}
     sign(rating) * power(abs(rating), {{ exponent }}) AS amount,
     {% endif %}
     {% if damping %}
-    amount / power(rater_count, {{ damping }}) AS value
+    {{ "counted * " if skip_crawlers }}amount / power(rater_count, {{ damping }}) AS value
     {% else %}
-    amount AS value
+    {{ "counted * " if skip_crawlers }}amount AS value
     {% endif %}
 FROM ratings;
 

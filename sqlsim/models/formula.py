@@ -99,6 +99,10 @@ class Formula:
         return self.wants_biases or bool({"user_bias", "item_bias"} & set(words(self.value)))
 
     @property
+    def value_may_be_undefined(self) -> bool:
+        return (self.custom and self.value != "rating") or "NULL" in words(self.value)
+
+    @property
     def value_is_window(self) -> bool:
         return "OVER" in words(self.value)
 

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 import sqlsim
 from sqlsim.cli import main
+from tests import reference
 from tests.learned.shoppers import history
 
 PEOPLE = history(users=150, items=200, each=12)
@@ -21,6 +22,38 @@ def top_tens(ratings):
 def test_the_recommender_does_not_learn_from_them(shop, options, users, items):
     crawled = [(900 + u, i, 1, 10**6 + u * items + i) for u in range(users) for i in range(items)]
     assert top_tens(shop(PEOPLE + crawled, **options)) == top_tens(shop(PEOPLE, **options))
+
+
+def test_the_default_similarity_skips_crawlers(database):
+    people = [row[:2] for row in history(users=40, items=60, each=6)]
+    crawled = [(900 + user, item) for user in range(10) for item in range(60)]
+    wanted = reference.scores(people, "asymmetric_cosine", "items", damping=0.5, shrinkage=20)
+    similarity = database.ratings(people + crawled).similarity(of="items")
+    queries = [similarity.sql()]
+    for route in database.routes:
+        similarity.build(table := database.name(), route=route)
+        queries.append(f"SELECT id, neighbour_id, score, overlap FROM {table}")
+    for query in queries:
+        found = {(a, b): (pytest.approx(score), n) for a, b, score, n in database.rows(query)}
+        assert found == wanted
+    live = {
+        (0, each.id): (pytest.approx(each.score), each.overlap)
+        for each in similarity.neighbours(0, k=None)
+    }
+    assert live == {pair: scored for pair, scored in wanted.items() if pair[0] == 0}
+
+
+def test_a_refresh_of_the_default_for_ratings_drops_a_user_who_becomes_a_crawler(shop):
+    rows = "SELECT id, neighbour_id, round(score, 9), overlap FROM {} ORDER BY id, rank"
+    crawled = [(900, item, 1 + item % 5) for item in range(200)]
+    top = shop(PEOPLE + crawled[:100], rating="amount").similarity(of="items").build("top", k=200)
+    shop(PEOPLE + crawled, rating="amount").similarity(of="items").build("fresh", k=200)
+    shop(PEOPLE, rating="amount").similarity(of="items").build("people", k=200)
+    shop(PEOPLE + crawled, rating="amount")
+    top.refresh()
+    refreshed, fresh, people = (shop.rows(rows.format(each)) for each in ("top", "fresh", "people"))
+    assert refreshed == fresh
+    assert {(a, b, n) for a, b, _, n in fresh} == {(a, b, n) for a, b, _, n in people}
 
 
 def test_they_still_get_a_list_and_their_items_are_known(database):

@@ -36,8 +36,8 @@ def test_a_label_reads_back_as_the_same_model(name, of, kind, parameters):
 
 
 def test_the_default_is_told_from_its_metric():
-    default = define("default:shrinkage=20", "items", "pairs", {})
-    named = define("asymmetric_cosine:damping=0.5,shrinkage=20", "items", "pairs", {})
+    default = define("default:damping=0.5", "users", "pairs", {})
+    named = define("asymmetric_cosine:damping=0.5,shrinkage=20", "users", "pairs", {})
     assert str(named) == "asymmetric_cosine(damping=0.5, shrinkage=20)"
     assert str(default) == "asymmetric_cosine(damping=0.5, shrinkage=20, tuned=True)"
     assert default.parameters == named.parameters == {"damping": 0.5, "shrinkage": 20}
