@@ -12,7 +12,8 @@ from sqlsim.models.learned.settings import Settings, Voting
 Array = NDArray[Any]
 
 PAIRS_AT_ONCE = 2**16  # for arithmetic whose steps would each be as large as the history
-ESTABLISHED = 20  # items, from which a user always moves a trend in full
+ESTABLISHED = 20  # items, from which a user is no newcomer
+LEEWAY = 1.5  # times its share by users' standing, that an item may have of the trend
 
 
 @dataclass(frozen=True)
@@ -62,26 +63,30 @@ class History:
 
     @cached_property
     def _standing(self) -> Array:
-        """How far each user moves a trend. Anyone can open an account and take one item."""
+        """How far each user vouches for a trend. Anyone can open an account and take one item."""
         counts = np.sort(self.user_counts)
         typical = counts[counts.cumsum().searchsorted(len(self) / 2)]  # the median pair's user's
-        standing: Array = (self.user_counts / min(typical / 2, ESTABLISHED)).clip(max=1)
+        standing: Array = (self.user_counts / min(typical, ESTABLISHED)).clip(max=1)
         return standing
 
     def recent_counts(self, half_life: float) -> Array:
         """`item_counts`, where a pair halves with every `half_life` newer ones. The total is kept.
 
         On this clock a quiet week takes no time, and a stray date is just one more pair. Pairs of
-        one moment share what they would have had one after another. A newcomer's count less.
+        one moment share what they would have had one after another.
         """
         assert self.moments is not None
-        counts = np.zeros(self.size)
+        counts, vouched = np.zeros((2, self.size))
         for start in range(0, len(self), PAIRS_AT_ONCE):
             part = slice(start, start + PAIRS_AT_ONCE)
             newer, not_older = (self._later[self.moments[part] - back] for back in (0, 1))
             left = np.exp2(-newer / half_life) - np.exp2(-not_older / half_life)
+            left /= not_older - newer
+            counts += np.bincount(self.items[part], left, self.size)
             left *= self._standing[self.users[part]]
-            counts += np.bincount(self.items[part], left / (not_older - newer), self.size)
+            vouched += np.bincount(self.items[part], left, self.size)
+        # Newcomers count in full, unless they are nearly all that an item has.
+        counts = np.minimum(counts / counts.sum(), LEEWAY * vouched / vouched.sum())
         counts *= len(self) / counts.sum()
         return counts
 
