@@ -131,7 +131,9 @@ class AlchemyPool(Pool):
             elif isinstance(bind.pool, sa.StaticPool):
                 loan.enter_context(self._one_at_a_time.get())
                 return _shared(bind.pool.connection, bind.pool.connection.in_use)
-            elif isinstance(bind.pool, sa.SingletonThreadPool) and (pooled := _still_out(bind)):
+            elif isinstance(bind.pool, sa.pool.SingletonThreadPool) and (
+                pooled := _still_out(bind)
+            ):
                 return _shared(pooled, in_use=True)
             else:
                 bind = bind.connect()

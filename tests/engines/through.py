@@ -25,7 +25,7 @@ SUITES = [
     "tests/recommending/test_pages.py",
 ]
 # A test that opens the file, or calls the driver, would not go through the host.
-AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\."
+AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\.|typed_shop|printed_list"
 OF_FILES_ONLY = r"\.engine\b|DROP TABLE reviews"  # PostgreSQL keeps a table that a view reads
 # Enough of SQLite's catalog for the shop to list what it has.
 CATALOG = """CREATE TEMPORARY VIEW sqlite_master AS
