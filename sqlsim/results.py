@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlsim.errors import unknown
 from sqlsim.output.display import MOST_SHOWN, html_table, text_table
+from sqlsim.output.labels import title_of
 
 R = TypeVar("R", bound=Sequence[Any])
 TITLES = {
@@ -68,7 +69,7 @@ class Rows(list[R], Generic[R]):
     def _repr_html_(self) -> str:
         return html_table(self.columns, self)
 
-    def labelled(self, labels: Mapping[str, str], *columns: str) -> Rows[tuple[Any, ...]]:
+    def labelled(self, labels: Mapping[Any, str], *columns: str) -> Rows[tuple[Any, ...]]:
         """With titles from `Ratings.labels` after these columns of ids, or after the usual ones."""
         for column in set(columns) - set(self.columns):
             raise unknown("column", column, self.columns)
@@ -76,8 +77,8 @@ class Rows(list[R], Generic[R]):
 
         def titled(value: Any) -> Any:
             if isinstance(value, tuple):
-                return tuple(labels.get(str(each), str(each)) for each in value)
-            return labels.get(str(value))
+                return tuple(title_of(each, labels, str(each)) for each in value)
+            return title_of(value, labels)
 
         names = [
             (name, TITLES.get(name, f"{name}_title"))[: 1 + (name in chosen)]

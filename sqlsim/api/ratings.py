@@ -215,11 +215,12 @@ class Ratings(WithinMemory):
         """
         return ratings_table.remove(self._db, self._source, user, item)
 
-    def labels(self, source: Any, **options: Any) -> dict[str, str]:
-        """Each id's title, by its text: from a table in this database, a file or a data frame."""
+    def labels(self, source: Any, **options: Any) -> dict[Any, str]:
+        """Each id's title, from a table in this database, a file or a data frame."""
         from sqlsim.output.titles import labels
 
-        return labels(self._db, source, Options.of(options))
+        schema = self._here().schema if self._named else None
+        return labels(self._db, source, Options.of(options), schema)
 
     def most_rated(self, of: Axis = "items", n: int = 25) -> list[Any]:
         """The n items, or users, with the most rows."""
@@ -235,7 +236,7 @@ class Ratings(WithinMemory):
         format: str | None = None,
         *,
         mahout: str | None = None,
-        labels: Mapping[str, str] | None = None,
+        labels: Mapping[Any, str] | None = None,
     ) -> int:
         """Write a view or a table to a file, and give the count of rows."""
         from sqlsim.output.export import export

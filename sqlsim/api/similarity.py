@@ -177,7 +177,7 @@ class Similarity(Ranker):
         *,
         k: int | None = None,
         mahout: str | None = None,
-        labels: Mapping[str, str] | None = None,
+        labels: Mapping[Any, str] | None = None,
     ) -> int:
         """Write every pair's score, or each entity's best k, to a file. Gives the count of rows.
 

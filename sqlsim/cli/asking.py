@@ -93,8 +93,9 @@ def compare(source: str, ids: tuple[str, ...], k: int) -> None:
     """List one id's neighbours under several metrics, side by side."""
     session = Session(source, ids)
     table = session.ratings.compare(session.ids(1, 1)[0], session.settings(), session.of, k)
+    labels = session.labels_for(session.of)
     titled = (
-        [session.labels.get(str(value), value) if at % 2 else value for at, value in enumerate(row)]
+        [labels.get(value, value) if at % 2 else value for at, value in enumerate(row)]
         for row in table
     )
     session.show(Rows(table.columns, titled), empty=NO_NEIGHBOURS)

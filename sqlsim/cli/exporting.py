@@ -9,6 +9,7 @@ from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, note
 from sqlsim.output import plots
 from sqlsim.output.writers import FORMATS, MAHOUT_FORMS
+from sqlsim.store import catalog
 
 picture = flags.shared(
     flags.OUTPUT, "--output -o", "FILE", "A .png, .svg or .pdf file.", type=click.Path()
@@ -36,15 +37,17 @@ def export(source: str, name: str | None, path: str, k: int | None, **form: Any)
     """Write the view or table NAME, or else a metric's scores, to a file."""
     session = Session(source)
     session.protect_inputs(path)
-    form["labels"] = session.labels
     if name is None:
-        rows = session.similarity.export(path, k=k, **form)
+        rows = session.similarity.export(path, k=k, labels=session.labels_for(session.of), **form)
     elif k or session.given(flags.METRIC) or session.parameters():
         raise click.UsageError(
             f"{name} is exported as it is. Leave out -k and the metric's options."
         )
     else:
-        rows = session.ratings.export(name, path, **form)
+        entry = catalog.lookup(session.ratings._db, name)
+        of = entry and entry.details.get("definition", entry.details).get("of")
+        labels = session.labels_for(of) if of else session.labels
+        rows = session.ratings.export(name, path, labels=labels, **form)
     if path != "-":
         note(f"Wrote {counted(rows, 'row')} to {path}.")
 
@@ -74,7 +77,8 @@ def heatmap(source: str, ids: tuple[str, ...], top: int) -> None:
     path, similarity = picture_path(session, "heatmap"), session.similarity
     chosen = dict.fromkeys(session.ids(0)) or session.ratings.most_rated(similarity.of, top)
     title = f"Similar {similarity.of}, by {similarity.label}"
-    save_picture(plots.heatmap(similarity.matrix(chosen), session.labels, title), path)
+    labels = session.labels_for(similarity.of)
+    save_picture(plots.heatmap(similarity.matrix(chosen), labels, title), path)
 
 
 @plot.command(

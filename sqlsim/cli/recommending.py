@@ -62,8 +62,7 @@ def recommend(
         return
     request |= {"order": order, "offset": offset, "one_per": one_per}
     found = ranker.recommend(who, basket=session.typed(basket, "items") or None, **request)
-    titled = ("item", "because") if session.of == "items" else ("item",)
-    session.show(found, *titled, empty="There is nothing to recommend.")
+    session.show(found, "item", "because", empty="There is nothing to recommend.")
     if found and not offset and not any(each.because for each in found):
         whose = "basket" if who is None else "user"
         note(f"Nothing is known of this {whose} to go on, so these are popular items.")
@@ -101,10 +100,8 @@ def predict(source: str, who: str | None, what: str | None, pairs: str | None, *
         raise click.UsageError("Give --user and --item, or --pairs FILE.")
     session = Session(source)
     users, items = zip(*_read_pairs(pairs), strict=True) if pairs else ([str(who)], [str(what)])
-    typed = zip(
-        session.typed(users, "users", titled=False), session.typed(items, "items"), strict=True
-    )
-    session.show(session.similarity.predict_many(typed, **how), "item")
+    typed = zip(session.typed(users, "users"), session.typed(items, "items"), strict=True)
+    session.show(session.similarity.predict_many(typed, **how), "user", "item")
 
 
 def _read_pairs(path: str) -> list[tuple[str, str]]:

@@ -24,11 +24,13 @@ from sqlsim.models.labels import read_label
 from sqlsim.models.learned.description import Learned
 from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
+from sqlsim.output.labels import are_for
 from sqlsim.output.titles import Titles
 from sqlsim.results import Rows
 from sqlsim.source.checks import require_ids
 
 TEXT_OPTIONS = ("separator", "quote", "encoding")
+AXES = {"user": "users", "item": "items"}
 MOST_CHECKED = 20  # ids that were typed, where more come from a file
 
 
@@ -138,14 +140,15 @@ class Session:
             raise click.UsageError(f"Give {wanted}, with --user ID or --item ID.")
         return self.typed(self._ids, self.of)
 
-    def typed(self, texts: Sequence[str], axis: str, titled: bool = True) -> list[Any]:
+    def typed(self, texts: Sequence[str], axis: str) -> list[Any]:
         """Ids of the type that their column has. A title stands for its id."""
         kind, typed = self.ratings._here().schema.ids(axis), []
+        titles = Titles(self.labels_for(axis))
         for given in texts:
-            text = self._titles.id_of(given) if titled else given
+            text = titles.id_of(given)
             held = kind.inward(text)
             typed.append(text if held is None else kind.outward(held))
-            if titled and len(texts) <= MOST_CHECKED and (near := self._titles.near(text)):
+            if len(texts) <= MOST_CHECKED and (near := titles.near(text)):
                 self._require(typed[-1], axis, near)
         return typed
 
@@ -164,7 +167,7 @@ class Session:
         return queries | {role: self.typed(ids, axis) for role, ids in given.items()}
 
     @cached_property
-    def labels(self) -> dict[str, str]:
+    def labels(self) -> dict[Any, str]:
         if not (source := self.given(flags.OUTPUT).get("labels")):
             return {}
         how = self.given(flags.FILE)
@@ -178,9 +181,9 @@ class Session:
                 raise
             return self.ratings.labels(source, **shared)
 
-    @cached_property
-    def _titles(self) -> Titles:
-        return Titles(self.labels)
+    def labels_for(self, axis: str) -> dict[Any, str]:
+        """Users and items may have the same ids, and one's titles are no names for the other."""
+        return self.labels if are_for(axis, self.labels) else {}
 
     @property
     def is_for_reading(self) -> bool:
@@ -189,9 +192,10 @@ class Session:
         return output.get("format", "table") == "table" and "output" not in output
 
     def show(self, rows: Rows[Any], *id_columns: str, empty: str = "") -> None:
+        """A column of ids is named for its axis, or else holds what is being compared."""
         output = self.given(flags.OUTPUT)
-        if self.labels and id_columns:
-            rows = rows.labelled(self.labels, *id_columns)
+        if titled := [each for each in id_columns if self.labels_for(AXES.get(each) or self.of)]:
+            rows = rows.labelled(self.labels, *titled)
         if "output" in output:
             rows.export(output["output"], output.get("format"))
         elif not self.is_for_reading:

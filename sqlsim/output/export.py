@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlsim.engines.base import Database, NotPortable
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.output import writers
 from sqlsim.output.arrow import arrow_table
+from sqlsim.output.labels import title_of
 from sqlsim.output.writers import MAHOUT_FORMS, Target
 from sqlsim.progress import progress, working
 
@@ -38,7 +39,7 @@ def export(
     path: Target,
     format: str | None,
     mahout: str | None,
-    labels: Mapping[str, str] | None = None,
+    labels: Mapping[Any, str] | None = None,
 ) -> int:
     """Write a query's rows in the order of their lists, and give their count."""
     if mahout not in (None, *MAHOUT_FORMS):
@@ -93,14 +94,14 @@ def _fetched(db: Database, sql: str) -> pa.Table:
         return arrow_table(list(db.columns(f"({sql})")), db.rows(sql))
 
 
-def _titled(rows: pa.Table, labels: Mapping[str, str]) -> pa.Table:
+def _titled(rows: pa.Table, labels: Mapping[Any, str]) -> pa.Table:
     """With a title after each column of ids."""
     import pyarrow as pa
 
     for column, name in TITLES.items():
         if labels and column in rows.column_names and name not in rows.column_names:
             ids = rows[column].to_pylist()
-            titled = pa.array([labels.get(str(id)) for id in ids], pa.string())
+            titled = pa.array([title_of(id, labels) for id in ids], pa.string())
             rows = rows.add_column(rows.column_names.index(column) + 1, name, titled)
     return rows
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from sqlsim.errors import Error
 from sqlsim.output.display import shown
 from sqlsim.output.extras import optional
+from sqlsim.output.labels import are_for, title_of
 from sqlsim.output.writers import Target, replacing
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from sqlsim.api.explanation import Explanation
     from sqlsim.results import Rows
 
-Labels = Mapping[str, str] | None
+Titles = Mapping[Any, str] | None
 
 EXTRA = "'.[plot]' in a clone of sqlsim"
 PICTURES = ("png", "svg", "pdf")
@@ -47,7 +48,7 @@ STYLE = {
 }
 
 
-def heatmap(matrix: Rows[Any], labels: Labels = None, title: str = "") -> Figure:
+def heatmap(matrix: Rows[Any], labels: Titles = None, title: str = "") -> Figure:
     """A `Similarity.matrix`, with similar ids side by side. Undefined scores are grey."""
     import numpy as np
 
@@ -77,7 +78,7 @@ def heatmap(matrix: Rows[Any], labels: Labels = None, title: str = "") -> Figure
     return figure
 
 
-def scatter(explanation: Explanation, labels: Labels = None) -> Figure:
+def scatter(explanation: Explanation, labels: Titles = None) -> Figure:
     """The ratings that two entities share. A point's area is the number of ratings on it."""
     sharers = defaultdict(list)
     for id, a, b, *_ in explanation.shared:
@@ -92,7 +93,11 @@ def scatter(explanation: Explanation, labels: Labels = None) -> Figure:
     margin = (high - low) / 10 or 1
     # Users and items may have the same ids, and titles are most often the items'.
     is_users = explanation.of == "users"
-    titles_points = is_users and any(str(each[0]) in (labels or {}) for each in explanation.shared)
+    titles_points = not are_for(explanation.of, labels) or (
+        is_users
+        and are_for("items", labels)
+        and any(title_of(each[0], labels or {}) for each in explanation.shared)
+    )
     of_points, of_axes = (labels, None) if titles_points else (None, labels)
     caption = "Rating by user {}" if is_users else "Rating of {}"
     limits = (low - margin, high + margin)
@@ -179,6 +184,6 @@ def _clustered(scores: Any) -> list[int]:
     )
 
 
-def _name(id: object, labels: Labels) -> str:
-    name = shown((labels or {}).get(str(id), id))
+def _name(id: object, labels: Titles) -> str:
+    name = shown(title_of(id, labels or {}, id))
     return name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 1]}…"

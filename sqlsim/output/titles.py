@@ -5,13 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import closing
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error
+from sqlsim.output.labels import Labels
 from sqlsim.reading import Options, read_labels
+from sqlsim.reading.headers import guess_columns
+from sqlsim.source.ids import Ids
+from sqlsim.source.schema import Schema
 
 MOST_SUGGESTED = 3
 WORD = re.compile(r"\w+")
@@ -20,10 +25,10 @@ WORD = re.compile(r"\w+")
 class Titles:
     """From a title, in any letter case, back to its id."""
 
-    def __init__(self, labels: Mapping[str, str]) -> None:
+    def __init__(self, labels: Mapping[Any, str]) -> None:
         self._labels, self._ids = labels, defaultdict(list)
         for id, title in labels.items():
-            self._ids[title.casefold()].append(id)
+            self._ids[title.casefold()].append(str(id))
 
     def id_of(self, text: str) -> str:
         """The text itself, unless it is a title."""
@@ -43,7 +48,17 @@ class Titles:
         return [self._labels[self._ids[title][0]] for title in near[:MOST_SUGGESTED]]
 
 
-def labels(db: Database, source: Any, options: Options) -> dict[str, str]:
+def labels(db: Database, source: Any, options: Options, schema: Schema | None) -> Labels:
+    """Keyed by the ids as results give them, where the ratings' schema is known."""
+    name = Path(source).stem if isinstance(source, str | PathLike) else ""
+    read = _read(db, source, options)
+    of = "users" if "user" in guess_columns([name]) else read.of
+    ids = schema.ids(of) if schema else Ids("")
+    held = ((ids.inward(text), text, title) for text, title in read.items())
+    return Labels({text if id is None else ids.outward(id): title for id, text, title in held}, of)
+
+
+def _read(db: Database, source: Any, options: Options) -> Labels:
     if isinstance(source, str) and (table := _table_named(db, source)):
         columns = list(db.columns(table))
         source = [dict(zip(columns, row, strict=True)) for row in db.rows(f"SELECT * FROM {table}")]

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sqlsim.errors import Error, Remark
+from sqlsim.output.labels import Labels
 from sqlsim.reading.options import Options
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def discard(connection: DuckDBPyConnection) -> None:
 
 def read_labels(
     source: object, connection: DuckDBPyConnection, options: Options | None = None
-) -> dict[str, str]:
+) -> Labels:
     """The title of each id, by the id's text."""
     from sqlsim.reading.labels import labels_of
 

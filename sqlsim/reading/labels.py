@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlsim.errors import Error
+from sqlsim.output.labels import Labels
 from sqlsim.reading.cells import as_text
 from sqlsim.reading.grid import Grid
 from sqlsim.reading.headers import guess_columns, simplified
@@ -13,12 +14,12 @@ from sqlsim.reading.table import Cells, Workspace, is_number, tidy_id
 TITLE_ENDINGS = ("title", "name", "label", "description")
 
 
-def labels_of(source: Any, workspace: Workspace) -> dict[str, str]:
+def labels_of(source: Any, workspace: Workspace) -> Labels:
     if isinstance(source, Mapping) or (hasattr(source, "items") and source.ndim == 1):
-        return _by_id((as_text(key), as_text(title)) for key, title in source.items())
+        return _by_id(((as_text(key), as_text(title)) for key, title in source.items()), ())
     opened = open_source(source, workspace)
     if isinstance(opened, Grid):
-        return _by_id(_grid_pairs(opened))
+        return _of_grid(opened)
     if len(opened.types) < 2:
         raise Error(f"{opened.name} has one column. Labels need an id and a title.")
     key, title = _positions(opened.header or ())
@@ -26,18 +27,18 @@ def labels_of(source: Any, workspace: Workspace) -> dict[str, str]:
     if opened.types[key] == "DOUBLE":
         text = rf"regexp_replace({text}, '\.0$', '')"
     query = f"SELECT {text}, c{title}::VARCHAR FROM {opened.scan}"
-    return _by_id(workspace.connection.execute(query).fetchall())
+    return _by_id(workspace.connection.execute(query).fetchall(), opened.header or ())
 
 
-def _grid_pairs(grid: Grid) -> Iterable[tuple[str, str]]:
+def _of_grid(grid: Grid) -> Labels:
     (line, first), *_ = grid.without_titles()
     is_named = any(simplified(cell) in ("id", *TITLE_ENDINGS) for cell in first)
     has_header = not is_number(first[0]) and (is_named or bool(guess_columns(first)))
     has_header = has_header if grid.options.header is None else grid.options.header
-    key, title = _positions(first if has_header else ())
-    for _, cells in grid.filled_rows(line if has_header else line - 1):
-        if len(cells) > max(key, title):
-            yield tidy_id(cells[key]), cells[title]
+    key, title = _positions(header := first if has_header else ())
+    rows = grid.filled_rows(line if has_header else line - 1)
+    pairs = ((tidy_id(row[key]), row[title]) for _, row in rows if len(row) > max(key, title))
+    return _by_id(pairs, header)
 
 
 def _positions(header: Cells) -> tuple[int, int]:
@@ -53,6 +54,7 @@ def _positions(header: Cells) -> tuple[int, int]:
     return key, next((n for n in titles if n != key), int(key == 0))
 
 
-def _by_id(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """The first title of each id."""
-    return {key: title for key, title in reversed(list(pairs)) if key and title}
+def _by_id(pairs: Iterable[tuple[str, str]], header: Cells) -> Labels:
+    """The first title of each id. They are the items', unless that column is named for users."""
+    of = "users" if header and "user" in guess_columns([header[_positions(header)[0]]]) else "items"
+    return Labels({key: title for key, title in reversed(list(pairs)) if key and title}, of)

@@ -108,13 +108,14 @@ def test_a_long_filter_gives_what_a_short_one_does(database, engine, kind):
     # Among them are ids too wide for the column, whose start is an id that it has.
     others = [*map(make, range(10, 8000)), *[2**40, 2**70] * (kind == "integer")]
     seven, eight, nine = map(make, (7, 8, 9))
-    for similar in (live, live.build("top")):
+    picks = sqlsim.connect(database.connection, "bought", user="who", item="what").recommender()
+    for similar in (live, live.build("top"), picks.build("picks")):
         assert ids(similar.neighbours(eight, among=[*others, seven])) == [seven]
         assert ids(similar.neighbours(eight, exclude=[*others, seven])) == [nine]
         assert ids(similar.recommend(4, among=[*others, seven])) == [seven]
         assert ids(similar.recommend(4, exclude=[*others, seven])) == [nine]
         families = dict.fromkeys([*others, seven, nine], "all")
-        assert ids(similar.recommend(4, one_per=families)) == [nine]
+        assert ids(similar.recommend(4, one_per=families)) == ids(similar.recommend(4, 1))
 
 
 def test_a_long_filter_is_one_literal_and_an_endless_one_is_refused(database):
