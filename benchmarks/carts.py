@@ -1,6 +1,7 @@
 """A known customer with a cart, on held-out orders."""
 
 import random
+import sqlite3
 from math import log2
 from statistics import mean
 
@@ -28,7 +29,12 @@ def held_out_orders(folder):
     draw = random.Random(0)
     for _, items, _ in orders:
         draw.shuffle(items)
-    ratings = sqlsim.connect(connection, "train", user="customer_id", item="sku", time="ordered_at")
+    train = connection.execute("SELECT customer_id, sku, epoch(ordered_at) FROM train").fetchall()
+    shop = sqlite3.connect(":memory:", isolation_level=None)  # the quickest at one list
+    shop.execute("CREATE TABLE lines (customer INTEGER, sku TEXT, at REAL)")
+    shop.executemany("INSERT INTO lines VALUES (?, ?, ?)", train)
+    shop.execute("CREATE INDEX by_customer ON lines (customer)")
+    ratings = sqlsim.connect(shop, "lines", user="customer", item="sku", time="at")
     return ratings.recommender().build("picks"), orders
 
 

@@ -19,9 +19,8 @@ USERS = range(0, 30, 4)
 
 
 def change_the_scale(database):
-    """Stars become marks out of 20, and the times, which had one value, begin to differ."""
-    database.rows(f"DELETE FROM {database.table}")
-    database.insert(database.table, [(u, i, 4 * stars - at % 4, at) for u, i, stars, at in ROWS])
+    """Every pair is rated again, out of 20, and the times, which had one value, now differ."""
+    database.insert(database.table, [(u, i, 4 * stars - at % 4, 1 + at) for u, i, stars, at in ROWS])
 
 
 def dbt_rows(database, model, source):
