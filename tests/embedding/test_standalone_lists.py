@@ -20,7 +20,9 @@ USERS = range(0, 30, 4)
 
 def change_the_scale(database):
     """Every pair is rated again, out of 20, and the times, which had one value, now differ."""
-    database.insert(database.table, [(u, i, 4 * stars - at % 4, 1 + at) for u, i, stars, at in ROWS])
+    database.insert(
+        database.table, [(u, i, 4 * stars - at % 4, 1 + at) for u, i, stars, at in ROWS]
+    )
 
 
 def dbt_rows(database, model, source):
