@@ -44,7 +44,7 @@ def settled(data: Copy, timeline: Place, trial: Trial) -> tuple[Trial, int | Non
     at_random = replace(trial, split="kfold")
     if not timeline.schema.time:
         return at_random, None
-    [cut] = _cuts(data, trial) or [None]
+    cut = min(_cuts(data, trial), default=None)
     [(users, spanning)] = data.db.rows(query("spanning", cut=cut))
     return (trial, None) if spanning >= min(ENOUGH_USERS, users / 10) else (at_random, spanning)
 

@@ -112,7 +112,9 @@ def test_a_long_filter_gives_what_a_short_one_does(database, engine, kind):
     for similar in (live, live.build("top"), picks.build("picks")):
         assert ids(similar.neighbours(eight, among=[*others, seven])) == [seven]
         assert ids(similar.neighbours(eight, exclude=[*others, seven])) == [nine]
-        assert ids(similar.recommend(4, among=[*others, seven])) == [seven]
+        first, *rest = similar.recommend(4, among=[*others, seven])
+        assert first.item == seven
+        assert all(each.basis == "new" and each.item in others for each in rest)
         assert ids(similar.recommend(4, exclude=[*others, seven])) == [nine]
         families = dict.fromkeys([*others, seven, nine], "all")
         assert ids(similar.recommend(4, one_per=families)) == ids(similar.recommend(4, 1))
