@@ -86,9 +86,9 @@ class History:
             left *= self._standing[self.users[part]]
             vouched += np.bincount(self.items[part], left, self.size)
         # Newcomers count in full, unless they are nearly all that an item has.
-        counts = np.minimum(counts / counts.sum(), LEEWAY * vouched / vouched.sum())
-        counts *= len(self) / counts.sum()
-        return counts
+        shares: Array = np.minimum(counts / counts.sum(), LEEWAY * vouched / vouched.sum())
+        shares *= len(self) / shares.sum()
+        return shares
 
     @cached_property
     def newer(self) -> Array:
