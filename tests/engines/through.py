@@ -27,6 +27,7 @@ SUITES = [
 # A test that opens the file, or calls the driver, would not go through the host.
 AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\.|typed_shop|printed_list"
 OF_FILES_ONLY = r"\.engine\b|DROP TABLE reviews"  # PostgreSQL keeps a table that a view reads
+STATEMENT = r"(?s)(?=\S)(?:'[^']*'|\$\$.*?\$\$|[^;])+"  # a semicolon in a function's body ends none
 # Enough of SQLite's catalog for the shop to list what it has.
 CATALOG = """CREATE TEMPORARY VIEW sqlite_master AS
     SELECT relname::text AS name, CASE relkind WHEN 'r' THEN 'table' END AS type, '' AS sql
@@ -56,7 +57,7 @@ class Hosted:
         sql = re.sub(r"\?", lambda _: next(literals), sql) if values else sql
         if self.engine == "postgres":
             sql = re.sub(r"\bDOUBLE\b(?! PRECISION)", "DOUBLE PRECISION", sql)
-        *before, last = [sql] if sql.startswith("INSERT") else re.split(r";\s+", sql)
+        *before, last = [sql] if sql.startswith("INSERT") else re.findall(STATEMENT, sql)
         for statement in before:  # asyncpg takes one at a time
             self.host.rows(statement)
         return self.host.rows(last)
