@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date
+from inspect import unwrap
 from typing import Any, Never, Self
 
 from sqlsim.api.memory import WithinMemory
@@ -191,7 +192,7 @@ class Ratings(WithinMemory):
         from sqlsim.evaluation.measuring import evaluate
 
         for name in misspelled:
-            raise unknown("option", name, Ratings.evaluate.__kwdefaults__ or (), " for evaluate")
+            raise unknown("option", name, unwrap(Ratings.evaluate).__kwdefaults__, " for evaluate")
         models = entrants(metrics, lambda setting: self._model(setting, of), grid, k)
         here = locate(self._db, self._source, with_time=True)
         sizes = {"cuts": cuts, "test_share": test_share, "folds": folds}

@@ -11,7 +11,10 @@ from tests.learned.test_settings import crazes, fads_and_tastes
 
 @pytest.mark.parametrize(
     ("before", "after"),
-    [(crazes()[:800], crazes()), (fads_and_tastes(), crazes()[: len(fads_and_tastes())])],
+    [
+        (fads_and_tastes()[:800], fads_and_tastes()),
+        (fads_and_tastes(), crazes()[: len(fads_and_tastes())]),
+    ],
     ids=["grown", "replaced by as many"],
 )
 def test_a_refresh_after_much_change_equals_a_build(shop, before, after):
