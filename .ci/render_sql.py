@@ -82,8 +82,6 @@ def ask_everything(ratings):
     stored.neighbours(1)
     ratings.add([(1, 2, 3, 9999)])
     ratings.similarity("cosine").build("best", k=3, route="sql")
-    ratings.add([(999, 998, 3, 9999), (999, 997, 3, 9999)])
-    ratings.stored("best").refresh()
 
 
 def evaluate_everything(ratings):

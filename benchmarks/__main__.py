@@ -14,7 +14,7 @@ from benchmarks.report import HEADER, line, publish
 USUAL = [
     *(processes.commands, processes.startup),
     *(builds.shapes, builds.real, builds.metrics, builds.sqlite, builds.postgres),
-    *(serving.refresh, serving.recommendations, serving.lookups),
+    *(serving.recommendations, serving.lookups),
     *(serving.live, serving.live_defaults, processes.loading, processes.memory),
 ]
 SLOW = [pages.pages, builds.classics, processes.scale]

@@ -1,68 +1,11 @@
-"""What happens after a build: refreshes, lookups, live queries and recommendations."""
+"""What happens after a build: lookups, live queries and recommendations."""
 
 import itertools
-import statistics
 from contextlib import closing
 from functools import partial
 
-import duckdb
-
-import sqlsim
 from benchmarks import by_hand, peers
-from benchmarks.bench import Bench, K, Result, build, connect, race, seconds
-
-CHANGES = 10
-
-REFRESHED = (("pearson", {}), ("cosine", {"norms": "whole"}))
-
-
-def _refresh_seconds(connection, top):
-    """The mean over three batches of changes, because some ratings reach further than others."""
-    taken = []
-    for seed in range(3):
-        chosen = f"SELECT rowid FROM ratings USING SAMPLE {CHANGES} (reservoir, {seed})"
-        connection.execute(f"UPDATE ratings SET rating = rating % 5 + 1 WHERE rowid IN ({chosen})")
-        taken.append(seconds(top.refresh))
-    return sum(taken) / len(taken)
-
-
-def _after_one_order(bench):
-    """The shop's last five orders arrive one at a time, each followed by a refresh and a build."""
-    lines = duckdb.read_parquet(str(bench.real_data / "online-retail" / "order_lines.parquet"))
-    lines = lines.filter("quantity > 0").select("invoice, sku").to_arrow_table()
-    orders = list(dict.fromkeys(lines["invoice"].to_pylist()))[-5:]
-    for metric in (None, "cosine"):
-        with closing(bench.sqlite_of(lines, "order_lines")) as shop:
-            late = f"FROM order_lines WHERE invoice IN {tuple(orders)}"
-            shop.execute(f"CREATE TEMP TABLE late AS SELECT * {late}")
-            shop.execute(f"DELETE {late}")
-            ratings = sqlsim.connect(shop, table="order_lines", user="invoice", item="sku")
-            rebuild = partial(ratings.similarity(metric).build, "top", k=K)
-            top, turns = rebuild(), []
-            for order in orders:
-                shop.execute(
-                    "INSERT INTO order_lines SELECT * FROM late WHERE invoice = ?", [order]
-                )
-                turns.append((seconds(top.refresh), seconds(rebuild)))
-        work = f"{f'`{metric}`' if metric else 'The default'}, one order; online-retail, SQLite"
-        ours, whole = map(statistics.median, zip(*turns, strict=True))
-        yield Result(work, ours, "our build", whole)
-
-
-def refresh(bench: Bench):
-    if bench.real_data:
-        yield from _after_one_order(bench)
-    with bench.duckdb("10M") as connection:
-        for metric, parameters in REFRESHED:
-            rebuild = partial(build, connection, metric, route="kernel", **parameters)
-            _refresh_seconds(connection, rebuild())  # to warm up
-            [whole] = race(rebuild)
-            ours = _refresh_seconds(connection, connect(connection).stored("top"))
-            yield Result(f"`{metric}`, {CHANGES} changes; 10M", ours, "our build", whole)
-    with bench.duckdb("1M") as connection:
-        top = build(connection, "pearson", route="sql")
-        whole, ours = top.report.seconds, _refresh_seconds(connection, top)
-        yield Result(f"`pearson` by plain SQL, {CHANGES} changes; 1M", ours, "that build", whole)
+from benchmarks.bench import Bench, Result, build, connect, race, seconds
 
 
 def recommendations(bench: Bench):

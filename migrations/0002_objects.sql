@@ -3,5 +3,5 @@ CREATE TABLE sqlsim_objects (
     name {{ dialect.text }} NOT NULL PRIMARY KEY,
     kind {{ dialect.text }} NOT NULL,
     details {{ dialect.text }} NOT NULL,  -- JSON
-    fingerprints {{ dialect.blob }}  -- 8 bytes for each entity of a stored table
+    fingerprints {{ dialect.blob }}  -- unused from format 5
 );

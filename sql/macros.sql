@@ -127,10 +127,3 @@ WHERE
 {%- elif liked is none %}{{ rating }} >= (SELECT liked FROM _liked)
 {%- else %}{{ rating }} >= {{ liked }}{% endif %}
 {%- endmacro %}
-
-{# In a refresh: whether a row is as it was. #}
-{% macro same_row(a, b) -%}
-{{ a }}.id = {{ b }}.id AND {{ a }}.rank = {{ b }}.rank
-AND {{ a }}.neighbour_id = {{ b }}.neighbour_id AND {{ a }}.overlap = {{ b }}.overlap
-AND abs(new.score - former.score) <= 1e-15 * abs(new.score)
-{%- endmacro %}

@@ -100,7 +100,7 @@ def test_a_released_table_of_each_route_answers_and_refreshes(tmp_path, file, ro
     assert not top.is_stale()
     assert top.neighbours(101) == right_list(TEXTBOOK, "cosine", "items", 101, norms="whole")
     listed, popular = top.recommend(1), top.recommend(99)
-    assert top.refresh().rows_written == (21 if route == "database" else 0)
+    assert top.refresh().rows_written == 21  # it gains its companions
     assert (top.recommend(1), top.recommend(99)) == (listed, popular)
     assert (listed[0].item, popular[0].item) == (104, 101)  # 3 like each, and 101 sorts first
     shop.insert("reviews", [(3, 102, 1.0)])

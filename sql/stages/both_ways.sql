@@ -1,6 +1,6 @@
 -- Sums that were made once for a pair serve it both ways, with x and y swapped.
 SELECT * FROM _co_ratings
-{% if half or mirror_outside %}
+{% if half %}
 UNION ALL
 SELECT
     neighbour_id,
@@ -10,7 +10,4 @@ SELECT
     {% endfor %}
     n
 FROM _co_ratings
-{% endif %}
-{% if mirror_outside %}
-WHERE NOT (neighbour_id {{ mirror_outside }})
 {% endif %}

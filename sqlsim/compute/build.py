@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sqlsim.compute.fitting import Fit, fit
-from sqlsim.compute.patching import Earlier, Patch
 from sqlsim.compute.placement import Site, Work, check_route, placed
 from sqlsim.engines.base import Database
 from sqlsim.kernel.readiness import CompilerLost
@@ -22,7 +20,7 @@ from sqlsim.source.source import Source
 from sqlsim.store import catalog
 from sqlsim.store.records import Entry
 from sqlsim.store.scope import scope_of
-from sqlsim.store.tables import KIND, StoredTable, require_current, written
+from sqlsim.store.tables import KIND, StoredTable, written
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -36,8 +34,8 @@ class Report:
     route: str  # kernel, sql or database
     rows: int  # in the table
     rows_written: int
-    rebuilt: bool  # whether every list was computed
-    changed: int | None  # entities whose ratings, as the metric sees them, had changed
+    rebuilt: bool  # False when a refresh found nothing to do
+    changed: int | None  # 0 when a refresh found nothing to do, and otherwise None
     seconds: float
     model: str  # its label, with any settings that it chose
     declined: str | None = None  # why the kernel did not do the work, where it might have
@@ -67,16 +65,19 @@ def build(
     return run(job, here, here)
 
 
-def run(job: Job, here: Place, rows: Place, earlier: Earlier | None = None) -> Report:
+def run(job: Job, here: Place, rows: Place) -> Report:
     """`rows` is `here`, or a copy that has been made of it."""
     with suppress(CompilerLost):  # nothing is written yet, and the next try takes plain SQL
-        return _attempt(job, here, rows, earlier)
-    return _attempt(job, here, rows, earlier)
+        return _attempt(job, here, rows)
+    return _attempt(job, here, rows)
 
 
-def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Report:
+def _attempt(job: Job, here: Place, rows: Place) -> Report:
     db, name, schema = here.db, job.name, here.schema
     names = {kind: catalog.companion(name, kind) for kind in catalog.COMPANIONS}
+    ids = schema.ids(job.model.of).declared
+    of_lists = {"id": ids, "neighbour_id": ids, "score": db.dialect.double}
+    of_lists |= {"overlap": "INTEGER", "rank": "INTEGER"}
     scope = scope_of(db, job.source)
     with ExitStack() as stack:
         work = Work("many", job.model.of, job.model.formula)
@@ -84,12 +85,12 @@ def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Rep
         leaves = job.model.learned and job.route == "database" and db.copies_out
         site = stack.enter_context(placed(rows, work, "sql" if leaves else job.route))
         checksum = site.place.checksum
-        fitted = stack.enter_context(fit(site, job.model, job.k, earlier))
+        fitted = stack.enter_context(fit(site, job.model, job.k))
         if isinstance(fitted.items, str):  # which must not be worked out under the write lock
             items = stack.enter_context(db.computed(fitted.items))
             fitted = fitted._replace(items=f"SELECT * FROM {items}")
         companions = _companions(here, site, fitted)
-        count, new = stack.enter_context(_lists_written(job, here, fitted))
+        count = stack.enter_context(written(db, name, fitted.lists, of_lists, KIND, job.replacing))
         sizes = {
             kind: stack.enter_context(written(db, names[kind], content, columns, kind))
             for kind, (content, columns) in companions.items()
@@ -99,11 +100,9 @@ def _attempt(job: Job, here: Place, rows: Place, earlier: Earlier | None) -> Rep
             job.route, site.route, checksum, count, sizes, scope,
         )  # fmt: skip
         entries = (Entry(each, kind, {}) for kind, each in names.items())
-        catalog.record(db, stored.entry(), *entries, fingerprints=fitted.fingerprints)
-    patch = fitted.lists if isinstance(fitted.lists, Patch) else None
-    rebuilt, changed = (patch.rebuilt, patch.changed) if patch else (True, None)
+        catalog.record(db, stored.entry(), *entries)
     seconds, label = time.perf_counter() - job.started, str(fitted.model)
-    report = Report(name, site.route, count, new, rebuilt, changed, seconds, label, site.declined)
+    report = Report(name, site.route, count, count, True, None, seconds, label, site.declined)
     return replace(report, hints=outsized_hints(fitted.outsized, here))
 
 
@@ -119,22 +118,3 @@ def _companions(
     rows_of = site.copy.export if site.copy else here.sql
     settings = rows_of("stages/lists/settings", Plan(liked=fitted.liked, learned=learned))
     return {catalog.ITEMS: (fitted.items, of_items), catalog.SETTINGS: (settings, of_settings)}
-
-
-@contextmanager
-def _lists_written(job: Job, here: Place, fitted: Fit) -> Iterator[tuple[int, int]]:
-    """Gives the table's rows and how many of them are new, inside the transaction."""
-    db, lists = here.db, fitted.lists
-    if not isinstance(lists, Patch):
-        ids = here.schema.ids(job.model.of).declared
-        columns = {"id": ids, "neighbour_id": ids, "score": db.dialect.double}
-        columns |= {"overlap": "INTEGER", "rank": "INTEGER"}
-        with written(db, job.name, lists, columns, KIND, job.replacing) as count:
-            yield count, count
-        return
-    assert job.replacing
-    with db.transaction():
-        require_current(db, job.name, job.replacing)
-        db.delete(db.dialect.quote(job.name), lists.removed)
-        db.insert(db.dialect.quote(job.name), lists.added)
-        yield job.replacing.rows - len(lists.removed) + len(lists.added), len(lists.added)

@@ -13,6 +13,7 @@ from sqlsim.progress import progress
 from sqlsim.query.plan import ANYONE
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.filters import Filters
+from sqlsim.source.place import Place
 from sqlsim.store import catalog
 from sqlsim.store.list_tables import KIND, ListTable
 from sqlsim.store.scope import Scope, scope_of
@@ -47,9 +48,13 @@ def all_lists(
 
 
 def write_lists(
-    near: Neighbourhood, name: str, request: Request, replacing: ListTable | None = None
+    near: Neighbourhood,
+    name: str,
+    request: Request,
+    replacing: ListTable | None = None,
+    rows_read: Place | None = None,
 ) -> ListTable:
-    """Write everyone's list to a table. `replacing` is its record, if this is a refresh."""
+    """Write everyone's list to a table. A refresh gives its record, and the rows it has read."""
     db, here, stored = near.db, near.here, near.stored
     refuse_as_target(here, name)
     catalog.replaceable(db, name, KIND)
@@ -60,7 +65,7 @@ def write_lists(
         each.query(here) if each else None for each in (filters.among, filters.exclude)
     )
     allowed, scope = _checksums(db, among, exclude), scope_of_lists(near, among, exclude)
-    with near.for_many() as site:
+    with near.for_many(rows_read) as site:
         checksum, model = site.place.checksum, near.ready(site).model
         queries = all_lists(near, site, replace(request, among=among, exclude=exclude))
         rows = site.copy.gathered(queries) if site.copy else next(queries)

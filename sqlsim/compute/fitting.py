@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from sqlsim.compute.patching import Earlier, Patch, patch
 from sqlsim.compute.placement import Site
 from sqlsim.compute.scorer import scorer_at
 from sqlsim.engines.base import Row
@@ -25,37 +24,31 @@ class Fit(NamedTuple):
     """Rows are an Arrow table or, for work in the user's database, a query."""
 
     model: Model  # with whatever it chose
-    lists: pa.Table | str | Patch  # id, neighbour_id, score, overlap, rank
+    lists: pa.Table | str  # id, neighbour_id, score, overlap, rank
     items: pa.Table | str  # item_id, score, rank, and a recommender's bonus and rise
     liked: float | None
-    fingerprints: bytes | None = None
     outsized: Sequence[Row] = ()  # users, as stages/outsized.sql gives them
 
 
-def fit(
-    site: Site, model: Model, k: int, earlier: Earlier | None = None
-) -> AbstractContextManager[Fit]:
+def fit(site: Site, model: Model, k: int) -> AbstractContextManager[Fit]:
     """Any queries in the result can be run until the block ends."""
     if isinstance(model, Learned):
         from sqlsim.compute.learning import learn
 
         return learn(site, model)
-    return nullcontext(
-        _on_a_copy(site, model, k, earlier) if site.copy else _in_place(site, model, k)
-    )
+    return nullcontext(_on_a_copy(site, model, k) if site.copy else _in_place(site, model, k))
 
 
-def _on_a_copy(site: Site, model: Model, k: int, earlier: Earlier | None) -> Fit:
+def _on_a_copy(site: Site, model: Model, k: int) -> Fit:
     from concurrent.futures import ThreadPoolExecutor
 
     scorer = scorer_at(site, model)
     with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
         summary = meanwhile.submit(scorer.summary)
         outsized = meanwhile.submit(scorer.outsized)
-        lists = patch(scorer, earlier, k) if earlier else scorer.best(k)
+        lists = scorer.best(k)
         liked, items = summary.result()
-    fingerprints = scorer.fingerprints.astype("<u8").tobytes()
-    return Fit(model, lists, items, liked, fingerprints, outsized.result())
+    return Fit(model, lists, items, liked, outsized.result())
 
 
 def _in_place(site: Site, model: Model, k: int) -> Fit:
@@ -66,4 +59,4 @@ def _in_place(site: Site, model: Model, k: int) -> Fit:
     plan = place.each_pair_once(replace(plan, exact=exact))
     liked = place.liked()
     items = place.sql("stages/lists/popularity", Plan(liked=liked))
-    return Fit(model, place.sql("queries/top_k", plan), items, liked, None, find_outsized(place))
+    return Fit(model, place.sql("queries/top_k", plan), items, liked, find_outsized(place))

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from sqlsim.arrays import to_arrow
-from sqlsim.compute.fingerprints import Contents
 from sqlsim.compute.scorer import Scorer
 from sqlsim.engines.base import Row
 from sqlsim.kernel.matrix import Matrix, Repeats
@@ -83,14 +82,6 @@ class KernelScorer(Scorer):
     def profiles(self) -> pa.Table:
         return _table([self.matrix.entities.ids, self.matrix.reach], "id", "joined")
 
-    def contents(self) -> Contents:
-        entities, entries = self.matrix.entities, self.matrix.by_entity.entries
-        raters = self.matrix.raters.ids
-        return Contents(entities.ids, entities.counts, raters, entries["number"], entries["value"])
-
-    def statistic(self, name: str) -> Any:
-        return self.search.statistic(name)
-
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         if ids is None:
             self.warn_if_long(self.matrix.joined_rows)
@@ -99,9 +90,6 @@ class KernelScorer(Scorer):
 
     def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
         return (self.search.top(None, block) for block in self._blocks(ids))
-
-    def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
-        return (self.search.around(k, block) for block in self._blocks(ids))
 
     def _blocks(self, ids: pa.ChunkedArray) -> Iterator[pa.Array]:
         axis = self.matrix.entities

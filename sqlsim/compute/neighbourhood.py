@@ -60,9 +60,10 @@ class Neighbourhood:
     def for_one_list(self) -> AbstractContextManager[Site]:
         return nullcontext(Site(self.here, "database")) if self.stored else self.for_many()
 
-    def for_many(self) -> AbstractContextManager[Site]:
+    def for_many(self, rows: Place | None = None) -> AbstractContextManager[Site]:
+        """`rows` is a copy that has already been made."""
         formula = None if self.stored else self.model.formula
-        return placed(self.here, Work("many", self.model.of, formula), kept=self.kept)
+        return placed(rows or self.here, Work("many", self.model.of, formula), kept=self.kept)
 
     def ready(self, site: Site) -> Neighbourhood:
         """A recommender with no table has to learn first. A copy keeps what it has learned."""

@@ -1,4 +1,4 @@
-"""Make stored tables equal to fresh ones, and tell when they are not."""
+"""Keep stored tables equal to fresh ones: take a checksum, and build again if it differs."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, suppress
 
 from sqlsim.compute.build import Job, Report, run
 from sqlsim.compute.everyone import has_same_origin, origin_of, scope_of_lists, write_lists
-from sqlsim.compute.patching import Earlier
 from sqlsim.compute.placement import Site, Work, placed
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Option, Part
@@ -66,7 +65,19 @@ def refresh(db: Database, name: str, force: bool = False, named: bool = True) ->
 def is_stale(db: Database, table: StoredTable | ListTable) -> bool:
     if reason := _why_left(db, table):
         raise Error(reason)
-    return _differs(db, table)
+    if isinstance(table, ListTable):
+        near, _ = origin_of(db, table)
+        if not has_same_origin(near, table):
+            return True
+        here = near.here
+    elif broken_companion(db, table):
+        return True
+    else:
+        here = locate(db, table.source, with_time=bool(table.model.learned))
+    if not _is_whole(db, table):
+        return True
+    with _reading(here, table) as site:
+        return table.checksum != site.place.checksum
 
 
 def broken_companion(db: Database, table: StoredTable) -> str | None:
@@ -97,22 +108,6 @@ def _why_left(db: Database, table: StoredTable | ListTable) -> str | None:
     return None
 
 
-def _differs(db: Database, table: StoredTable | ListTable) -> bool:
-    if isinstance(table, ListTable):
-        near, _ = origin_of(db, table)
-        if not has_same_origin(near, table):
-            return True
-        here = near.here
-    elif broken_companion(db, table):
-        return True
-    else:
-        here = locate(db, table.source, with_time=bool(table.model.learned))
-    if not _is_whole(db, table):
-        return True
-    with _reading(here, table) as site:
-        return table.checksum != site.place.checksum
-
-
 def _patiently(
     attempt: Callable[[Database, str, bool], Report], db: Database, name: str, force: bool
 ) -> Report:
@@ -127,34 +122,30 @@ def _refresh_model(db: Database, name: str, force: bool) -> Report:
     if reason := _why_left(db, stored):
         return _unchanged(stored, started, reason)
     here = locate(db, stored.source, with_time=bool(stored.model.learned))
-    same_types = here.schema.ids(stored.model.of).declared == stored.ids.declared
-    intact = same_types and catalog.replaceable(db, name, tables.KIND) and _is_whole(db, stored)
+    current = here.schema == stored.schema and _is_intact(db, stored)
     with _reading(here, stored) as site:
         same_ratings = stored.checksum == site.place.checksum
         if stored.rows or not same_ratings:
             _refuse_emptying(site, stored, force)
-        serves = here.schema == stored.schema and stored.has_companions(db)
-        if intact and serves and same_ratings and not broken_companion(db, stored):
+        if current and same_ratings:
             return _unchanged(stored, started)
-        earlier = None
-        if intact and site.copy and stored.rows and stored.model.formula:
-            fingerprints = catalog.fingerprints(db, stored.entry())
-            earlier = Earlier(here, db.dialect.quote(stored.name), fingerprints)
         job = Job(
             stored.source, stored.model, stored.name, stored.k, stored.asked_route, started, stored
         )
-        return run(job, here, site.place, earlier)
+        return run(job, here, site.place)
 
 
 def _refresh_lists(db: Database, name: str, force: bool) -> Report:
     started, lists = time.perf_counter(), ListTable.read(db, name)
     if reason := _why_left(db, lists):
         return _unchanged(lists, started, reason)
-    if catalog.replaceable(db, name, list_tables.KIND) and not _differs(db, lists):
-        return _unchanged(lists, started)
     near, request = origin_of(db, lists)
-    _refuse_emptying(Site(near.here, "database"), lists, force)
-    new = write_lists(near, lists.name, request, lists)
+    current = catalog.replaceable(db, name, list_tables.KIND) and _is_whole(db, lists)
+    with _reading(near.here, lists) as site:
+        if current and has_same_origin(near, lists) and lists.checksum == site.place.checksum:
+            return _unchanged(lists, started)
+        _refuse_emptying(site, lists, force)
+        new = write_lists(near, lists.name, request, lists, site.place)
     seconds = time.perf_counter() - started
     return Report(new.name, new.route, new.rows, new.rows, True, None, seconds, str(new.model))
 
@@ -162,6 +153,12 @@ def _refresh_lists(db: Database, name: str, force: bool) -> Report:
 def _reading(here: Place, table: StoredTable | ListTable) -> AbstractContextManager[Site]:
     """A checksum compares only with one that was taken in the same kind of place."""
     return placed(here, Work("pass"), "database" if table.route == "database" else None)
+
+
+def _is_intact(db: Database, table: StoredTable) -> bool:
+    """Whether it and its companions are all there, with the rows that were written."""
+    exists = catalog.replaceable(db, table.name, tables.KIND) and table.has_companions(db)
+    return bool(exists) and _is_whole(db, table) and not broken_companion(db, table)
 
 
 def _is_whole(db: Database, table: StoredTable | ListTable) -> bool:

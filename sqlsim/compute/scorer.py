@@ -6,13 +6,12 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from sqlsim.compute.placement import JOINED_ROWS_A_SECOND, Site
 from sqlsim.engines.base import Row
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option
-from sqlsim.lazy import cached_property
 from sqlsim.models.formula import Formula
 from sqlsim.models.model import Model
 from sqlsim.query.plan import Plan
@@ -21,7 +20,6 @@ from sqlsim.source.outsized import find_outsized
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from sqlsim.compute.fingerprints import Contents
     from sqlsim.source.copy import Copy
 
 LONG_SECONDS = 3600
@@ -49,24 +47,12 @@ class Scorer(ABC):
         """Each entity's id, and as `joined` its rows in the self-join."""
 
     @abstractmethod
-    def contents(self) -> Contents:
-        """The values that the metric sees, with the entities in the order of `profiles`."""
-
-    @abstractmethod
-    def statistic(self, name: str) -> Any:
-        """Each entity's count or total of ratings, in that order, or a total of the formula's."""
-
-    @abstractmethod
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         """The best k of the given entities, or of all."""
 
     @abstractmethod
     def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
         """All the neighbours of the given entities, a block of entities at a time."""
-
-    @abstractmethod
-    def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
-        """In blocks: the given entities' best k, and their rows in the others' lists, unranked."""
 
     def best(self, k: int, ids: pa.ChunkedArray | None = None, option: str = "k") -> pa.Table:
         """`top`, unless the result could not fit in memory."""
@@ -83,15 +69,6 @@ class Scorer(ABC):
     def outsized(self) -> list[Row]:
         """The users who have far more items than the others."""
         return find_outsized(self.copy)
-
-    @cached_property
-    def fingerprints(self) -> Any:
-        """A score can change only when the fingerprint of one of its two entities does."""
-        from sqlsim.compute.fingerprints import fingerprints
-
-        # The squares follow from the values, and their rounding depends on the order of the rows.
-        names = sorted({*self.formula.profile_names, *self.formula.totals} - {"squares"})
-        return fingerprints(self.contents(), map(self.statistic, names), self.copy.threads)
 
     def ids(self, condition: str) -> pa.ChunkedArray:
         """The entities whose ids meet a condition, such as `IN (1, 2)`."""

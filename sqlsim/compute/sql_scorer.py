@@ -12,12 +12,9 @@ integers fastest. The tables below hold those numbers, and sql/queries/sweep/ ha
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 
-from sqlsim.arrays import to_numpy
-from sqlsim.compute.fingerprints import Contents
 from sqlsim.compute.scorer import Scorer
 from sqlsim.models.formula import Formula
 from sqlsim.progress import progress
@@ -63,17 +60,6 @@ class SqlScorer(Scorer):
     def profiles(self) -> pa.Table:
         return self.db.export("SELECT original AS id, joined FROM profiles ORDER BY profiles.id")
 
-    def contents(self) -> Contents:
-        ids, counts = self.db.export("SELECT original, size FROM profiles ORDER BY id")
-        [rater_ids] = self.db.export("SELECT rater FROM raters ORDER BY number")
-        raters, values = self.db.export("SELECT rater, value::DOUBLE FROM matrix ORDER BY id")
-        return Contents(ids, to_numpy(counts), rater_ids, to_numpy(raters), to_numpy(values))
-
-    def statistic(self, name: str) -> Any:
-        if name in self.formula.totals:
-            return self.db.value(f"SELECT {name} FROM totals")
-        return to_numpy(self.db.export(f"SELECT entity_{name} FROM profiles ORDER BY id")[0])
-
     def top(self, k: int, ids: pa.ChunkedArray | None = None) -> pa.Table:
         self.db.rows(
             "CREATE OR REPLACE TABLE candidates"
@@ -91,16 +77,6 @@ class SqlScorer(Scorer):
 
     def whole_lists(self, ids: pa.ChunkedArray) -> Iterator[pa.Table]:
         return map(self._with_ids, self._blocks(ids))
-
-    def around(self, k: int, ids: pa.ChunkedArray) -> Iterator[tuple[pa.Table, pa.Table]]:
-        own = {"scores": "(FROM both_ways SEMI JOIN chosen USING (id))"}
-        others = {"neighbours": "(SELECT *, 0 AS rank FROM both_ways ANTI JOIN chosen USING (id))"}
-        for block in self._blocks(ids):
-            # Two chosen entities meet in both directions anyway.
-            mirrored = replace(block, mirror_outside="IN (SELECT id FROM chosen)")
-            self.copy.create("both_ways", self.copy.sql("queries/similarity", mirrored))
-            best = self._with_ids(replace(self.plan, tables=own, k=k))
-            yield best, self._with_ids(replace(self.plan, tables=others)).drop_columns("rank")
 
     def _cut(self, k: int) -> int:
         create, best = self.copy.create, replace(self.plan, tables={"scores": "candidates"}, k=k)

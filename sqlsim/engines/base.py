@@ -265,9 +265,5 @@ class Database(ABC):
         """Append rows in bulk to a quoted table, by column name."""
 
     @abstractmethod
-    def delete(self, table: str, keys: pa.Table) -> None:
-        """Delete the rows that match any row of `keys`, by column name."""
-
-    @abstractmethod
     def checksum(self, sql: str) -> str:
         """Changes when a query's rows do, whatever their order."""

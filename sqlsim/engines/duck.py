@@ -242,17 +242,10 @@ class DuckDB(Database):
             starts = range(0, len(rows), ROW_GROUP)
             groups = [rows.slice(start, ROW_GROUP).combine_chunks() for start in starts]
             rows = pa.concat_tables(groups)
-        self._with_rows(f"INSERT INTO {table} BY NAME SELECT * FROM sqlsim_rows", rows)
-
-    def delete(self, table: str, keys: pa.Table) -> None:
-        matches = " AND ".join(f"target.{name} = sqlsim_rows.{name}" for name in keys.column_names)
-        self._with_rows(f"DELETE FROM {table} AS target USING sqlsim_rows WHERE {matches}", keys)
-
-    def _with_rows(self, sql: str, rows: pa.Table) -> None:
         with self.driver() as connection:
             self.register("sqlsim_rows", rows)
             try:
-                self.rows(sql)
+                self.rows(f"INSERT INTO {table} BY NAME SELECT * FROM sqlsim_rows")
             finally:
                 with suppress(duckdb.Error):  # an aborted transaction drops the view itself
                     connection.unregister("sqlsim_rows")

@@ -250,13 +250,6 @@ class Postgres(Database):
         if len(rows) >= ANALYZE_FROM and len(rows) > 2 * self.value(known, {"table": table}):
             self.rows(f"ANALYZE {table} ({', '.join(rows.column_names[:2])})")  # the ids
 
-    def delete(self, table: str, keys: pa.Table) -> None:
-        from sqlsim.engines.postgres_bulk import unnested
-
-        listed, names = unnested(keys, self.columns(table)), ", ".join(keys.column_names)
-        with self._session() as session:
-            session.rows(f"DELETE FROM {table} WHERE ({names}) IN ({listed})")
-
     def checksum(self, sql: str) -> str:
         """A time is taken in UTC, since its text would follow the session's zone."""
         columns = ", ".join(

@@ -170,4 +170,4 @@ class Spark(Database):
             " read or write it."
         )
 
-    export = insert = delete = _refuse
+    export = insert = _refuse

@@ -205,21 +205,14 @@ class SQLite(Database):
             return read(partial(_cursor, connection), sql)
 
     def insert(self, table: str, rows: pa.Table) -> None:
-        start = f"INSERT INTO {table} ({', '.join(rows.column_names)}) VALUES "
-        row = f"({', '.join('?' * rows.num_columns)})"
-        self._for_each(rows, ROWS_AT_ONCE, lambda count: start + ", ".join([row] * count))
-
-    def delete(self, table: str, keys: pa.Table) -> None:
-        matches = " AND ".join(f"{column} = ?" for column in keys.column_names)
-        self._for_each(keys, 1, lambda _: f"DELETE FROM {table} WHERE {matches}")
-
-    def _for_each(self, rows: pa.Table, at_once: int, sql_for: Callable[[int], str]) -> None:
         from sqlsim.engines.sqlite_bulk import parameters
 
-        with self.driver(sql_for(1)) as connection, progress("Writing", len(rows)) as advance:
-            for count, statements in parameters(rows, at_once):
+        start = f"INSERT INTO {table} ({', '.join(rows.column_names)}) VALUES "
+        row = f"({', '.join('?' * rows.num_columns)})"
+        with self.driver(start + row) as connection, progress("Writing", len(rows)) as advance:
+            for count, statements in parameters(rows, ROWS_AT_ONCE):
                 if statements:
-                    connection.execute_many(sql_for(count), statements)
+                    connection.execute_many(start + ", ".join([row] * count), statements)
                 advance(count * len(statements))
 
     def checksum(self, sql: str) -> str:

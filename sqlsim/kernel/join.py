@@ -108,14 +108,12 @@ def score_pairs(join: Join, desk: Desk, entity: int, first: int, count: int) -> 
 
 
 @helper
-def write_best(
-    join: Join, desk: Desk, entity: int, direction: int, count: int, rows: Output, end: int
-) -> int:
+def write_best(join: Join, desk: Desk, entity: int, count: int, rows: Output, end: int) -> int:
     """Write an entity's list from all of its scores, which are with the desk's others."""
     lists, sorter, scores = desk.lists, desk.sorter, desk.scores
-    for i in desk.picked[: pick(scores[direction], count, sorter, desk.picked)]:
+    for i in desk.picked[: pick(scores[FORWARD], count, sorter, desk.picked)]:
         tie = tie_of(scores[OVERLAP, i], join.places[desk.others[i]])
-        if append(lists, 0, scores[direction, i], tie):
+        if append(lists, 0, scores[FORWARD, i], tie):
             prune(lists, 0, sorter)
     return write_list(lists, 0, sorter, join.places[entity], rows, end)
 

@@ -50,7 +50,6 @@ def top(
     traits: Any,
     k: int,
     entities: Any,
-    direction: int,
     progress: Progress | None,
 ) -> list[Any]:
     """As `rowwise.top`."""
@@ -71,7 +70,7 @@ def top(
 
     def rank(part: Any) -> Any:
         job = join, code.address("add"), levels, desks.mine(), groups.mine()
-        return collect(axis.sorted_ids, len(part) * k, partial(_rank, *job, part, direction))
+        return collect(axis.sorted_ids, len(part) * k, partial(_rank, *job, part))
 
     costs = matrix.reach[entities] * 20 + k * ROW_COST  # a row costs that many of a plain join's
     return run(matrix.threads, list(sliced(rank, entities, costs)), progress)
@@ -103,7 +102,6 @@ def _rank(
     desk: Desk,
     groups: Groups,
     entities: Any,
-    direction: int,
     rows: Output,
 ) -> int:
     xs, ys = groups.ranked[0], groups.ranked[1]
@@ -118,7 +116,7 @@ def _rank(
                 call(add, (at(xs, 0), at(ys, 0), stop - start, at(desk.sums, other)))
             start = stop
         score_pairs(join, desk, entity, 0, count)
-        end = write_best(join, desk, entity, direction, count, rows, end)
+        end = write_best(join, desk, entity, count, rows, end)
     return end
 
 

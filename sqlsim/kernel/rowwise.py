@@ -30,16 +30,15 @@ def top(
     traits: Any,
     k: int,
     entities: Any,
-    direction: int,
     progress: Progress | None,
 ) -> list[Any]:
-    """Batches of the best k rows of each of `entities`, by its FORWARD or REVERSE scores."""
+    """Batches of the best k rows of each of `entities`."""
     axis = matrix.entities
     join = Join(program.routines, matrix.by_entity, matrix.by_rater, traits, axis.places)
     desks = PerThread(partial(new_desk, program, len(axis), 1, k))
 
     def rank(part: Any) -> Any:
-        write = partial(_rank, join, desks.mine(), part, direction)
+        write = partial(_rank, join, desks.mine(), part)
         return collect(axis.sorted_ids, len(part) * k, write)
 
     costs = matrix.reach[entities] + k * ROW_COST
@@ -47,7 +46,7 @@ def top(
 
 
 @compiled
-def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Output) -> int:
+def _rank(join: Join, desk: Desk, entities: Any, rows: Output) -> int:
     starts, entries = join.by_entity
     rater_starts, rater_entries = join.by_rater
     sums, others = desk.sums, desk.others
@@ -62,5 +61,5 @@ def _rank(join: Join, desk: Desk, entities: Any, direction: int, rows: Output) -
             count += call(join.routines.add_all, arguments)
         sums[entity, 0] = 0  # no overlap, and so no score, with itself
         score_pairs(join, desk, entity, 0, count)
-        end = write_best(join, desk, entity, direction, count, rows, end)
+        end = write_best(join, desk, entity, count, rows, end)
     return end

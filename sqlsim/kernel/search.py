@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from sqlsim.arrays import to_numpy
 from sqlsim.kernel import halved, ranked, rowwise
-from sqlsim.kernel.join import FORWARD, REVERSE
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.program import Program, compile_program
 from sqlsim.kernel.recipe import Recipe
@@ -33,9 +32,9 @@ class Search:
         self._by_rows = partial(ranked.top, recipe) if self._is_ranked else rowwise.top
 
         self._rated = rated
-        self.traits = tabulate(recipe.traits, len(entities), self.statistic)
+        self.traits = tabulate(recipe.traits, len(entities), self._statistic)
 
-    def statistic(self, name: str) -> Any:
+    def _statistic(self, name: str) -> Any:
         """What a score may know of each entity. Only `squares` is of its values."""
         matrix, rated = self.matrix, self._rated
         if rated is matrix or name == "squares":
@@ -50,14 +49,7 @@ class Search:
             return _table(halved.top(*self._job, k, progress))
         axis = self.matrix.entities
         entities = axis.in_id_order if of is None else axis.find(of)
-        return _table(self._by_rows(*self._job, k, entities, FORWARD, progress))
-
-    def around(self, k: int, of: Any) -> tuple[Any, Any]:
-        """The best k of the ids in `of`, and every row whose neighbour is one of them, unranked."""
-        entities = self.matrix.entities.find(of)
-        reverse = _table(self._by_rows(*self._job, self._at_most(None), entities, REVERSE, None))
-        incoming = reverse.select([1, 0, 2, 3]).rename_columns(reverse.column_names[:4])
-        return self.top(k, of), incoming
+        return _table(self._by_rows(*self._job, k, entities, progress))
 
     @property
     def _job(self) -> tuple[Program, Matrix, Any]:

@@ -43,7 +43,6 @@ class Plan:
     k: int | None = None  # neighbours of each id
     limit: str | None = None  # rows of one answer
     half: bool = False  # join each pair once, and mirror its sums
-    mirror_outside: str | None = None  # also mirror the pairs whose neighbour fails this condition
     exact: bool = False  # the values are known to be small whole or half numbers
     tasks: int | None = None  # to spread the join over
 

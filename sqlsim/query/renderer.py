@@ -47,7 +47,7 @@ LINE = re.compile(rf"(?:{QUOTED_OR_COMMENT}|\w+| +|.)+")
 # The plan's fields that change from call to call. The stages only test them and print them, so a
 # query is rendered once, with blanks for these.
 BLANKS = (
-    *("seeds", "other", "among", "exclude", "limit", "mirror_outside", "requests", "users"),
+    *("seeds", "other", "among", "exclude", "limit", "requests", "users"),
     *("asker", "basket", "items_among", "items_exclude", "catalogue", "families"),
 )
 BLANK = re.compile(f"\0({'|'.join(BLANKS)})\0")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sqlsim.engines.base import Database, Row
+from sqlsim.lazy import cached_property
 from sqlsim.query.plan import Plan
 from sqlsim.query.renderer import compose
 from sqlsim.source.schema import Schema, resolve
@@ -48,7 +49,7 @@ class Place:
         schema, pair = self.schema, (self.schema.user.column, self.schema.item.column)
         return bool(schema.table and not schema.unique and self.db.has_key(schema.table, *pair))
 
-    @property
+    @cached_property
     def checksum(self) -> str:
         return self.db.checksum(self.sql("stages/source"))
 

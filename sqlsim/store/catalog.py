@@ -84,12 +84,8 @@ def require_own(db: Database, name: str, *kinds: str, noun: str = "stored table"
     return entry
 
 
-def fingerprints(db: Database, entry: Entry) -> bytes:
-    return records_of(db).fingerprints(entry.name)
-
-
-def record(db: Database, *new: Entry, fingerprints: bytes | None = None) -> None:
-    records_of(db).write(new, fingerprints)
+def record(db: Database, *new: Entry) -> None:
+    records_of(db).write(new)
 
 
 def object_of(db: Database, name: str, kind: str) -> Relation | None:

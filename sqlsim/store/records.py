@@ -47,11 +47,8 @@ class Records(ABC):
         """The `text` of the entry that a bare name leads to now. Quick enough for every read."""
 
     @abstractmethod
-    def fingerprints(self, name: str) -> bytes: ...
-
-    @abstractmethod
-    def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None:
-        """The fingerprints are the first entry's."""
+    def write(self, entries: Sequence[Entry]) -> None:
+        """In place of any of the same names."""
 
     @abstractmethod
     def forget(self, *names: str) -> None:
@@ -87,23 +84,12 @@ class InTable(Records):
         entry = lookup(db, name)  # it may be further along the search path
         return entry.text if entry else None
 
-    def fingerprints(self, name: str) -> bytes:
-        wanted = f"SELECT fingerprints FROM {self._table} WHERE name = "
-        found = self.tables() and self.db.value(wanted + self.db.dialect.literal(name))
-        return bytes(found or b"")
-
-    def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None:
+    def write(self, entries: Sequence[Entry]) -> None:
         migrations.migrate(self.db)
         self.forget(*(entry.name for entry in entries))
-        dialect = self.db.dialect
-        values = {"blob": fingerprints} if fingerprints else None  # slow to parse as a literal
-        blob = dialect.placeholder.format(name="blob", position=1) if values else "NULL"
         texts = ((entry.name, entry.kind, json.dumps(entry.details)) for entry in entries)
-        blobs = iter([blob])
-        rows = (
-            f"({', '.join(map(dialect.literal, each))}, {next(blobs, 'NULL')})" for each in texts
-        )
-        self.db.rows(f"INSERT INTO {self._table} VALUES {', '.join(rows)}", values)
+        rows = ", ".join(f"({', '.join(map(self.db.dialect.literal, each))})" for each in texts)
+        self.db.rows(f"INSERT INTO {self._table} (name, kind, details) VALUES {rows}")
 
     def forget(self, *names: str) -> None:
         lowered = ", ".join(f"lower({self.db.dialect.literal(name)})" for name in names)
@@ -125,10 +111,7 @@ class InNotes(Records):
     def details(self, name: str) -> str | None:
         return next(iter(self.db.notes(name).values()), None)
 
-    def fingerprints(self, name: str) -> bytes:
-        return b""
-
-    def write(self, entries: Sequence[Entry], fingerprints: bytes | None) -> None:
+    def write(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
             if entry.kind != "view":  # which is created with its note
                 self.db.annotate(entry.name, entry.note())

@@ -1,9 +1,11 @@
 """After any writes, by any client, a refreshed table equals one computed from scratch."""
 
 import random
+from unittest.mock import patch
 
 import pytest
 
+from sqlsim.source import columns
 from tests import reference
 
 K = 3
@@ -82,36 +84,16 @@ def test_random_writes_and_refreshes_match_a_rebuild(database, engine, metric, p
 
 
 @with_refresh
-def test_a_long_history_of_small_changes(database):
-    shop = Shop(database, seed=7, size=40)
-    top = shop.ratings.similarity("jaccard", of="items").build("best", k=K)
-    for _ in range(25):
-        shop.write()
-        assert not top.refresh().rebuilt
-        assert contents(database, "best") == expected(shop.rows, "jaccard", "items", {})
-
-
-@with_refresh
-def test_only_the_rows_that_differ_are_rewritten(database):
-    shop = Shop(database, seed=1, size=40)
-    top = shop.ratings.similarity("cosine", of="items", norms="whole").build("best", k=K)
-    before = contents(database, "best")
+def test_a_refresh_builds_only_when_the_ratings_have_changed(database):
+    shop = Shop(database, seed=1)
+    top = shop.ratings.similarity("cosine", of="items").build("best", k=K)
     shop.insert()
     assert top.is_stale()
-    report = top.refresh()
-    differing = set(contents(database, "best")) - set(before)
-    assert (report.changed, report.rebuilt, report.rows_written) == (1, False, len(differing))
-    assert 0 < len(differing) < len(before) / 4
+    report, rows = top.refresh(), len(contents(database, "best"))
+    assert (report.rebuilt, report.changed, report.rows_written) == (True, None, rows)
     assert not top.is_stale()
-    assert top.refresh().rows_written == 0
-
-
-@with_refresh
-def test_a_change_to_the_global_mean_rebuilds(database):
-    shop = Shop(database, seed=2)
-    top = shop.ratings.similarity("adjusted_cosine", of="users").build("best", k=K)
-    shop.insert()
-    assert top.refresh().rebuilt
+    report = top.refresh()
+    assert (report.rebuilt, report.changed, report.rows_written) == (False, 0, 0)
 
 
 @with_refresh
@@ -143,3 +125,19 @@ def test_a_table_built_in_the_database_is_refreshed_there(database):
     shop.insert()
     assert top.refresh().route == "database"
     assert contents(database, "best") == expected(shop.rows, "dice", "items", {})
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
+@pytest.mark.parametrize("name", ["best", "lists"])
+def test_a_refresh_takes_one_checksum_of_one_copy(database, name):
+    shop = Shop(database, seed=6)
+    live = shop.ratings.similarity("cosine")
+    live.build("best", k=K)
+    live.recommend_all("lists")
+    shop.insert()
+    with (
+        patch.object(columns, "coded", wraps=columns.coded) as copies,
+        patch.object(columns, "checksum", wraps=columns.checksum) as checksums,
+    ):
+        assert shop.ratings.refresh(name)[0].rebuilt
+    assert (copies.call_count, checksums.call_count) == (1, 1)

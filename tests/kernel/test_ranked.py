@@ -28,5 +28,3 @@ def test_any_number_of_ties(values, seed):
 
     found = search(SPEARMAN, data)
     assert pairs(found.top(None)) == wanted
-    _, incoming = found.around(3, data["id"][:1])
-    assert pairs(incoming) == {pair: wanted[pair] for pair in wanted if pair[1] == rows[0][1]}

@@ -169,7 +169,7 @@ def test_big_integer_ids_keep_their_type_through_a_refresh(first):
         top = items.build("top", k=5, route="kernel")
         connection.execute(f"INSERT INTO ratings VALUES ({first}, {2**40}, 3)")
         assert top.is_stale()
-        assert top.refresh().changed == 1
+        assert top.refresh().rebuilt
         items.build("plain", k=5, route="database")
         ours, plain = (
             connection.sql(f"FROM {name} ORDER BY id, rank") for name in ("top", "plain")
@@ -191,7 +191,7 @@ def test_the_report_says_when_the_kernel_could_not_serve(shop, tmp_path):
 @pytest.mark.parametrize(
     ("metric", "text"), [("pearson", False), ("jaccard", True), ("tfidf", True), (None, False)]
 )
-def test_one_route_mends_what_the_other_built(shop, prefer, metric, text, routes):
+def test_one_route_refreshes_what_the_other_built(shop, prefer, metric, text, routes):
     rows = [(u, i, s) for (u, i), s in {row[:2]: row[2] for row in star_rows(900, text)}.items()]
     loner, item, other = ("new", "n87", "n88") if text else (99, 87, 88)
     prefer(routes[0])
@@ -200,7 +200,7 @@ def test_one_route_mends_what_the_other_built(shop, prefer, metric, text, routes
     shop([*rows, (loner, other, 1.0)])
     prefer(routes[1])
     built, report = top.report, top.refresh()
-    assert (built.route, report.route, report.rebuilt, report.changed) == (*routes, False, 2)
+    assert (built.route, report.route, report.rebuilt) == (*routes, True)
     items.build("fresh", k=5, route="database")
     assert shop.rows("top") == [pytest.approx(row, abs=1e-9) for row in shop.rows("fresh")]
 

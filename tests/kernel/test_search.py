@@ -100,7 +100,7 @@ def test_sums_too_large_for_four_bytes_stay_exact(each_way):
 @pytest.mark.parametrize(
     ("metric", "values", "size"), [("rp3beta", "stars", 6000), ("pearson", "tenths", 9000)]
 )
-def test_some_entities_in_both_directions(metric, values, size):
+def test_some_entities(metric, values, size):
     data, chosen = ratings(900, 12, size, VALUES[values]), formula(metric)
     some = pa.array([*data["id"].to_pylist()[:40], 10**6])
     everything, found = expected(chosen, data), search(chosen, data)
@@ -108,10 +108,6 @@ def test_some_entities_in_both_directions(metric, values, size):
     assert pc.max(theirs["rank"]).as_py() > 700
     assert_same(found.top(None, of=some), theirs)
     assert_same(found.top(4, of=some), theirs.filter(pc.field("rank") <= 4))
-    incoming = everything.filter(pc.field("neighbour_id").isin(some))
-    best, towards = found.around(4, some)
-    assert_same(best, theirs.filter(pc.field("rank") <= 4))
-    assert_same(towards, incoming.drop_columns("rank"))
 
 
 @pytest.mark.parametrize(
@@ -142,7 +138,7 @@ def test_nothing_to_pair(kind, rows):
     data = pa.table({"id": ids, "rater": ids, "value": ids.cast(pa.float64())})
     found = search(formula("pearson"), data)
     assert found.top(5).column_names == ["id", "neighbour_id", "score", "overlap", "rank"]
-    assert len(found.top(5)) == sum(map(len, found.around(5, ids))) == 0
+    assert len(found.top(5)) == 0
 
 
 def test_a_repeated_pair_is_noticed():

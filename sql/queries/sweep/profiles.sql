@@ -7,13 +7,11 @@ SELECT
     entity_{{ name }},
     {% endfor %}
     squares,
-    size,
     joined
 FROM (
     SELECT
         id,
         sum(value * value) AS squares,
-        count(*) AS size,
         CAST(sum(raters.size) AS DOUBLE) AS joined
     FROM _values
     INNER JOIN raters USING (rater)
