@@ -13,7 +13,7 @@ from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error
 from sqlsim.output.labels import Labels
-from sqlsim.reading import Options, read_labels
+from sqlsim.reading import Options, read_titles
 from sqlsim.reading.headers import guess_columns
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import Schema
@@ -63,7 +63,7 @@ def _read(db: Database, source: Any, options: Options) -> Labels:
         columns = list(db.columns(table))
         source = [dict(zip(columns, row, strict=True)) for row in db.rows(f"SELECT * FROM {table}")]
     with closing(DuckDB.private()) as scratch, scratch.driver() as connection:
-        return read_labels(source, connection, options)
+        return read_titles(source, connection, options)
 
 
 def _table_named(db: Database, name: str) -> str | None:

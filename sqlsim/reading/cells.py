@@ -1,6 +1,8 @@
-"""Python values as the text of a cell."""
+"""The text of a cell: what it looks like, and how a Python value becomes one."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Sequence, Sized
 from datetime import UTC, datetime
 from functools import cache
@@ -9,9 +11,12 @@ from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
 
-from sqlsim.reading.table import UNTYPED
-
 EXACT_FLOATS = 2**53
+UNTYPED = "UNTYPED"  # the type of a file's cells: text that may well be a number
+NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+CODES = (99, 999, 9999, -99, -999, -9999)  # which surveys write for no answer
+
+Cells = Sequence[str]
 
 
 def as_text(value: Any) -> str:
@@ -58,3 +63,29 @@ def _float_text(value: float) -> str:
     if abs(value) >= EXACT_FLOATS:
         return f"{value:.16e}"  # the exponent shows that, as an id, it has lost digits
     return str(int(value)) if value.is_integer() else repr(value)
+
+
+def tidy_id(text: str) -> str:
+    """An id from a file, as `Ids` leaves it."""
+    return unicodedata.normalize("NFC", text.replace("\N{NO-BREAK SPACE}", " "))
+
+
+def filled(cells: Cells) -> int:
+    return sum(map(bool, cells))
+
+
+def extent(cells: Cells) -> int:
+    """The number of cells up to the last filled one."""
+    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def is_stars(cell: str) -> bool:
+    """Whether a cell is a number on one of the usual scales."""
+    try:
+        return abs(float(cell.replace(",", "."))) <= 10
+    except ValueError:
+        return False
+
+
+def is_number(cell: str) -> bool:
+    return NUMBER.fullmatch(cell) is not None

@@ -15,12 +15,13 @@ from typing import Any
 
 from sqlsim.engines.paths import is_database_file
 from sqlsim.errors import Advice, Error, suggest
+from sqlsim.reading.cells import UNTYPED
 from sqlsim.reading.frames import scanned_table
 from sqlsim.reading.grid import Grid
 from sqlsim.reading.headers import guess_columns
 from sqlsim.reading.objects import mapping_table, rows_table
-from sqlsim.reading.table import UNTYPED, Table, Workspace, literal
-from sqlsim.reading.text import text_grid
+from sqlsim.reading.table import Table, Workspace, literal
+from sqlsim.reading.text import Text
 
 GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
 WORKBOOKS = (ZIP, b"\xd0\xcf\x11\xe0")
@@ -63,9 +64,8 @@ def _unzipped(path: Path, name: str, workspace: Workspace) -> Path:
             return path
         files = [each for each in archive.namelist() if not re.search(r"/$|(^|/)\.", each)]
         if len(files) != 1:
-            raise Error(
-                f"{name} holds {len(files)} files: {', '.join(files[:8])}. Unpack it, and name one."
-            )
+            listed = ", ".join(files[:8])
+            raise Error(f"{name} holds {len(files)} files: {listed}. Unpack it, and name one.")
         try:
             return _copied(workspace.enter_context(archive.open(files[0])), workspace)
         except RuntimeError as error:  # a password, or a compression that Python lacks
@@ -80,7 +80,7 @@ def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace
     if start.startswith(WORKBOOKS):
         from sqlsim.reading.sheets import sheet_grid
 
-        return sheet_grid(path, name, workspace.options, has_merges=b"opendocument" not in start)
+        return sheet_grid(path, name, workspace, has_merges=b"opendocument" not in start)
     if encoding is None or codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-16" if start.startswith(UTF16) else "utf-8-sig"
     if JSON_ROWS.match(start.removeprefix(codecs.BOM_UTF8)):
@@ -89,7 +89,7 @@ def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace
         if not start.isascii() or encoding != "utf-8-sig":
             path = _copied(workspace.enter_context(path.open(encoding=encoding)), workspace)
         return _json_table(path, name, workspace)
-    return text_grid(path, name, encoding, workspace)
+    return Text(path, name, encoding, workspace)
 
 
 def _json_table(path: Path, name: str, workspace: Workspace) -> Table:
@@ -100,10 +100,10 @@ def _json_table(path: Path, name: str, workspace: Workspace) -> Table:
         return guessed
     has_records = any(kind.startswith("STRUCT") and kind.endswith("]") for kind in guessed.types)
     is_wrapped = has_records and len(guessed.sample) == 1 and _first_bytes(path).strip()[:1] != b"["
-    if all(nested) or (is_wrapped and "user" not in guess_columns(guessed.header or ())):
+    if all(nested) or (is_wrapped and "user" not in guess_columns(guessed.header)):
         return mapping_table(json.loads(path.read_bytes()), name, workspace)
     # Read as text: DuckDB's own types would round long numbers and respell ids.
-    columns = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in guessed.header or ())
+    columns = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in guessed.header)
     table = scanned_table(name, f"{read}, columns = {{{columns}}})", workspace)
     numbers = ("BIGINT", "UBIGINT", "HUGEINT", "DOUBLE")
     types = [UNTYPED if kind in numbers else "VARCHAR" for kind in guessed.types]
@@ -118,16 +118,13 @@ def _located(name: str, workspace: Workspace) -> Path:
         refuse_mistyped(name)
         beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
         near = suggest(path.name, beside)
-        raise Error(
-            f"There is no file {name!r}. {near if near.endswith('?') else 'Check the path.'}"
-        )
+        remedy = near if near.endswith("?") else "Check the path."
+        raise Error(f"There is no file {name!r}. {remedy}")
     if path.is_dir():
         raise Error(f"{name} is a folder. Name a file in it.")
     if is_database_file(path):
-        raise Error(
-            f"{name} is a database, not a file of rows. ",
-            Advice("Open it with connect, and name its table.", "Name a table in it instead."),
-        )
+        advice = Advice("Open it with connect, and name its table.", "Name a table in it instead.")
+        raise Error(f"{name} is a database, not a file of rows. ", advice)
     if path.is_file() and not NOT_PLAIN.search(str(path)):
         return path
     return _copied(workspace.enter_context(path.open("rb")), workspace)

@@ -2,20 +2,19 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from duckdb import DuckDBPyRelation
 
 from sqlsim.errors import Error
-from sqlsim.reading.cells import as_text, is_collection, typed_texts
+from sqlsim.reading.cells import UNTYPED, as_text, is_collection, typed_texts
 from sqlsim.reading.headers import guess_columns
-from sqlsim.reading.marks import is_one_hot
+from sqlsim.reading.matrices import is_one_hot
 from sqlsim.reading.objects import nested_table
 from sqlsim.reading.options import AXES
-from sqlsim.reading.roles import skipped_columns
-from sqlsim.reading.table import SAMPLE_ROWS, Table, Workspace
+from sqlsim.reading.table import SAMPLE_ROWS, Row, Table, Workspace
 
-NAME = "the data frame"
 REGISTERED = "sqlsim_source"
 UNNAMED = re.compile(r"(col|column|column_|f|_c|v)?\d+", re.IGNORECASE)  # libraries' defaults
 
@@ -25,14 +24,17 @@ def scanned_table(name: str, scan: str, workspace: Workspace) -> Table:
     relation = workspace.connection.sql(f"FROM {scan}")
     header, types = relation.columns, [str(kind) for kind in relation.types]
     scan = f"{scan} AS source({', '.join(f'c{position}' for position in range(len(header)))})"
-    sample = workspace.connection.execute(
-        f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {scan} LIMIT {SAMPLE_ROWS}"
-    ).fetchall()
-    is_unnamed = all(map(UNNAMED.fullmatch, header)) and not workspace.options.wide
-    is_named = any(
-        isinstance(name, str) for name in (workspace.options.user, workspace.options.item)
-    )
-    return Table(name, scan, None if is_unnamed and not is_named else header, types, sample)
+    as_texts = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {scan}"
+
+    @cache
+    def rows() -> list[Row]:
+        found = enumerate(workspace.fetch(as_texts), 1)
+        return [(n, ["" if cell == "nan" else cell for cell in row]) for n, row in found]
+
+    options, sample = workspace.options, workspace.fetch(f"{as_texts} LIMIT {SAMPLE_ROWS}")
+    is_named = options.wide or isinstance(options.user, str) or isinstance(options.item, str)
+    is_unnamed = all(map(UNNAMED.fullmatch, header)) and not is_named
+    return Table(name, () if is_unnamed else header, types, sample, rows, scan)
 
 
 def arrow_table(source: Any, workspace: Workspace) -> Table:
@@ -72,13 +74,10 @@ def pandas_table(frame: Any, workspace: Workspace) -> Table:
                 column = pandas.Series([text or None for text in texts], dtype=object)
         columns[position] = column.reset_index(drop=True)
     table = _registered(pandas.DataFrame(columns, copy=False), workspace)
-    header = [as_text(label) for label in frame.columns]
+    header = [as_text(name) for name in frame.columns]
     is_unnamed = list(frame.columns) == list(range(len(header))) and not workspace.options.wide
-    return replace(
-        table,
-        header=None if is_unnamed else header,
-        types=[types.get(position, kind) for position, kind in enumerate(table.types)],
-    )
+    kinds = [types.get(position, kind) for position, kind in enumerate(table.types)]
+    return replace(table, header=() if is_unnamed else header, types=kinds)
 
 
 def _has_ids_in_index(frame: Any, workspace: Workspace) -> bool:
@@ -108,7 +107,7 @@ def matrix_table(matrix: Any, workspace: Workspace) -> Table:
         rows, columns = numpy.nonzero(~numpy.isnan(cells))
         values = cells[rows, columns]
         is_ticks = is_one_hot(map(as_text, numpy.unique(cells)), "the matrix", options)
-    skipped = skipped_columns(options, "the matrix", (), matrix.shape[1])
+    skipped = Table("the matrix", (), [UNTYPED] * matrix.shape[1]).skipped(options)
     kept = ~numpy.isin(columns, list(skipped))
     if is_ticks:
         kept &= values == 1
@@ -119,13 +118,8 @@ def matrix_table(matrix: Any, workspace: Workspace) -> Table:
     down, across = AXES[options.wide or "users"]
     roles = {down: "rows", across: "columns"} | ({} if is_ticks else {"rating": "cells"})
     arrays = dict(zip(roles, (rows, columns, values), strict=False))
-    table = _registered(pyarrow.table(arrays), workspace)
-    return replace(
-        table,
-        name="the matrix",
-        place=lambda index: f"entry ({rows[index]}, {columns[index]})",
-        columns=roles,
-    )
+    table = replace(_registered(pyarrow.table(arrays), workspace), name="the matrix", columns=roles)
+    return replace(table, place=lambda index: f"entry ({rows[index]}, {columns[index]})")
 
 
 def _registered(frame: Any, workspace: Workspace) -> Table:
@@ -133,4 +127,4 @@ def _registered(frame: Any, workspace: Workspace) -> Table:
         raise Error("The data frame has no columns. It needs a user and an item column.")
     workspace.connection.register(REGISTERED, frame)
     workspace.callback(workspace.connection.unregister, REGISTERED)
-    return scanned_table(NAME, REGISTERED, workspace)
+    return scanned_table("the data frame", REGISTERED, workspace)

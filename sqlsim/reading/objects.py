@@ -5,20 +5,19 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from sqlsim.errors import Error, Option
-from sqlsim.reading.baskets import basket_column
-from sqlsim.reading.cells import as_text, is_collection, typed_texts
+from sqlsim.errors import Error
+from sqlsim.reading.baskets import id_column
+from sqlsim.reading.cells import UNTYPED, Cells, as_text, is_collection, typed_texts
 from sqlsim.reading.headers import ROLES, guess_columns
-from sqlsim.reading.layouts import refuse_baskets
-from sqlsim.reading.options import AXES
-from sqlsim.reading.roles import position_of, skipped_columns
-from sqlsim.reading.table import SAMPLE_ROWS, UNTYPED, Cells, Table, Workspace
+from sqlsim.reading.options import AXES, refusal
+from sqlsim.reading.roles import BASKETS_HINT, refuse_baskets
+from sqlsim.reading.table import SAMPLE_ROWS, Table, Workspace
 
 
 def rows_table(source: Iterable[Any], workspace: Workspace) -> Table:
     """Tuples in Mahout's order, or dicts and named tuples by their names."""
     rows = list(source)
-    header = None
+    header: Cells = ()
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = list({key: None for row in rows for key in row})
         header, rows = [str(key) for key in keys], [[row.get(key) for key in keys] for row in rows]
@@ -32,13 +31,9 @@ def rows_table(source: Iterable[Any], workspace: Workspace) -> Table:
         header = names
     for number, row in enumerate(rows, 1):
         if not is_collection(row) or isinstance(row, Mapping | set) or len(row) < 2:
-            raise Error(
-                f"Row {number} is {row!r}. Pass a list of rows such as"
-                " [(user, item, rating), ...], or of dicts. For a list of baskets, pass ",
-                Option("baskets", True),
-                ".",
-            )
-    if header is None and len(set(map(len, rows))) > 1:
+            remedy = "Pass a list of rows such as [(user, item, rating), ...], or of dicts."
+            raise refusal(f"Row {number} is {row!r}.", remedy + BASKETS_HINT)
+    if not header and len(set(map(len, rows))) > 1:
         sample = [[as_text(value) for value in row] for row in rows[:SAMPLE_ROWS]]
         refuse_baskets("the list", sample, workspace.options)
     return _table(rows, header, "the rows", workspace)
@@ -50,10 +45,8 @@ def mapping_table(source: Mapping[Any, Any], name: str, workspace: Workspace) ->
         return rows_table([(*pair, rating) for pair, rating in source.items()], workspace)
     if wrappers := [key for key, inner in source.items() if _are_records(inner)]:
         if len(wrappers) > 1:
-            raise Error(
-                f"{name} has rows under several keys, such as {wrappers[0]!r} and {wrappers[1]!r}."
-                " Give one list of rows."
-            )
+            keys = f"such as {wrappers[0]!r} and {wrappers[1]!r}"
+            raise Error(f"{name} has rows under several keys, {keys}. Give one list of rows.")
         return replace(rows_table(source[wrappers[0]], workspace), name=name)
     header = [str(key) for key in source]
     if _are_column_names(header, workspace) and all(map(is_collection, source.values())):
@@ -65,9 +58,8 @@ def nested_table(entries: Sequence[tuple[Any, Any]], name: str, workspace: Works
     """Each user with their items, or with a rating for each item."""
     for key, inner in entries:
         if not is_collection(inner):
-            raise Error(
-                f"{key!r} maps to {inner!r}. Pass {{user: {{item: rating}}}}, or a list of rows."
-            )
+            remedy = "Pass {user: {item: rating}}, or a list of rows."
+            raise Error(f"{key!r} maps to {inner!r}. {remedy}")
     rows = [
         (key, *entry)
         for key, inner in entries
@@ -85,11 +77,12 @@ def _baskets_table(rows: Sequence[Any], header: Cells, workspace: Workspace) -> 
     for number, row in enumerate(rows, 1):
         if not is_collection(row):
             raise Error(f"Basket {number} is {row!r}. Give each basket as a list of items.")
-    options, name, width = workspace.options, "the baskets", max(map(len, rows))
-    ids = basket_column(name, header, width, workspace)
-    others = {ids, *skipped_columns(options, name, header, width)}
+    options = workspace.options
+    table = Table("the baskets", header, [UNTYPED] * max(map(len, rows)))
+    ids = id_column(table, options)
+    others = {ids, *table.skipped(options)}
     if options.item is not None:
-        others |= set(range(width)) - {position_of(options.item, name, header, width)}
+        others |= set(range(table.width)) - {table.position(options.item)}
     has_lists = any(is_collection(cell) for row in rows for cell in row)
     entries = []
     for number, row in enumerate(rows, 1):
@@ -98,17 +91,16 @@ def _baskets_table(rows: Sequence[Any], header: Cells, workspace: Workspace) -> 
         if has_lists:
             items = [item for cell in filter(is_collection, items) for item in cell]
         entries.append((number if ids is None else cells.get(ids), list(filter(as_text, items))))
-    return nested_table(entries, name, workspace)
+    return nested_table(entries, table.name, workspace)
 
 
-def _table(rows: Sequence[Any], header: Cells | None, name: str, workspace: Workspace) -> Table:
-    width = max(map(len, rows), default=len(header or ()))
+def _table(rows: Sequence[Any], header: Cells, name: str, workspace: Workspace) -> Table:
+    width = max(map(len, rows), default=len(header))
     columns = [typed_texts(column) for column in zip_longest(*rows)] or [(UNTYPED, [])] * width
-    types, texts = (
-        [kind for kind, _ in columns],
-        list(zip(*(each for _, each in columns), strict=True)),
-    )
-    return Table(name, workspace.spool(texts, width), header, types, texts[:SAMPLE_ROWS])
+    types = [kind for kind, _ in columns]
+    texts = list(zip(*(cells for _, cells in columns), strict=True))
+    scan = workspace.spool(texts, width)
+    return Table(name, header, types, texts[:SAMPLE_ROWS], lambda: enumerate(texts, 1), scan)
 
 
 def _transposed(columns: list[Any]) -> list[Any]:
@@ -121,9 +113,7 @@ def _transposed(columns: list[Any]) -> list[Any]:
 
 def _field_names(row: Any) -> list[str]:
     """The names of a named tuple, a SQLAlchemy row or a sqlite3.Row."""
-    return [
-        str(name) for name in (row.keys() if hasattr(row, "keys") else getattr(row, "_fields", ()))
-    ]
+    return list(map(str, row.keys() if hasattr(row, "keys") else getattr(row, "_fields", ())))
 
 
 def _are_column_names(names: Cells, workspace: Workspace) -> bool:

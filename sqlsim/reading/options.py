@@ -1,11 +1,12 @@
-"""What a caller may say about a source."""
+"""What a caller may say about a source, and what a read says back."""
 
 import codecs
+from ast import literal_eval
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
-from sqlsim.errors import Error, Option, unknown
+from sqlsim.errors import Error, Option, Part, Remark, unknown
 
 Column = str | int  # a name, or a position from 1
 
@@ -51,22 +52,19 @@ class Options:
         if self.weight is False:
             object.__setattr__(self, "weight", None)
         if self.is_weighted and self.rating is not None and self.rating is not False:
-            raise Error("Give ", Option("rating="), " or ", Option("weight="), ", not both.")
+            raise Error(*advice("Give `rating=` or `weight=`, not both."))
         if self.baskets and (self.rating or self.weight or self.time or self.wide == "items"):
-            raise Error(
-                Option("baskets", True),
-                " reads only items. For ratings, weights or times, give one item on each row.",
-            )
+            remedy = "For ratings, weights or times, give one item on each row."
+            raise Error(Option("baskets", True), f" reads only items. {remedy}")
         if self.separator in SEPARATOR_NAMES:
             object.__setattr__(self, "separator", SEPARATOR_NAMES[self.separator])
         self._require("separator", _is_mark(self.separator, range(1, 5)), "1 to 4 characters")
         self._require("quote", _is_mark(self.quote, range(2)), 'one character, or ""')
         self._require("decimal", self.decimal in (".", ","), '"." or ","')
         self._require("wide", self.wide in ("users", "items"), '"users" or "items" (the rows)')
-        self._require("header", isinstance(self.header, bool), "True or False")
-        self._require("baskets", isinstance(self.baskets, bool), "True or False")
+        for flag in ("header", "baskets", "comments"):
+            self._require(flag, isinstance(getattr(self, flag), bool), "True or False")
         self._require("query", isinstance(self.query, str), "a SELECT, as text")
-        self._require("comments", isinstance(self.comments, bool), "True or False")
         self._require("skip", isinstance(self.skip, int) and self.skip >= 0, "a number of lines")
         self._require("date_format", isinstance(self.date_format, str), 'text like "%d/%m/%Y"')
         self._require("encoding", _is_encoding(self.encoding), 'a name like "cp1252"')
@@ -77,12 +75,9 @@ class Options:
 
     @property
     def skipped(self) -> list[Column]:
-        chosen = () if self.skip_columns is None else self.skip_columns
-        return (
-            [chosen]
-            if isinstance(chosen, str) or not isinstance(chosen, Iterable)
-            else list(chosen)
-        )
+        chosen: Any = () if self.skip_columns is None else self.skip_columns
+        is_one = isinstance(chosen, str) or not isinstance(chosen, Iterable)
+        return [chosen] if is_one else list(chosen)
 
     def column(self, role: str) -> str | int | None:
         """What was said of a role's column. A weight takes the rating's place."""
@@ -95,6 +90,34 @@ class Options:
         value = getattr(self, option)
         if value is not None and not is_valid:
             raise Error("The option ", Option(option), f" must be {expected}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Staged:
+    """What a read found."""
+
+    columns: dict[str, str]  # by role
+    has_rating: bool
+    has_time: bool
+    read: int
+    left_out: int  # rows with an empty user, item or rating
+    is_weight: bool = False  # the rating column says how much, and not how good
+    hints: tuple[Remark, ...] = ()  # doubts too slight to stop a load
+
+
+def refusal(cause: str, remedy: str) -> Error:
+    """The cause may quote the data. The remedy is in our own words: see `advice`."""
+    return Error(f"{cause} ", *advice(remedy))
+
+
+def advice(text: str) -> list[Part]:
+    """A sentence whose options, written as `name=` or `name=value`, a command shows as flags."""
+    return [_option(part) if n % 2 else part for n, part in enumerate(text.split("`"))]
+
+
+def _option(text: str) -> Option:
+    name, _, value = text.partition("=")
+    return Option(name, literal_eval(value)) if value else Option(text)
 
 
 def _is_mark(text: object, lengths: range) -> bool:

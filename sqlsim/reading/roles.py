@@ -1,13 +1,18 @@
 """Decide which column is the user, the item, the rating and the time."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
-from sqlsim.errors import Error, Option, unknown
+from sqlsim.errors import Error, Option
+from sqlsim.reading.cells import Cells, extent, filled, is_number, is_stars
 from sqlsim.reading.headers import ROLES, guess_columns, simplified
-from sqlsim.reading.layouts import MATRIX_HINT, has_extra_fields
-from sqlsim.reading.options import Options
-from sqlsim.reading.table import Cells, Table
+from sqlsim.reading.options import Options, advice, refusal
+from sqlsim.reading.table import Table
 
+MOMENT = re.compile(r"\d{9,}|\d{4}-\d\d-\d\d.*")
+MATRIX_HINT = " If it is a matrix, say what its rows are: `wide='users'` or `wide='items'`."
+BASKETS_HINT = " For one basket on each line, pass `baskets=True`."
 NOT_A_RATING = re.compile(
     r"quantity|qty|price|amount|cost|total|invoice|order|year|index|unnamed|zip|^age$|(id|no|^)$"
 )
@@ -15,123 +20,110 @@ NOT_A_RATING = re.compile(
 
 def assign_roles(table: Table, options: Options) -> dict[str, int]:
     """The position of each role's column."""
-    if table.columns is not None:  # the roles follow from the source's shape
-        roles = {role: position for position, role in enumerate(table.header or ())}
-        if options.is_weighted and "rating" not in roles and table.sample:
-            raise Error(f"There are no weights in {table.name}. Leave out ", Option("weight="), ".")
-        return {role: roles[role] for role in ROLES if role in roles and _wants(options, role)}
+    wanted = [role for role in ROLES if options.column(role) is not False]
+    if table.columns is not None:
+        if options.is_weighted and "rating" not in table.header and table.sample:
+            raise refusal(f"There are no weights in {table.name}.", "Leave out `weight=`.")
+        return {role: table.header.index(role) for role in wanted if role in table.header}
     if options.skipped and not options.query:
-        raise Error(Option("skip_columns"), " is for baskets and matrices. ", *MATRIX_HINT)
-    given = {
-        role: _position(table, choice)
-        for role in ROLES
-        if (choice := options.column(role)) is not None and choice is not False
-    }
+        raise Error(*advice(f"`skip_columns` is for baskets and matrices.{MATRIX_HINT}"))
+    choices = {role: options.column(role) for role in wanted}
+    given = {role: table.position(each) for role, each in choices.items() if each is not None}
     if len(set(given.values())) < len(given):
         raise Error("One column is given for two roles. Choose a different column for each.")
-    guessed = _by_position(table, given) if table.header is None else _by_name(table, given)
-    if options.weight is True and "weight" in (table.header or ()):
-        guessed["rating"] = _position(table, "weight")
-    roles = {role: n for role, n in guessed.items() if _wants(options, role)} | given
+    found = _by_name(table, given) if table.header else _by_position(table, given)
+    if options.weight is True and "weight" in table.header:
+        found["rating"] = table.position("weight")
+    found |= given
+    roles = {role: found[role] for role in wanted if role in found}
     if absent := [role for role in ("user", "item") if role not in roles]:
-        options_named = [part for role in absent for part in (" and ", Option(f"{role}="))][1:]
-        if_no_header = (" If those are not column names, pass ", Option("header", False), ".")
-        raise Error(
-            f"Cannot tell the {' and '.join(absent)} column of {table.name} among:"
-            f" {_listed(table)}. Pass ",
-            *options_named,
-            ". ",
-            *MATRIX_HINT,
-            " For one basket on each line, pass ",
-            Option("baskets", True),
-            ".",
-            *(if_no_header if table.header else ()),
-        )
+        hints = " If those are not column names, pass `header=False`." if table.header else ""
+        raise _cannot_tell(table, absent, MATRIX_HINT + BASKETS_HINT + hints)
     if "rating" not in roles and options.is_weighted:
-        raise Error(
-            f"Cannot tell the weight column of {table.name} among: {_listed(table)}. Name it with ",
-            Option("weight="),
-            ".",
-        )
+        raise _cannot_tell(table, ["weight"])
     if "rating" not in roles and options.rating is None and not given.keys() >= {"user", "item"}:
         _refuse_to_drop_ratings(table, roles)
-    return {role: roles[role] for role in ROLES if role in roles}
-
-
-def column_name(table: Table, position: int) -> str:
-    return table.header[position] if table.header else f"column {position + 1}"
-
-
-def _wants(options: Options, role: str) -> bool:
-    return options.column(role) is not False
-
-
-def position_of(choice: str | int, source: str, names: Cells, width: int) -> int:
-    """The column that a caller chose by its name, in any spelling, or by its position."""
-    if isinstance(choice, str):
-        for spelled in (str, simplified):
-            if matches := [name for name in names if spelled(name) == spelled(choice)]:
-                if len(matches) > 1:
-                    raise Error(f"{source} has two columns named {choice!r}. Choose by position.")
-                return names.index(matches[0])
-    if str(choice).isdecimal() and 1 <= int(choice) <= width:
-        return int(choice) - 1
-    if names and not str(choice).isdecimal():
-        raise unknown("column", choice, names, f" in {source}")
-    raise Error(f"There is no column {choice!r} in {source}. Give a position from 1 to {width}.")
-
-
-def skipped_columns(options: Options, source: str, names: Cells, width: int) -> set[int]:
-    return {position_of(choice, source, names, width) for choice in options.skipped}
-
-
-def _position(table: Table, choice: str | int) -> int:
-    return position_of(choice, table.name, table.header or (), len(table.types))
+    return roles
 
 
 def _by_name(table: Table, given: dict[str, int]) -> dict[str, int]:
-    taken = {column_name(table, position) for position in given.values()}
-    guesses = guess_columns([name for name in table.header or () if name not in taken])
-    return {role: _position(table, name) for role, name in guesses.items() if role not in given}
+    taken = {table.header[position] for position in given.values()}
+    guesses = guess_columns([name for name in table.header if name not in taken])
+    return {role: table.position(name) for role, name in guesses.items() if role not in given}
 
 
 def _by_position(table: Table, given: dict[str, int]) -> dict[str, int]:
     """Mahout's order, unless the caller's choices show that the columns are in another."""
-    width = len(table.types)
     if {given.get("user", 0), given.get("item", 1)} != {0, 1}:
         return {}
     # Once the user and item are named, so are any others that are wanted from a wider table.
-    if width > len(ROLES) and (
-        given.keys() >= {"user", "item"} or not has_extra_fields(table.sample)
-    ):
+    is_mahout = all(has_a_time(row) or _has_a_remark(row) for row in table.sample if any(row[4:]))
+    if table.width > len(ROLES) and (given.keys() >= {"user", "item"} or not is_mahout):
         return {}
-    roles = {role: n for n, role in enumerate(ROLES[:width]) if n not in given.values()}
+    roles = {role: n for n, role in enumerate(ROLES[: table.width]) if n not in given.values()}
     if "time" in roles and not given and set(table.sampled(3)) in ({"5"}, {"0", "5"}):
-        raise Error(
-            f"The fourth column of {table.name} looks like the halves of ratings such as 4,5."
-            " Put quotes around them, or pass ",
-            Option("time", 4),
-            " if it is the time.",
-        )
+        cause = f"The fourth column of {table.name} looks like the halves of ratings such as 4,5."
+        raise refusal(cause, "Put quotes around them, or pass `time=4` if it is the time.")
     return roles
 
 
+def _cannot_tell(table: Table, roles: list[str], hints: str = "") -> Error:
+    names = [repr(table.column_name(position)) for position in range(table.width)]
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    cause = f"Cannot tell the {' and '.join(roles)} column of {table.name} among: {listed}."
+    return refusal(cause, f"Pass {' and '.join(f'`{role}=`' for role in roles)}.{hints}")
+
+
 def _refuse_to_drop_ratings(table: Table, roles: dict[str, int]) -> None:
-    for position, name in enumerate(table.header or ()):
-        if position in roles.values() or NOT_A_RATING.search(simplified(name)):
-            continue
-        if table.is_numeric(position):
+    for position, name in enumerate(table.header):
+        is_spare = position not in roles.values() and not NOT_A_RATING.search(simplified(name))
+        if is_spare and table.is_numeric(position):
             raise Error(
                 f"Cannot tell what {name!r} in {table.name} means. Pass ",
                 Option("weight", name),
                 " if it says how much, as plays do. If it says how good, pass ",
                 Option("rating", name),
-                ", or ",
-                Option("rating", False),
-                " to load without it.",
+                *advice(", or `rating=False` to load without it."),
             )
 
 
-def _listed(table: Table) -> str:
-    names = [column_name(table, position) for position in range(len(table.types))]
-    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
+def refuse_baskets(name: str, rows: Sequence[Cells], options: Options) -> None:
+    """Rows with no header may only seem to be in Mahout's order."""
+    if options.baskets is None and not options.column("rating") and _may_be_baskets(rows):
+        raise refusal(
+            f"The rows of {name} differ in length, as with one basket on each line.",
+            "If so, pass `baskets=True`, with `user=1` if each starts with the basket's id."
+            f" If each has one user and one item, pass `baskets=False`.{MATRIX_HINT}",
+        )
+
+
+def _may_be_baskets(rows: Sequence[Cells]) -> bool:
+    """Rows also end early when they have no rating or no time, but few do."""
+    lengths = Counter(map(extent, rows))
+    if len(lengths) < 2 or any(filled(row) < extent(row) or has_a_time(row) for row in rows):
+        return False
+    thirds = [row[2] for row in rows if extent(row) > 2]
+    numbered = [row for row in rows if any(map(is_number, row[:1]))]
+    short = [row for row in numbered if len(row) < 3 or extent(row) < 2]
+    are_stars = all(map(is_stars, thirds))
+    if max(lengths.values()) > 0.8 * len(rows) and (are_stars or not short):
+        return False
+    if not all(map(is_number, thirds)):
+        return 2 * sum(map(is_number, thirds)) <= len(thirds)
+    if not all(map(str.isdecimal, thirds)):
+        return False
+    if not thirds or not are_stars:
+        return min(map(len, rows)) < 2 or max(lengths) > 2
+    # Small numbers are stars, unless they turn up as items too.
+    seconds = {cell for row in rows for cell in row[1:2]}
+    return any(extent(row) < 2 or seconds & {*thirds} for row in short)
+
+
+def has_a_time(row: Cells) -> bool:
+    """Whether a row's rating and time are where Mahout has them. It ignores what follows."""
+    return len(row) > 3 and bool(MOMENT.fullmatch(row[3])) and (not row[2] or is_number(row[2]))
+
+
+def _has_a_remark(row: Cells) -> bool:
+    is_rated = not row[2] or is_stars(row[2])
+    return is_rated and (not row[3] or row[3].isdecimal()) and not is_number(row[4])

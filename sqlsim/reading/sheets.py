@@ -4,32 +4,26 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from sqlsim.errors import Error, Option, unknown
-from sqlsim.reading.cells import as_text
+from sqlsim.errors import Error, unknown
+from sqlsim.reading.cells import as_text, filled
 from sqlsim.reading.grid import Grid
-from sqlsim.reading.options import Options
-from sqlsim.reading.table import filled
+from sqlsim.reading.options import refusal
+from sqlsim.reading.table import Workspace
 
 
-def sheet_grid(path: Path, name: str, options: Options, *, has_merges: bool) -> Grid:
+def sheet_grid(path: Path, name: str, workspace: Workspace, *, has_merges: bool) -> Grid:
     """The sheet that was asked for, or else the only one that holds ratings."""
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            titles = _chosen(book.sheet_names, name, options.sheet)
+            titles = _chosen(book.sheet_names, name, workspace.options.sheet)
             sheets = [book.get_sheet_by_name(t, load_merged_cells=has_merges) for t in titles]
     except CalamineError as error:
         raise Error(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
-    grids = {sheet.name: _grid(sheet, name, options, has_merges) for sheet in sheets}
-    tables = [
-        title for title, grid in grids.items() if any(filled(row) > 1 for _, row in grid.head)
-    ]
+    grids = {sheet.name: _grid(sheet, name, workspace, has_merges) for sheet in sheets}
+    tables = [title for title in titles if any(filled(row) > 1 for _, row in grids[title].top)]
     found = [title for title in tables if grids[title].named_header()] or tables or titles[:1]
     if len(found) > 1:
-        raise Error(
-            f"{name} has several sheets: {', '.join(found)}. Choose one with ",
-            Option("sheet="),
-            ".",
-        )
+        raise refusal(f"{name} has several sheets: {', '.join(found)}.", "Choose with `sheet=`.")
     return grids[found[0]]
 
 
@@ -43,7 +37,7 @@ def _chosen(titles: list[str], name: str, sheet: str | int | None) -> list[str]:
     return [choices[str(sheet).casefold()]]
 
 
-def _grid(sheet: CalamineSheet, name: str, options: Options, has_merges: bool) -> Grid:
+def _grid(sheet: CalamineSheet, name: str, workspace: Workspace, has_merges: bool) -> Grid:
     cells = sheet.to_python(skip_empty_area=False)
     rows = [[as_text(value).strip() for value in row] for row in cells]
     # A cell merged downwards, such as a user beside their ratings, belongs to each of its rows.
@@ -51,4 +45,4 @@ def _grid(sheet: CalamineSheet, name: str, options: Options, has_merges: bool) -
         for row in rows[top + 1 : bottom + 1] if left == right else ():
             row[left : left + 1] = rows[top][left : left + 1]
     rows = [row[sheet.start[1] :] for row in rows] if sheet.start else []
-    return Grid(f"{name} (sheet {sheet.name})", lambda: enumerate(rows, 1), options, "row")
+    return Grid(f"{name} (sheet {sheet.name})", lambda: enumerate(rows, 1), workspace)

@@ -5,38 +5,35 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlsim.errors import Error
-from sqlsim.reading import baskets, frames, objects, wide
+from sqlsim.reading import baskets, frames, matrices, objects
 from sqlsim.reading.files import open_file
-from sqlsim.reading.grid import Grid, long_table
+from sqlsim.reading.grid import Grid
 from sqlsim.reading.table import Table, Workspace
 
 
 def ratings_table(source: object, workspace: Workspace) -> Table:
-    if (query := workspace.options.query) is None:
-        return _long_table(source, workspace)
-    from sqlsim.reading.selection import selected
-
-    path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
-    return selected(_long_table(source, workspace), path, query, workspace)
-
-
-def _long_table(source: object, workspace: Workspace) -> Table:
     options = workspace.options
     opened = open_source(source, workspace)
-    if isinstance(opened, Table) and opened.columns is not None:
+    if isinstance(opened, Grid):
+        return _of_grid(opened, workspace)
+    if opened.columns is not None:
         return opened
-    if isinstance(opened, Table):
-        if options.baskets and not options.wide:
-            return baskets.baskets_of_table(opened, workspace)
-        rows_are = options.wide or wide.evident_rows(opened, options)
-        return wide.melted_table(opened, rows_are, workspace) if rows_are else opened
     if options.baskets and not options.wide:
-        return baskets.baskets_of_grid(opened, workspace)
-    if options.wide:
-        return wide.melted_grid(opened, options.wide, workspace)
-    table = long_table(opened, workspace)
-    rows_are = wide.evident_rows(table, options)
-    return wide.melted_grid(opened, rows_are, workspace) if rows_are else table
+        return baskets.from_table(opened, workspace)
+    rows_are = options.wide or matrices.evident_rows(opened, options)
+    return matrices.from_table(opened, rows_are, workspace) if rows_are else opened
+
+
+def _of_grid(grid: Grid, workspace: Workspace) -> Table:
+    if grid.options.wide:
+        return matrices.from_grid(grid, grid.options.wide, workspace)
+    if grid.options.baskets:
+        return baskets.from_grid(grid, workspace)
+    above, header = grid.header()
+    table = grid.table(above, header)
+    if table.sample and (rows_are := matrices.evident_rows(table, grid.options)):
+        return matrices.from_grid(grid, rows_are, workspace)
+    return grid.scanned(table, above)
 
 
 def open_source(source: Any, workspace: Workspace) -> Table | Grid:
@@ -44,10 +41,8 @@ def open_source(source: Any, workspace: Workspace) -> Table | Grid:
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
     if "pandas" in libraries and hasattr(source, "index"):
         return frames.pandas_table(source, workspace)
-    is_matrix = workspace.options.wide or (
-        "numpy" in libraries and workspace.options.baskets and set(source.flat) <= {0, 1}
-    )
-    if "scipy" in libraries or ("numpy" in libraries and is_matrix):
+    is_ticked = "numpy" in libraries and workspace.options.baskets and set(source.flat) <= {0, 1}
+    if "scipy" in libraries or is_ticked or ("numpy" in libraries and workspace.options.wide):
         return frames.matrix_table(source, workspace)
     if "polars" in libraries and hasattr(source, "collect"):
         source = source.collect()

@@ -2,7 +2,7 @@
 
 import duckdb
 
-from sqlsim.errors import Error, Option
+from sqlsim.errors import Error
 from sqlsim.reading.fields import Field
 from sqlsim.reading.table import literal
 
@@ -22,13 +22,7 @@ EVIDENT = (
 YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
 DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y")
 MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y")
-REMEDY = (
-    " Pass a format such as ",
-    Option("date_format", "%d/%m/%Y %H:%M"),
-    ", or ",
-    Option("time", False),
-    " to do without times.",
-)
+REMEDY = "Pass a format such as `date_format='%d/%m/%Y %H:%M'`, or `time=False` for no times."
 
 
 class Times(Field):
@@ -62,7 +56,7 @@ class Times(Field):
             return value
         is_odd = f"{kept} AND {self.text} IS NOT NULL"
         parsed = self._as_told() if self.options.date_format else self._as_written(is_odd)
-        self.refuse(f"{is_odd} AND {parsed} IS NULL", "is not a date that can be read.", *REMEDY)
+        self.refuse(f"{is_odd} AND {parsed} IS NULL", f"is not a date that can be read. {REMEDY}")
         return f"coalesce({value}, {parsed})"
 
     def _is_epoch(self) -> bool:
@@ -76,9 +70,8 @@ class Times(Field):
         if low is None:
             return "NULL::TIMESTAMP"
         if SPREADSHEET_DAYS[0] <= low and high <= SPREADSHEET_DAYS[1]:
-            return (
-                f"make_timestamp((({self.value} - {SPREADSHEET_DAYS[0]}) * 864e5)::BIGINT * 1000)"
-            )
+            days = f"({self.value} - {SPREADSHEET_DAYS[0]})"
+            return f"make_timestamp(({days} * 864e5)::BIGINT * 1000)"
         for layout, (first, last) in DIGIT_DATES.items():
             date = f"try_strptime({self.value}::BIGINT::VARCHAR, '{layout}')"
             is_other = f"{kept} AND {self.value} IS NOT NULL AND {date} IS NULL"
@@ -86,14 +79,14 @@ class Times(Field):
                 return date
         size = max(-low, high)
         if size >= EPOCH_UNITS[-1][0]:
-            self.refuse(f"{kept} AND abs({self.value}) >= 1e20", "is too large.", *REMEDY)
+            self.refuse(f"{kept} AND abs({self.value}) >= 1e20", f"is too large. {REMEDY}")
         unit = next(unit for limit, unit in EPOCH_UNITS if size < limit)
         return f"make_timestamp(({self.value} * {unit:e})::BIGINT)"
 
     def _as_told(self) -> str:
         layout = literal(self.options.date_format)
         try:
-            self.workspace.connection.execute(f"SELECT try_strptime('', {layout})")
+            self.workspace.fetch(f"SELECT try_strptime('', {layout})")
         except duckdb.Error:
             raise Error(f'{layout} is not a date format. Write it like "%d/%m/%Y".') from None
         return f"make_timestamp(epoch_us(try_strptime({self.text}, {layout})))"
@@ -122,11 +115,8 @@ class Times(Field):
         fits_days = not self.any_row(f"{where} AND {day_first} IS NULL")
         fits_months = not self.any_row(f"{where} AND {month_first} IS NULL")
         if fits_days and fits_months:
-            self.refuse(
-                f"{where} AND {day_first} <> {month_first}",
-                "may start with the day or the month.",
-                *REMEDY,
-            )
+            problem = f"may start with the day or the month. {REMEDY}"
+            self.refuse(f"{where} AND {day_first} <> {month_first}", problem)
         if not (fits_days or fits_months):  # so that the odd one out gets the blame
             days, months = self.summary(f"count({day_first}), count({month_first})", where)
             fits_days = days > months

@@ -141,6 +141,8 @@ def test_separators_inside_values(stage_text):
     assert stage_text("1\tA, B, C\t3\n").rows == [(1, "A, B, C", 3.0)]
     assert stage_text('1, "A, B", 3\n').rows == [(1, "A, B", 3.0)]
     assert stage_text("user,item,rating,tags\n1,2,3,a|b|c|d|e;f\n").rows == [(1, 2, 3.0)]
+    review = '"' + "very good\n" * 9 + '"'
+    assert stage_text(f"user,item,rating,review\n1,2,3,{review}\n").rows == [(1, 2, 3.0)]
 
 
 def test_ids_that_start_with_a_hash(stage_text):

@@ -137,6 +137,7 @@ def test_a_long_sheet_after_notes(stage, workbook):
 def test_a_matrix_below_and_right_of_a_title(stage, workbook):
     rows = [["Survey"], [None, None, "Alien", "Up", "It"], [None, "Ann", 5, None, 0]]
     assert stage(workbook(Data=rows), wide="users").rows == ROWS[:2]
+    assert stage(workbook(Data=rows), wide="users", user=1).rows == ROWS[:2]
 
 
 def test_a_merged_cell_belongs_to_each_of_its_rows(stage, tmp_path):

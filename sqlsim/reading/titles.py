@@ -3,31 +3,37 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from duckdb import DuckDBPyConnection
+
 from sqlsim.errors import Error
 from sqlsim.output.labels import Labels
-from sqlsim.reading.cells import as_text
+from sqlsim.reading.cells import Cells, as_text, is_number, tidy_id
 from sqlsim.reading.grid import Grid
 from sqlsim.reading.headers import guess_columns, simplified
+from sqlsim.reading.options import Options
 from sqlsim.reading.sources import open_source
-from sqlsim.reading.table import Cells, Workspace, is_number, tidy_id
+from sqlsim.reading.table import Table, Workspace
 
 TITLE_ENDINGS = ("title", "name", "label", "description")
 
 
-def labels_of(source: Any, workspace: Workspace) -> Labels:
+def titles_of(source: Any, connection: DuckDBPyConnection, options: Options) -> Labels:
     if isinstance(source, Mapping) or (hasattr(source, "items") and source.ndim == 1):
         return _by_id(((as_text(key), as_text(title)) for key, title in source.items()), ())
-    opened = open_source(source, workspace)
-    if isinstance(opened, Grid):
-        return _of_grid(opened)
-    if len(opened.types) < 2:
-        raise Error(f"{opened.name} has one column. Labels need an id and a title.")
-    key, title = _positions(opened.header or ())
+    with Workspace(connection, options) as workspace:
+        opened = open_source(source, workspace)
+        return _of_grid(opened) if isinstance(opened, Grid) else _of_table(opened, workspace)
+
+
+def _of_table(table: Table, workspace: Workspace) -> Labels:
+    if table.width < 2:
+        raise Error(f"{table.name} has one column. It needs one of ids and one of titles.")
+    key, title = _positions(table.header)
     text = f"c{key}::VARCHAR"
-    if opened.types[key] == "DOUBLE":
+    if table.types[key] == "DOUBLE":
         text = rf"regexp_replace({text}, '\.0$', '')"
-    query = f"SELECT {text}, c{title}::VARCHAR FROM {opened.scan}"
-    return _by_id(workspace.connection.execute(query).fetchall(), opened.header or ())
+    pairs = workspace.fetch(f"SELECT {text}, c{title}::VARCHAR FROM {table.scan}")
+    return _by_id(pairs, table.header)
 
 
 def _of_grid(grid: Grid) -> Labels:
@@ -44,9 +50,7 @@ def _of_grid(grid: Grid) -> Labels:
 def _positions(header: Cells) -> tuple[int, int]:
     """The id and title columns: by name, or else the first two."""
     names = [simplified(name) for name in header]
-    titles = [
-        n for ending in TITLE_ENDINGS for n, name in enumerate(names) if name.endswith(ending)
-    ]
+    titles = [n for end in TITLE_ENDINGS for n, name in enumerate(names) if name.endswith(end)]
     others = [name for n, name in enumerate(names) if n not in titles]
     guesses = guess_columns(others)
     id_name = guesses.get("item") or ("id" if "id" in names else guesses.get("user"))
