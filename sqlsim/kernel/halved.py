@@ -16,12 +16,12 @@ from sqlsim.kernel.join import (
     OVERLAP,
     REVERSE,
     ROW_COST,
-    Desk,
     Join,
     Output,
+    Scratch,
     collect,
     look_ahead,
-    new_desk,
+    new_scratch,
     score_pairs,
     write_list,
 )
@@ -52,20 +52,20 @@ def top(
     by_rater = transposed(by_entity, head, len(matrix.raters), matrix.threads)
     join = Join(program.routines, by_entity, by_rater, traits, places)
     floors = np.full(len(axis), -np.inf)  # written without a lock: any thread's floor holds for all
-    desks = PerThread(partial(new_desk, program, len(axis), len(axis), k))
+    scratches = PerThread(partial(new_scratch, program, len(axis), len(axis), k))
     tiles = PerThread(partial(_new_tile, len(matrix.raters), lanes))
 
     def pair_with_tile(first: int) -> None:
-        desk, tile, stop = desks.mine(), tiles.mine(), min(first + lanes, head)
+        scratch, tile, stop = scratches.mine(), tiles.mine(), min(first + lanes, head)
         tile.fill(ABSENT)
-        _pair_with_tile(join, desk, floors, tile, first, stop)
-        desk.sums[first:stop] = 0
+        _pair_with_tile(join, scratch, floors, tile, first, stop)
+        scratch.sums[first:stop] = 0
 
     def pair_with_earlier(part: Any) -> None:
-        _pair_with_earlier(join, desks.mine(), floors, part, head)
+        _pair_with_earlier(join, scratches.mine(), floors, part, head)
 
     def finish(part: Any) -> Any:
-        lists, *others = (desk.lists for desk in desks.made.values())
+        lists, *others = (scratch.lists for scratch in scratches.made.values())
         sorter = new_sorter(k, program.routines.sort_keys)
         for other in others:
             _absorb(lists, other, sorter, floors, part)
@@ -100,43 +100,48 @@ def _new_tile(raters: int, lanes: int) -> Any:
 
 
 @compiled
-def _pair_with_tile(join: Join, desk: Desk, floors: Any, tile: Any, first: int, stop: int) -> None:
+def _pair_with_tile(
+    join: Join, scratch: Scratch, floors: Any, tile: Any, first: int, stop: int
+) -> None:
     starts, entries = join.by_entity
     for entity in range(first, stop):
         for entry in entries[starts[entity] : starts[entity + 1]]:
             tile[entry.number, entity - first] = entry.value + 0.0  # never ABSENT
     for entity in range(first + 1, len(starts) - 1):
         start, count = starts[entity], starts[entity + 1] - starts[entity]
-        call(join.routines.add_tile, (at(entries, start), count, at(tile, 0), at(desk.sums, first)))
-        _offer(join, desk, floors, entity, first, min(stop, entity))
+        sums = at(scratch.sums, first)
+        call(join.routines.add_tile, (at(entries, start), count, at(tile, 0), sums))
+        _offer(join, scratch, floors, entity, first, min(stop, entity))
 
 
 @compiled
-def _pair_with_earlier(join: Join, desk: Desk, floors: Any, entities: Any, first: int) -> None:
+def _pair_with_earlier(
+    join: Join, scratch: Scratch, floors: Any, entities: Any, first: int
+) -> None:
     starts, entries = join.by_entity
     for entity in entities:
         for i in range(starts[entity], starts[entity + 1]):
             look_ahead(join.by_rater, entries, i)
             listed = at(join.by_rater.entries, join.by_rater.starts[entries[i].number])
-            call(join.routines.add_earlier, (listed, entity, entries[i].value, at(desk.sums, 0)))
-        _offer(join, desk, floors, entity, first, entity)
+            call(join.routines.add_earlier, (listed, entity, entries[i].value, at(scratch.sums, 0)))
+        _offer(join, scratch, floors, entity, first, entity)
 
 
 @helper
-def _offer(join: Join, desk: Desk, floors: Any, entity: int, first: int, stop: int) -> None:
+def _offer(join: Join, scratch: Scratch, floors: Any, entity: int, first: int, stop: int) -> None:
     """Score the entity with those from `first` to `stop`, and offer each side to the other."""
-    scores, lists, places = desk.scores, desk.lists, join.places
-    score_pairs(join, desk, entity, first, stop - first)
+    scores, lists, places = scratch.scores, scratch.lists, join.places
+    score_pairs(join, scratch, entity, first, stop - first)
     for i in range(stop - first):
         other, score, reverse = first + i, scores[FORWARD, i], scores[REVERSE, i]
         if score >= floors[np.uint64(entity)] and append(
             lists, entity, score, tie_of(scores[OVERLAP, i], places[other])
         ):
-            floors[entity] = max(prune(lists, entity, desk.sorter), floors[entity])
+            floors[entity] = max(prune(lists, entity, scratch.sorter), floors[entity])
         if reverse >= floors[np.uint64(other)] and append(
             lists, other, reverse, tie_of(scores[OVERLAP, i], places[entity])
         ):
-            floors[other] = max(prune(lists, other, desk.sorter), floors[other])
+            floors[other] = max(prune(lists, other, scratch.sorter), floors[other])
 
 
 @compiled

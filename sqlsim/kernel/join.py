@@ -1,4 +1,4 @@
-"""What all ways of joining share: their inputs, each thread's desk, and the finished rows."""
+"""What all ways of joining share: their inputs, scratch space, and the finished rows."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ from sqlsim.kernel.shortlists import (
     tie_of,
 )
 
-FORWARD, REVERSE, OVERLAP = range(3)  # the rows of a desk's scores
+FORWARD, REVERSE, OVERLAP = range(3)  # the rows of Scratch.scores
 MEMORY = 2**29  # bytes for all threads' shortlists, and as much for tiles
 ROW_COST = 100  # of sorting and writing one finished row, in joined rows
 
@@ -41,7 +41,7 @@ class Join(NamedTuple):
     places: Any  # of each entity, in id order
 
 
-class Desk(NamedTuple):
+class Scratch(NamedTuple):
     """What each thread has to itself."""
 
     sums: Any  # with each other entity; all zero between entities
@@ -62,8 +62,8 @@ class Output(NamedTuple):
     rank: Any
 
 
-def new_desk(program: Program, entities: int, lists: int, k: int) -> Desk:
-    return Desk(
+def new_scratch(program: Program, entities: int, lists: int, k: int) -> Scratch:
+    return Scratch(
         np.zeros((entities + program.summing.lanes, program.summing.slots)),
         np.arange(entities + 1, dtype=np.uint32),
         np.empty(entities + 1, np.uint32),
@@ -96,23 +96,25 @@ def look_ahead(by_rater: Lists, entries: Any, i: int) -> None:
 
 
 @helper
-def score_pairs(join: Join, desk: Desk, entity: int, first: int, count: int) -> None:
-    """Fill the desk's scores from its sums with `count` of its others, from `first` on."""
-    others, sums, traits = at(desk.others, first), at(desk.sums, 0), at(join.traits, 0)
+def score_pairs(join: Join, scratch: Scratch, entity: int, first: int, count: int) -> None:
+    """Fill `scratch.scores` from the sums with `count` of its others, from `first` on."""
+    others, sums, traits = at(scratch.others, first), at(scratch.sums, 0), at(join.traits, 0)
     forward, reverse, n = (
-        at(desk.scores, FORWARD),
-        at(desk.scores, REVERSE),
-        at(desk.scores, OVERLAP),
+        at(scratch.scores, FORWARD),
+        at(scratch.scores, REVERSE),
+        at(scratch.scores, OVERLAP),
     )
     call(join.routines.scores, (entity, others, count, sums, traits, forward, reverse, n))
 
 
 @helper
-def write_best(join: Join, desk: Desk, entity: int, count: int, rows: Output, end: int) -> int:
-    """Write an entity's list from all of its scores, which are with the desk's others."""
-    lists, sorter, scores = desk.lists, desk.sorter, desk.scores
-    for i in desk.picked[: pick(scores[FORWARD], count, sorter, desk.picked)]:
-        tie = tie_of(scores[OVERLAP, i], join.places[desk.others[i]])
+def write_best(
+    join: Join, scratch: Scratch, entity: int, count: int, rows: Output, end: int
+) -> int:
+    """Write an entity's list from all of its scores, which are with `scratch.others`."""
+    lists, sorter, scores = scratch.lists, scratch.sorter, scratch.scores
+    for i in scratch.picked[: pick(scores[FORWARD], count, sorter, scratch.picked)]:
+        tie = tie_of(scores[OVERLAP, i], join.places[scratch.others[i]])
         if append(lists, 0, scores[FORWARD, i], tie):
             prune(lists, 0, sorter)
     return write_list(lists, 0, sorter, join.places[entity], rows, end)

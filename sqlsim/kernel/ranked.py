@@ -12,11 +12,11 @@ import numpy as np
 from sqlsim.kernel.arithmetic import Arithmetic
 from sqlsim.kernel.join import (
     ROW_COST,
-    Desk,
     Join,
     Output,
+    Scratch,
     collect,
-    new_desk,
+    new_scratch,
     score_pairs,
     write_best,
 )
@@ -35,7 +35,7 @@ class Levels(NamedTuple):
 
 
 class Groups(NamedTuple):
-    """What each thread has to itself, besides a desk."""
+    """What each thread has to itself, besides a scratch."""
 
     ends: Any  # of each neighbour's rows; all zero between entities
     levels: Any  # of x and y, in each joined row
@@ -58,7 +58,7 @@ def top(
     columns = [lists.entries["value"] for lists in (join.by_entity, join.by_rater)]
     values = np.unique(columns[0])
     levels = Levels(values, *(values.searchsorted(each).astype("i4") for each in columns))
-    desks = PerThread(partial(new_desk, program, len(axis), 1, k))
+    scratches = PerThread(partial(new_scratch, program, len(axis), 1, k))
     groups = PerThread(
         lambda: Groups(
             np.zeros(len(axis), "i8"),
@@ -69,7 +69,7 @@ def top(
     )
 
     def rank(part: Any) -> Any:
-        job = join, code.address("add"), levels, desks.mine(), groups.mine()
+        job = join, code.address("add"), levels, scratches.mine(), groups.mine()
         return collect(axis.sorted_ids, len(part) * k, partial(_rank, *job, part))
 
     costs = matrix.reach[entities] * 20 + k * ROW_COST  # a row costs that many of a plain join's
@@ -99,7 +99,7 @@ def _rank(
     join: Join,
     add: int,
     levels: Levels,
-    desk: Desk,
+    scratch: Scratch,
     groups: Groups,
     entities: Any,
     rows: Output,
@@ -107,16 +107,16 @@ def _rank(
     xs, ys = groups.ranked[0], groups.ranked[1]
     end = 0
     for entity in entities:
-        count, start = _group(join, levels, entity, desk.others, groups), 0
-        for other in desk.others[:count]:
+        count, start = _group(join, levels, entity, scratch.others, groups), 0
+        for other in scratch.others[:count]:
             stop, groups.ends[other] = groups.ends[other], 0
             if other != entity:
                 _place(groups.levels[0], start, stop, levels.values, groups.counts, xs)
                 _place(groups.levels[1], start, stop, levels.values, groups.counts, ys)
-                call(add, (at(xs, 0), at(ys, 0), stop - start, at(desk.sums, other)))
+                call(add, (at(xs, 0), at(ys, 0), stop - start, at(scratch.sums, other)))
             start = stop
-        score_pairs(join, desk, entity, 0, count)
-        end = write_best(join, desk, entity, count, rows, end)
+        score_pairs(join, scratch, entity, 0, count)
+        end = write_best(join, scratch, entity, count, rows, end)
     return end
 
 

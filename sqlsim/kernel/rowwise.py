@@ -9,12 +9,12 @@ from typing import Any
 
 from sqlsim.kernel.join import (
     ROW_COST,
-    Desk,
     Join,
     Output,
+    Scratch,
     collect,
     look_ahead,
-    new_desk,
+    new_scratch,
     score_pairs,
     write_best,
 )
@@ -35,10 +35,10 @@ def top(
     """Batches of the best k rows of each of `entities`."""
     axis = matrix.entities
     join = Join(program.routines, matrix.by_entity, matrix.by_rater, traits, axis.places)
-    desks = PerThread(partial(new_desk, program, len(axis), 1, k))
+    scratches = PerThread(partial(new_scratch, program, len(axis), 1, k))
 
     def rank(part: Any) -> Any:
-        write = partial(_rank, join, desks.mine(), part)
+        write = partial(_rank, join, scratches.mine(), part)
         return collect(axis.sorted_ids, len(part) * k, write)
 
     costs = matrix.reach[entities] + k * ROW_COST
@@ -46,10 +46,10 @@ def top(
 
 
 @compiled
-def _rank(join: Join, desk: Desk, entities: Any, rows: Output) -> int:
+def _rank(join: Join, scratch: Scratch, entities: Any, rows: Output) -> int:
     starts, entries = join.by_entity
     rater_starts, rater_entries = join.by_rater
-    sums, others = desk.sums, desk.others
+    sums, others = scratch.sums, scratch.others
     end = 0
     for entity in entities:
         count = 0
@@ -60,6 +60,6 @@ def _rank(join: Join, desk: Desk, entities: Any, rows: Output) -> int:
             arguments = at(rater_entries, start), stop - start, x, at(sums, 0), at(others, count)
             count += call(join.routines.add_all, arguments)
         sums[entity, 0] = 0  # no overlap, and so no score, with itself
-        score_pairs(join, desk, entity, 0, count)
-        end = write_best(join, desk, entity, count, rows, end)
+        score_pairs(join, scratch, entity, 0, count)
+        end = write_best(join, scratch, entity, count, rows, end)
     return end

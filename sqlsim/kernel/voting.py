@@ -32,7 +32,9 @@ from sqlsim.kernel.threads import PerThread, Progress, run, sliced
 REASONS = 3
 
 
-class Ballots(NamedTuple):
+class Inputs(NamedTuple):
+    """What all threads read."""
+
     reasons: Lists  # by user
     items: Lists  # by reason
     seen: Lists  # by user
@@ -41,7 +43,7 @@ class Ballots(NamedTuple):
     bonuses: Any  # by item
 
 
-class Booth(NamedTuple):
+class Scratch(NamedTuple):
     """What each thread has to itself."""
 
     totals: Any  # by item; all zero between users
@@ -70,27 +72,27 @@ def recommend(
 
     `bonus` is (item, amount). It adds to the total of an item whose votes sum to more than 0.
     """
-    users, seers = shared_axis(to_reasons[0], seen[0])
+    users, seen_users = shared_axis(to_reasons[0], seen[0])
     reasons, voters = shared_axis(to_reasons[1], to_items[0])
     items, seen_items = shared_axis(to_items[1], seen[1])
     bonuses = np.zeros(len(items))
     if bonus:
         rows = pc.index_in(items.ids, bonus[0].cast(items.ids.type))
         bonuses += bonus[1].take(rows).fill_null(0).to_numpy()
-    ballots = Ballots(
+    inputs = Inputs(
         grouped(users, reasons, to_reasons[2], threads),
         grouped(voters, items, to_items[2], threads),
-        grouped(seers, seen_items, seen[2], threads),
+        grouped(seen_users, seen_items, seen[2], threads),
         items.places,
         reasons.places,
         bonuses,
     )
     n, (routine, _library) = max(1, min(n, len(items))), compile_sort_key(sort_key)
-    booths = PerThread(partial(_new_booth, len(items), n, routine))
+    scratches = PerThread(partial(_new_scratch, len(items), n, routine))
 
-    def elect(part: Any) -> Any:
+    def lists_of(part: Any) -> Any:
         numbers, scores = np.empty((3 + REASONS, len(part) * n), np.int32), np.empty(len(part) * n)
-        count = _elect(ballots, booths.mine(), part, items.in_id_order, numbers, scores)
+        count = _write_lists(inputs, scratches.mine(), part, items.in_id_order, numbers, scores)
         user, item, rank, *because = numbers[:, :count]
         named = {"user_id": users.ids.take(user), "item_id": items.ids.take(item)}
         named |= {"score": scores[:count], "rank": rank}
@@ -98,13 +100,13 @@ def recommend(
             named[f"because_{at}"] = reasons.sorted_ids.take(pa.array(places, mask=places < 0))
         return pa.record_batch(named)
 
-    votes = np.diff(ballots.reasons.starts) * len(to_items) / max(1, len(reasons)) + 100 * n
-    tasks = sliced(elect, users.in_id_order, votes[users.in_id_order])
+    votes = np.diff(inputs.reasons.starts) * len(to_items) / max(1, len(reasons)) + 100 * n
+    tasks = sliced(lists_of, users.in_id_order, votes[users.in_id_order])
     return pa.Table.from_batches(run(threads, list(tasks), progress))
 
 
-def _new_booth(items: int, n: int, routine: int) -> Booth:
-    return Booth(
+def _new_scratch(items: int, n: int, routine: int) -> Scratch:
+    return Scratch(
         totals=np.zeros(items),
         met=np.empty(items + 1, np.uint32),
         picked=np.empty(items + 1, np.uint32),
@@ -119,21 +121,23 @@ def _new_booth(items: int, n: int, routine: int) -> Booth:
 
 
 @compiled
-def _elect(ballots: Ballots, booth: Booth, users: Any, by_place: Any, out: Any, scores: Any) -> int:
+def _write_lists(
+    inputs: Inputs, scratch: Scratch, users: Any, by_place: Any, out: Any, scores: Any
+) -> int:
     """Fill `scores`, and the rows of `out` with user, item, rank and reasons. Counts them."""
-    best, because, end = booth.best, booth.because, 0
+    best, because, end = scratch.best, scratch.because, 0
     for user in users:
-        _choose(ballots, booth, _tally(ballots, booth, user))
+        _keep_best(inputs, scratch, _sum_votes(inputs, scratch, user))
         for slot in range(best.sizes[0]):
             item = by_place[place_of(best.ties[0, slot])]
-            booth.slots[item], booth.floors[item] = slot, -np.inf
-        _explain(ballots, booth, user)
+            scratch.slots[item], scratch.floors[item] = slot, -np.inf
+        _explain(inputs, scratch, user)
         for slot in range(best.sizes[0]):
             item = by_place[place_of(best.ties[0, slot])]
-            booth.floors[item] = np.nan
+            scratch.floors[item] = np.nan
             out[0, end], out[1, end], out[2, end] = user, item, slot + 1
             scores[end] = best.scores[0, slot]
-            sort(because, slot, booth.because_sorter)
+            sort(because, slot, scratch.because_sorter)
             for i in range(REASONS):
                 out[3 + i, end] = place_of(because.ties[slot, i]) if i < because.sizes[slot] else -1
             clear(because, slot)
@@ -143,9 +147,9 @@ def _elect(ballots: Ballots, booth: Booth, users: Any, by_place: Any, out: Any, 
 
 
 @helper
-def _tally(ballots: Ballots, booth: Booth, user: int) -> int:
+def _sum_votes(inputs: Inputs, scratch: Scratch, user: int) -> int:
     """Put the unseen items that have votes in `met`, and their totals in `scores`."""
-    reasons, items, seen, totals = ballots.reasons, ballots.items, ballots.seen, booth.totals
+    reasons, items, seen, totals = inputs.reasons, inputs.items, inputs.seen, scratch.totals
     theirs = reasons.entries[reasons.starts[user] : reasons.starts[user + 1]]
     votes = 0
     for reason in theirs:
@@ -158,38 +162,39 @@ def _tally(ballots: Ballots, booth: Booth, user: int) -> int:
     count = 0
     if votes > len(totals):  # it is quicker to look at every item than at every vote
         for item in range(len(totals)):
-            count = _take(booth, item, count)
+            count = _take(scratch, item, count)
         return count
     for reason in theirs:
         for entry in items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]:
-            count = _take(booth, entry.number, count)
+            count = _take(scratch, entry.number, count)
     return count
 
 
 @helper
-def _take(booth: Booth, item: int, count: int) -> int:
-    total, end = booth.totals[item], np.uint64(count)
-    booth.met[end], booth.scores[end], booth.totals[item] = item, total, 0
+def _take(scratch: Scratch, item: int, count: int) -> int:
+    total, end = scratch.totals[item], np.uint64(count)
+    scratch.met[end], scratch.scores[end], scratch.totals[item] = item, total, 0
     return count + int(total > 0)
 
 
 @helper
-def _choose(ballots: Ballots, booth: Booth, count: int) -> None:
+def _keep_best(inputs: Inputs, scratch: Scratch, count: int) -> None:
     for i in range(count):
-        booth.scores[i] += ballots.bonuses[booth.met[i]]
-    for i in booth.picked[: pick(booth.scores, count, booth.sorter, booth.picked)]:
-        if append(booth.best, 0, booth.scores[i], tie_of(0.0, ballots.item_places[booth.met[i]])):
-            prune(booth.best, 0, booth.sorter)
-    sort(booth.best, 0, booth.sorter)
+        scratch.scores[i] += inputs.bonuses[scratch.met[i]]
+    for i in scratch.picked[: pick(scratch.scores, count, scratch.sorter, scratch.picked)]:
+        tie = tie_of(0.0, inputs.item_places[scratch.met[i]])
+        if append(scratch.best, 0, scratch.scores[i], tie):
+            prune(scratch.best, 0, scratch.sorter)
+    sort(scratch.best, 0, scratch.sorter)
 
 
 @helper
-def _explain(ballots: Ballots, booth: Booth, user: int) -> None:
+def _explain(inputs: Inputs, scratch: Scratch, user: int) -> None:
     """Offer each vote for a chosen item to that item's reasons."""
-    reasons, items, floors = ballots.reasons, ballots.items, booth.floors
+    reasons, items, floors = inputs.reasons, inputs.items, scratch.floors
     for reason in reasons.entries[reasons.starts[user] : reasons.starts[user + 1]]:
-        tie = tie_of(0.0, ballots.reason_places[reason.number])
+        tie = tie_of(0.0, inputs.reason_places[reason.number])
         for entry in items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]:
             item, vote = entry.number, reason.value * entry.value
-            if vote >= floors[item] and append(booth.because, booth.slots[item], vote, tie):
-                floors[item] = prune(booth.because, booth.slots[item], booth.because_sorter)
+            if vote >= floors[item] and append(scratch.because, scratch.slots[item], vote, tie):
+                floors[item] = prune(scratch.because, scratch.slots[item], scratch.because_sorter)
