@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import sqlsim
-from sqlsim.compute.predict import prediction_plan
-from sqlsim.models.definition import define
 from sqlsim.models.learned.settings import Voting
+from sqlsim.models.metric.definition import define
 from sqlsim.query import renderer
 from sqlsim.query.dialects import DUCKDB, POSTGRES, SPARK
-from sqlsim.query.plan import Plan
-from sqlsim.query.standalone import Printer
+from sqlsim.query.plans import Plan
+from sqlsim.serve.predictions import prediction_plan
+from sqlsim.serve.printing import Printer
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlsim.models import metric_files
+from sqlsim.models.metric import metric_files
 
 PAGE = Path(__file__).with_name("metric-reference.md")
 TRAITS = {

@@ -10,6 +10,8 @@ from typing import Any, Literal, Never
 
 from sqlsim.api.memory import within_memory
 from sqlsim.api.ratings import Ratings
+from sqlsim.build import loading
+from sqlsim.build.loading import Incoming, loaded_source
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.opening import file_named, open_database
@@ -21,11 +23,10 @@ from sqlsim.models.parameters import count
 from sqlsim.progress import working
 from sqlsim.reading.options import Column, Options
 from sqlsim.source.checks import refuse_all_text, refuse_repeats
+from sqlsim.source.dataset import locate
 from sqlsim.source.frameworks import is_django, source_of
-from sqlsim.source.place import locate
 from sqlsim.source.source import Duplicates, Source, with_guessed_columns
-from sqlsim.store import catalog, ratings_table
-from sqlsim.store.ratings_table import Incoming, loaded_source
+from sqlsim.store import catalog
 from sqlsim.store.records import OBJECTS
 from sqlsim.store.tables import KIND, StoredTable
 
@@ -92,7 +93,7 @@ def load(
             on_failure.callback(database.close)
         # Nothing else can reach an in-memory database of ours, so it needs no ready views.
         with working("Loading"):
-            report = ratings_table.write(database, incoming, if_exists, ready_views=db is not None)
+            report = loading.write(database, incoming, if_exists, ready_views=db is not None)
         loaded = loaded_source(database)
         on_failure.pop_all()
     if db is None:

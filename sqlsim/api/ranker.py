@@ -8,14 +8,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 from sqlsim.api.memory import WithinMemory
-from sqlsim.compute.everyone import write_lists
-from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.predict import predict, prediction_plan
-from sqlsim.compute.recommend import Request, addressed, recommend
+from sqlsim.build.lists import write_lists
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.models.parameters import count
 from sqlsim.results import Recommendation, Rows
-from sqlsim.source.place import Values
+from sqlsim.serve.links import Neighbourhood
+from sqlsim.serve.lists import Request, addressed, recommend
+from sqlsim.serve.predictions import predict, prediction_plan
+from sqlsim.source.dataset import Values
 
 if TYPE_CHECKING:
     from sqlalchemy import FromClause

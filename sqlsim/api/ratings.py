@@ -11,33 +11,34 @@ from typing import Any, Never, Self
 from sqlsim.api.memory import WithinMemory
 from sqlsim.api.stored import StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
-from sqlsim.compute.build import Report
-from sqlsim.compute.inspection import Inspection, inspect
-from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.predict import MethodName
-from sqlsim.compute.refresh import refresh_each
-from sqlsim.compute.status import Status, status
+from sqlsim.build import loading
+from sqlsim.build.inspection import Inspection, inspect
+from sqlsim.build.loading import LoadReport
+from sqlsim.build.refresh import refresh_each
+from sqlsim.build.status import Status, status
+from sqlsim.build.tables import Report
 from sqlsim.engines.base import Database
 from sqlsim.errors import Advice, Error, Option, unknown
 from sqlsim.evaluation.entrants import MetricName, Setting, entrants, label, named
 from sqlsim.evaluation.quality import Evaluation
 from sqlsim.evaluation.trial import Measured, Split, Trial
-from sqlsim.models.defaults import STORED_K
-from sqlsim.models.definition import Axis, check_axis, define
 from sqlsim.models.labels import read_label
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.learned.settings import Settings
+from sqlsim.models.metric.defaults import STORED_K
+from sqlsim.models.metric.definition import Axis, check_axis, define
 from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
-from sqlsim.query.plan import Plan
+from sqlsim.query.plans import Plan
 from sqlsim.reading import Options
 from sqlsim.results import Rows
+from sqlsim.serve.links import Neighbourhood
+from sqlsim.serve.predictions import MethodName
 from sqlsim.source.checks import refuse_all_ones, refuse_negatives
-from sqlsim.source.kept import KeptCopy
-from sqlsim.source.place import Place, locate
+from sqlsim.source.dataset import Dataset, locate
+from sqlsim.source.kept import SnapshotCache
 from sqlsim.source.source import Source
-from sqlsim.store import catalog, ratings_table
-from sqlsim.store.ratings_table import LoadReport
+from sqlsim.store import catalog
 
 
 class Ratings(WithinMemory):
@@ -46,7 +47,7 @@ class Ratings(WithinMemory):
     def __init__(
         self, db: Database, source: Source | None, report: LoadReport | None = None
     ) -> None:
-        self._db, self._named, self._kept = db, source, KeptCopy()
+        self._db, self._named, self._kept = db, source, SnapshotCache()
         self.report = report  # of the load that made it
 
     @property
@@ -56,7 +57,7 @@ class Ratings(WithinMemory):
             raise Error("It is not known where the ratings are. Name ", how, ".")
         return self._named
 
-    def _here(self) -> Place:
+    def _here(self) -> Dataset:
         return locate(self._db, self._source)
 
     def __repr__(self) -> str:
@@ -206,7 +207,7 @@ class Ratings(WithinMemory):
 
         >>> ratings.add([("Ada", "Casablanca", 4.5)])
         """
-        report, self._named = ratings_table.add(self._db, self._source, rows, Options.of(options))
+        report, self._named = loading.add(self._db, self._source, rows, Options.of(options))
         return report
 
     def remove(self, user: Any = None, item: Any = None) -> int:
@@ -214,7 +215,7 @@ class Ratings(WithinMemory):
 
         >>> ratings.remove("Ada", "Casablanca")
         """
-        return ratings_table.remove(self._db, self._source, user, item)
+        return loading.remove(self._db, self._source, user, item)
 
     def labels(self, source: Any, **options: Any) -> dict[Any, str]:
         """Each id's title, from a table in this database, a file or a data frame."""

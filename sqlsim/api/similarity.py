@@ -7,22 +7,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sqlsim.api.explanation import Explanation, explain
 from sqlsim.api.ranker import Ranker
-from sqlsim.compute import seeded
-from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.predict import MethodName, as_pairs, predict, prediction_plan
-from sqlsim.compute.recommend import Request
+from sqlsim.build import views
 from sqlsim.errors import Error
-from sqlsim.models.definition import Axis, Definition
+from sqlsim.models.metric.definition import Axis, Definition
 from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
-from sqlsim.query.plan import Plan
-from sqlsim.query.standalone import Form, MacroForm, Printer
+from sqlsim.query.plans import Plan
 from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Rows
+from sqlsim.serve import neighbours as seeded
+from sqlsim.serve.explanation import Explanation, explain
+from sqlsim.serve.links import Neighbourhood
+from sqlsim.serve.lists import Request
+from sqlsim.serve.predictions import MethodName, as_pairs, predict, prediction_plan
+from sqlsim.serve.printing import Form, MacroForm, Printer
 from sqlsim.source.checks import require_ratings
 from sqlsim.source.filters import Filters
-from sqlsim.store import views
 
 if TYPE_CHECKING:
     from sqlalchemy import FromClause

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlsim.api.ranker import reusable
 from sqlsim.api.similarity import Similarity, optional_count, several
-from sqlsim.compute.build import Report
-from sqlsim.compute.lookup import Lookup
-from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.refresh import is_stale, refresh
+from sqlsim.build.refresh import is_stale, refresh
+from sqlsim.build.tables import Report
 from sqlsim.engines.base import Database
 from sqlsim.models.parameters import count
 from sqlsim.results import Neighbour, RankedNeighbour, Rows
-from sqlsim.source.kept import KeptCopy
+from sqlsim.serve.links import Neighbourhood
+from sqlsim.serve.stored_neighbours import Lookup
+from sqlsim.source.kept import SnapshotCache
 from sqlsim.store import catalog
 from sqlsim.store.reader import Reader
 
@@ -31,7 +31,7 @@ class StoredSimilarity(Similarity):
     """
 
     def __init__(
-        self, db: Database, name: str, kept: KeptCopy, report: Report | None = None
+        self, db: Database, name: str, kept: SnapshotCache, report: Report | None = None
     ) -> None:
         self._db, self._kept = db, kept
         self._reader = Reader(db, name, lambda stored: Lookup(db, stored, kept))

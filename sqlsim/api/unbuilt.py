@@ -3,10 +3,10 @@
 from sqlsim.api.ranker import Ranker
 from sqlsim.api.similarity import Similarity
 from sqlsim.api.stored import StoredSimilarity
-from sqlsim.compute.build import build
-from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.placement import Route
+from sqlsim.build.tables import build
 from sqlsim.models.parameters import count
+from sqlsim.routes.choosing import Route
+from sqlsim.serve.links import Neighbourhood
 
 
 class _Unbuilt(Ranker):

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from sqlsim.cli.frame import Shared
-from sqlsim.compute.predict import METHODS
-from sqlsim.models import metric_files
-from sqlsim.models.definition import AXES
+from sqlsim.models.metric import metric_files
+from sqlsim.models.metric.definition import AXES
+from sqlsim.serve.predictions import METHODS
 from sqlsim.source.source import DUPLICATES
 
 COLUMNS, DATABASE, FILE = "Rows and columns", "In a database", "In a file"

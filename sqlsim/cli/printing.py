@@ -10,15 +10,15 @@ from click.shell_completion import get_completion_class
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, is_database
-from sqlsim.compute.predict import MethodName, prediction_plan
 from sqlsim.errors import Error
-from sqlsim.models import metric_files
-from sqlsim.models.defaults import STORED_K
-from sqlsim.models.definition import accepted_parameters, define
+from sqlsim.models.metric import metric_files
+from sqlsim.models.metric.defaults import STORED_K
+from sqlsim.models.metric.definition import accepted_parameters, define
 from sqlsim.query.dialects import DIALECTS, dialect_named
-from sqlsim.query.plan import Plan
-from sqlsim.query.standalone import FORMS, LIST_FORMS, Form, Printer
+from sqlsim.query.plans import Plan
 from sqlsim.results import Rows
+from sqlsim.serve.predictions import MethodName, prediction_plan
+from sqlsim.serve.printing import FORMS, LIST_FORMS, Form, Printer
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
 from sqlsim.store.migrations import RatingsTable, script

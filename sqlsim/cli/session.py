@@ -19,9 +19,9 @@ from sqlsim.engines.paths import engine_of
 from sqlsim.errors import Error, UnknownId, parts_of
 from sqlsim.evaluation.entrants import Setting
 from sqlsim.lazy import cached_property
-from sqlsim.models.definition import Axis
 from sqlsim.models.labels import read_label
 from sqlsim.models.learned.description import Learned
+from sqlsim.models.metric.definition import Axis
 from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
 from sqlsim.output.labels import are_for

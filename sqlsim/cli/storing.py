@@ -7,16 +7,16 @@ import click
 
 from sqlsim.api import connecting
 from sqlsim.api.unbuilt import Recommender
+from sqlsim.build.loading import IF_EXISTS
+from sqlsim.build.refresh import refresh_each
+from sqlsim.build.tables import Report
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, is_database, note
-from sqlsim.compute.build import Report
-from sqlsim.compute.placement import Route
-from sqlsim.compute.refresh import refresh_each
 from sqlsim.errors import Error, Remark, parts_of
-from sqlsim.query.standalone import MacroForm
 from sqlsim.results import Rows
-from sqlsim.store.ratings_table import IF_EXISTS
+from sqlsim.routes.choosing import Route
+from sqlsim.serve.printing import MacroForm
 
 AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.evaluation.trial import several
-from sqlsim.models.definition import Definition, accepted_parameters
 from sqlsim.models.learned.settings import Settings
+from sqlsim.models.metric.definition import Definition, accepted_parameters
 from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
 

@@ -7,12 +7,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlsim.compute.everyone import all_lists
-from sqlsim.compute.fitting import fit
-from sqlsim.compute.neighbourhood import Neighbourhood
-from sqlsim.compute.placement import Site, Work, placed
-from sqlsim.compute.predict import predicted, prediction_plan
-from sqlsim.compute.recommend import Request
+from sqlsim.build.fitting import fit
+from sqlsim.build.lists import all_lists
 from sqlsim.errors import Error, Option
 from sqlsim.evaluation.entrants import Entrant
 from sqlsim.evaluation.quality import Evaluation
@@ -21,15 +17,19 @@ from sqlsim.evaluation.splits import Division, divisions, query, settled
 from sqlsim.evaluation.tally import Key, Tally
 from sqlsim.evaluation.timeline import make_timeline
 from sqlsim.evaluation.trial import Trial
-from sqlsim.models.defaults import STORED_K
-from sqlsim.models.definition import define
 from sqlsim.models.learned.description import Learned
+from sqlsim.models.metric.defaults import STORED_K
+from sqlsim.models.metric.definition import define
 from sqlsim.progress import progress
-from sqlsim.query.plan import Plan
+from sqlsim.query.plans import Plan
 from sqlsim.results import Rows
+from sqlsim.routes.choosing import Site, Work, placed
+from sqlsim.serve.links import Neighbourhood
+from sqlsim.serve.lists import Request
+from sqlsim.serve.predictions import predicted, prediction_plan
 from sqlsim.source.checks import require_ratings
+from sqlsim.source.dataset import Dataset
 from sqlsim.source.kept import copied
-from sqlsim.source.place import Place
 from sqlsim.source.source import Source
 from sqlsim.source.times import refuse_unordered_times
 
@@ -38,7 +38,7 @@ KNOWN_USERS = "IN (SELECT user_id FROM test WHERE NOT is_new_user)"
 BASELINES = "queries/evaluation/baselines"
 
 
-def evaluate(here: Place, entrants: Sequence[Entrant], trial: Trial) -> Evaluation:
+def evaluate(here: Dataset, entrants: Sequence[Entrant], trial: Trial) -> Evaluation:
     _check(here, entrants, trial)
     known, new, extents = Tally(), Tally(), []
     with copied(here) as data, ExitStack() as stack:
@@ -65,7 +65,7 @@ def evaluate(here: Place, entrants: Sequence[Entrant], trial: Trial) -> Evaluati
     return result
 
 
-def _check(here: Place, entrants: Sequence[Entrant], trial: Trial) -> None:
+def _check(here: Dataset, entrants: Sequence[Entrant], trial: Trial) -> None:
     if trial.only == "ratings":
         require_ratings(here)
         if any(each.model.learned for each in entrants):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sqlsim.build.loading import Incoming
 from sqlsim.errors import Error, Option
 from sqlsim.evaluation.quality import Round
 from sqlsim.evaluation.timeline import dates_of
@@ -17,9 +18,8 @@ from sqlsim.evaluation.trial import Trial
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.renderer import render
 from sqlsim.reading import Options
-from sqlsim.source.copy import Copy
-from sqlsim.source.place import Place
-from sqlsim.store.ratings_table import Incoming
+from sqlsim.source.dataset import Dataset
+from sqlsim.source.snapshot import Snapshot
 
 ENOUGH_USERS = 50  # on both sides of a cut. A tenth of all the users is enough too
 
@@ -27,8 +27,8 @@ ENOUGH_USERS = 50  # on both sides of a cut. A tenth of all the users is enough 
 class Division(NamedTuple):
     """Both copies have a view `test`."""
 
-    training: Copy
-    asking: Copy  # what is known of those who get lists: the training rows, or the rest of a basket
+    training: Snapshot
+    asking: Snapshot  # what is known of those who get lists: the training rows, or part of a basket
     extent: Round
 
 
@@ -36,7 +36,7 @@ def query(name: str, **values: object) -> str:
     return render(f"queries/evaluation/{name}", DUCKDB, **values)
 
 
-def settled(data: Copy, timeline: Place, trial: Trial) -> tuple[Trial, int | None]:
+def settled(data: Snapshot, timeline: Dataset, trial: Trial) -> tuple[Trial, int | None]:
     """With the split that the data allows, whatever the models. Also how many users span the cut,
     if they are too few."""
     if not trial.is_open:
@@ -49,7 +49,7 @@ def settled(data: Copy, timeline: Place, trial: Trial) -> tuple[Trial, int | Non
     return (trial, None) if spanning >= min(ENOUGH_USERS, users / 10) else (at_random, spanning)
 
 
-def divisions(data: Copy, timeline: Place, trial: Trial) -> Iterator[Division]:
+def divisions(data: Snapshot, timeline: Dataset, trial: Trial) -> Iterator[Division]:
     if trial.needs_time and not timeline.schema.time:
         at_random = Option("split", "kfold")
         raise Error("A split by time needs a time column. Name one, or use ", at_random, ".")
@@ -70,14 +70,16 @@ def divisions(data: Copy, timeline: Place, trial: Trial) -> Iterator[Division]:
             yield Division(training, asking, Round(cut, *counts))
 
 
-def _copy(timeline: Place, part: str) -> closing[Copy]:
+def _copy(timeline: Dataset, part: str) -> closing[Snapshot]:
     states = timeline.having(relation=f"(FROM divided WHERE part = '{part}')")
     if states.schema.kind == "weights" and states.schema.time:
         states = states.having(relation=f"({states.sql('queries/evaluation/training')})")
-    return closing(Copy(states))
+    return closing(Snapshot(states))
 
 
-def _rounds(data: Copy, timeline: Place, trial: Trial) -> Iterator[tuple[datetime | None, str]]:
+def _rounds(
+    data: Snapshot, timeline: Dataset, trial: Trial
+) -> Iterator[tuple[datetime | None, str]]:
     """Each round's cut, and a query of the timeline with each row's `part`."""
     kind, file = timeline.schema.kind, f"splits/{trial.split}"
     if trial.split in ("kfold", "basket"):
@@ -100,14 +102,14 @@ def _rounds(data: Copy, timeline: Place, trial: Trial) -> Iterator[tuple[datetim
             yield cut, query(file, kind=kind, **period)
 
 
-def _cuts(data: Copy, trial: Trial) -> list[datetime]:
+def _cuts(data: Snapshot, trial: Trial) -> list[datetime]:
     shares = [round(1 - float(trial.test_share) * left, 12) for left in range(trial.cuts, 0, -1)]
     unit = "id" if trial.split == "basket" else "id, rater"
     found = data.db.rows(query("cuts", shares=shares, unit=unit))
     return sorted({cut for (cut,) in found})
 
 
-def _draw(data: Copy, trial: Trial) -> None:
+def _draw(data: Snapshot, trial: Trial) -> None:
     """Number the pairs, and any baskets, in an order that depends only on the seed and the ids."""
     random = np.random.default_rng(trial.seed)
     draws = {"draw": "id, rater"} | ({"user_draw": "id"} if trial.split == "basket" else {})
@@ -119,7 +121,7 @@ def _draw(data: Copy, trial: Trial) -> None:
         )
 
 
-def _read_test(data: Copy, kind: str, rows: object) -> None:
+def _read_test(data: Snapshot, kind: str, rows: object) -> None:
     try:
         given = Incoming(rows, Options(weight=kind == "weights" or None), None, data.db)
     except Error as error:
@@ -132,7 +134,7 @@ def _read_test(data: Copy, kind: str, rows: object) -> None:
     data.db.rows(f"INSERT INTO own_test {query('own_test', merged=given.sql(), kind=kind)}")
 
 
-def _nothing_left(data: Copy, trial: Trial, part: str, cut: datetime | None) -> Error:
+def _nothing_left(data: Snapshot, trial: Trial, part: str, cut: datetime | None) -> Error:
     problem = f"This split leaves no {part} rows."
     if part == "test" and (cut or trial.split == "own") and data.db.rows("FROM held_out LIMIT 1"):
         again = Option("repeats", True)

@@ -14,18 +14,18 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option
 from sqlsim.reading import Options, read
 from sqlsim.source.checks import refuse_repeats
-from sqlsim.source.copy import Copy
-from sqlsim.source.place import Place
+from sqlsim.source.dataset import Dataset
+from sqlsim.source.snapshot import Snapshot
 from sqlsim.source.times import odd_times
 
 ISO = "Write it like 2024-11-30 or 2024-11-30 18:00."
 
 
-def has_times(place: Place) -> bool:
+def has_times(place: Dataset) -> bool:
     return bool(place.schema.time) and place.has_rows(where="rated_at IS NOT NULL")
 
 
-def make_timeline(data: Copy, needs_dates: bool) -> Place:
+def make_timeline(data: Snapshot, needs_dates: bool) -> Dataset:
     """Make timeline(id, rater, rated_at, rating, later), and give it as a source of ratings."""
     refuse_repeats(data.unmerged())
     events = data.events()
@@ -59,7 +59,7 @@ def dates_of(db: DuckDB, given: Sequence[object]) -> list[datetime]:
     return sorted(dates)
 
 
-def _dated(data: Copy, events: Place) -> Place:
+def _dated(data: Snapshot, events: Dataset) -> Dataset:
     """With its times read as `load` reads them: as UTC, from any usual type."""
     relation = events.schema.relation
     distinct = f"SELECT DISTINCT rated_at AS given FROM {relation} WHERE rated_at IS NOT NULL"

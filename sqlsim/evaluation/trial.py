@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
-from sqlsim.compute.predict import METHODS
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.models.parameters import count
+from sqlsim.serve.predictions import METHODS
 
 Split = Literal["kfold", "time", "latest", "basket"]
 Measured = Literal["ratings", "lists"]

@@ -6,8 +6,8 @@ from math import inf, prod
 from typing import NamedTuple
 
 from sqlsim.kernel.syntax import Call, Tree, may_be_null, names, parse, unsupported
-from sqlsim.models.formula import Formula
-from sqlsim.models.vocabulary import OF_A_TERM, PROFILE, TOTALS
+from sqlsim.query.formula import Formula
+from sqlsim.query.vocabulary import OF_A_TERM, PROFILE, TOTALS
 
 Named = tuple[tuple[str, Tree], ...]
 SUMMARY = ("count", "total", "mean", "lowest", "highest")  # of a group's ratings

@@ -1,1 +1,1 @@
-"""Read a metric's SQL file, and reduce it with its parameters to a formula."""
+"""What makes links: a metric, or weights that are learned."""

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from sqlsim.models.defaults import Tuning
-from sqlsim.models.definition import Axis, Definition
-from sqlsim.models.formula import Formula
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.learned.settings import Voting
+from sqlsim.models.metric.defaults import Tuning
+from sqlsim.models.metric.definition import Axis, Definition
+from sqlsim.query.formula import Formula
 
 
 class Model(Protocol):

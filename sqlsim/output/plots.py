@@ -19,8 +19,8 @@ from sqlsim.output.writers import Target, replacing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from sqlsim.api.explanation import Explanation
     from sqlsim.results import Rows
+    from sqlsim.serve.explanation import Explanation
 
 Titles = Mapping[Any, str] | None
 

@@ -29,7 +29,7 @@ from sqlsim.query.expressions import substitute
 from sqlsim.query.user_sql import QUOTED_OR_COMMENT
 
 if TYPE_CHECKING:
-    from sqlsim.query.plan import Plan
+    from sqlsim.query.plans import Plan
     from sqlsim.source.schema import Schema
 
 _PACKAGE = Path(__file__).parent.parent

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from sqlsim.errors import Error, Option, UnknownId
-from sqlsim.models.definition import Definition
-from sqlsim.models.formula import Formula
-from sqlsim.query.plan import Plan
-from sqlsim.source.place import Place
+from sqlsim.models.metric.definition import Definition
+from sqlsim.query.formula import Formula
+from sqlsim.query.plans import Plan
+from sqlsim.source.dataset import Dataset
 
 
-def require_ids(place: Place, axis: str, given: Iterable[Any]) -> None:
+def require_ids(place: Dataset, axis: str, given: Iterable[Any]) -> None:
     """Raise UnknownId unless every id has ratings."""
 
     def found(held: Iterable[Any]) -> set[Any]:
@@ -25,7 +25,7 @@ def require_ids(place: Place, axis: str, given: Iterable[Any]) -> None:
             raise _unknown(place, axis, each, held)
 
 
-def _unknown(place: Place, axis: str, given: Any, held: Any) -> UnknownId:
+def _unknown(place: Dataset, axis: str, given: Any, held: Any) -> UnknownId:
     spellings = [held]
     if isinstance(held, str) and place.schema.ids(axis).kind == "text":
         spellings += [held.strip(), held.lower(), held.upper(), held.title()]
@@ -38,21 +38,21 @@ def _unknown(place: Place, axis: str, given: Any, held: Any) -> UnknownId:
     return UnknownId(f"The {axis[:-1]} {given!r} has no ratings. {remedy}")
 
 
-def require_ratings(place: Place) -> None:
+def require_ratings(place: Dataset) -> None:
     if place.schema.kind != "ratings":
         raise Error(
             "This data has no ratings to predict. Name its rating column, or use recommend."
         )
 
 
-def refuse_as_target(place: Place, name: str) -> None:
+def refuse_as_target(place: Dataset, name: str) -> None:
     """A table of ours may be the source too, and replacing it would lose the source."""
     table = place.schema.table
     if table and table.ours and table.name.lower() == str(name).lower():
         raise Error(f"The {table.kind} {table.name!r} holds the ratings. Choose another name.")
 
 
-def refuse_all_text(place: Place) -> None:
+def refuse_all_text(place: Dataset) -> None:
     """The wrong column would leave every row out, and every list empty."""
     if place.schema.rating_may_be_text and not place.has_rows():
         for (text,) in place.rows("queries/first_text"):
@@ -64,7 +64,7 @@ def refuse_all_text(place: Place) -> None:
             )
 
 
-def refuse_repeats(place: Place) -> None:
+def refuse_repeats(place: Dataset) -> None:
     if place.schema.duplicates == "error" and not place.schema.unique:
         for user, item in place.rows("queries/first_repeat"):
             raise Error(
@@ -74,7 +74,7 @@ def refuse_repeats(place: Place) -> None:
             )
 
 
-def refuse_all_ones(place: Place, model: Definition) -> None:
+def refuse_all_ones(place: Dataset, model: Definition) -> None:
     """Such a column only marks pairs, and would make `cosine` choose norms that always give 1."""
     chooses = model.metric == "cosine" and model.parameters.get("norms", "auto") == "auto"
     is_rated = chooses and place.schema.kind == "ratings" and not model.formula.custom
@@ -86,7 +86,7 @@ def refuse_all_ones(place: Place, model: Definition) -> None:
         )
 
 
-def refuse_negatives(place: Place, formula: Formula) -> None:
+def refuse_negatives(place: Dataset, formula: Formula) -> None:
     if not (formula.non_negative and place.schema.kind == "ratings"):
         return
     # Merging repeats is slow, and cannot make a negative rating out of others.

@@ -10,12 +10,12 @@ from typing import Any
 
 from sqlsim.errors import Error, Option
 from sqlsim.query.dialects import plain
-from sqlsim.query.plan import Plan
+from sqlsim.query.plans import Plan
 from sqlsim.query.user_sql import bare, single_select, with_values
+from sqlsim.source.dataset import Dataset
 from sqlsim.source.frameworks import fetched_if_elsewhere, query_text
 from sqlsim.source.given import FEW_ROWS, values_of
 from sqlsim.source.ids import Ids, each_of
-from sqlsim.source.place import Place
 
 MOST_IDS = 1_000_000
 LIKE_A_QUERY = re.compile(r"(?is)[\s(]*(?:select\b|from\s|values\s*\(|with\s.*\bas\b.*\()")
@@ -27,7 +27,7 @@ PLAIN = (str, int, list, tuple, set, frozenset, range)
 class Selection:
     """Some ids, as a list or as a query that runs where the ratings are."""
 
-    here: Place
+    here: Dataset
     axis: str
     given: list[Any] | str
 
@@ -35,22 +35,22 @@ class Selection:
         given = self.given
         return given if isinstance(given, list) else [id for (id,) in self.here.db.rows(given)]
 
-    def _on(self, place: Place) -> list[Any] | str:
+    def _on(self, place: Dataset) -> list[Any] | str:
         """A copy has none of the user's tables, so it gets the query's result."""
         if place.db is self.here.db:
             return self.given
         return _held(place.schema.ids(self.axis), self.found())
 
-    def members(self, place: Place) -> str:
+    def members(self, place: Dataset) -> str:
         """What goes inside `IN (...)`. It may be empty."""
         given = self._on(place)
         is_short = isinstance(given, list) and len(given) <= FEW_ROWS
         return place.listed(given) if is_short else self._as_query(place, given)
 
-    def query(self, place: Place) -> str:
+    def query(self, place: Dataset) -> str:
         return self._as_query(place, self._on(place))
 
-    def _as_query(self, place: Place, given: list[Any] | str) -> str:
+    def _as_query(self, place: Dataset, given: list[Any] | str) -> str:
         if isinstance(given, str):
             return given
         return values_of(place, ((each,) for each in given), place.schema.ids(self.axis))
@@ -62,7 +62,7 @@ class Filters:
     exclude: Selection | None = None
 
     @classmethod
-    def of(cls, here: Place, axis: str, among: Any, exclude: Any) -> Filters:
+    def of(cls, here: Dataset, axis: str, among: Any, exclude: Any) -> Filters:
         return cls(
             _selection(here, axis, "among", among), _selection(here, axis, "exclude", exclude)
         )
@@ -77,13 +77,13 @@ class Filters:
         both = [*self.exclude.found(), *more.found()]
         return replace(self, exclude=replace(more, given=both))
 
-    def on(self, place: Place) -> tuple[str | None, str | None]:
+    def on(self, place: Dataset) -> tuple[str | None, str | None]:
         """`among` and `exclude` for a plan."""
         among = (self.among.members(place) or "NULL") if self.among else None
         return among, (self.exclude.members(place) or None) if self.exclude else None
 
 
-def families(here: Place, place: Place, one_per: Any) -> str | None:
+def families(here: Dataset, place: Dataset, one_per: Any) -> str | None:
     """A query of (item, family) that runs on `place`, from a mapping or a query."""
     if one_per is None:
         return None
@@ -105,7 +105,7 @@ def families(here: Place, place: Place, one_per: Any) -> str | None:
     return values_of(place, rows, ids, None)
 
 
-def _selection(here: Place, axis: str, role: str, given: Any) -> Selection | None:
+def _selection(here: Dataset, axis: str, role: str, given: Any) -> Selection | None:
     if given is None:
         return None
     given = fetched_if_elsewhere(given, here.db)
@@ -144,7 +144,7 @@ def _too_many(role: str) -> Error:
     return Error(Option(role), most)
 
 
-def _id_column(here: Place, ids: Ids, query: str, columns: Mapping[str, str]) -> str:
+def _id_column(here: Dataset, ids: Ids, query: str, columns: Mapping[str, str]) -> str:
     """A query's first column, made to compare as the ratings' ids do."""
     db, (name, declared) = here.db, next(iter(columns.items()))
     column = db.dialect.quote(name)
@@ -153,7 +153,7 @@ def _id_column(here: Place, ids: Ids, query: str, columns: Mapping[str, str]) ->
     return column + (db.id_type(query, column, declared).suffix if collates else "")
 
 
-def _is_query(here: Place, axis: str, text: str) -> bool:
+def _is_query(here: Dataset, axis: str, text: str) -> bool:
     """For `exclude`, which also takes one id, and a film may be called "From Hell"."""
     code, ids = bare(text, names=True), here.schema.ids(axis)
     if not LIKE_A_QUERY.match(code):
@@ -163,7 +163,7 @@ def _is_query(here: Place, axis: str, text: str) -> bool:
     return not here.rows("queries/known_ids", Plan(axis, seeds=here.one_of([ids.inward(text)])))
 
 
-def _query(here: Place, axis: str, role: str, given: Any) -> str | None:
+def _query(here: Dataset, axis: str, role: str, given: Any) -> str | None:
     """The SQL in brackets, from text, text with its parameters, or a framework's query."""
     dialect = here.db.dialect
     if isinstance(given, tuple | list) and len(given) == 2 and isinstance(given[0], str):

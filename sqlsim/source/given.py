@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from sqlsim.source.dataset import Dataset
 from sqlsim.source.ids import Ids
-from sqlsim.source.place import Place
 
 FEW_ROWS = 1_000  # more go as one text, since a planner spends kilobytes on every literal
 
 
-def values_of(place: Place, rows: Iterable[Sequence[Any]], *columns: Ids | None) -> str:
+def values_of(place: Dataset, rows: Iterable[Sequence[Any]], *columns: Ids | None) -> str:
     """`columns` has the type of each that holds ids. The others hold numbers."""
     dialect, rows = place.db.dialect, list(rows)
     if len(rows) > FEW_ROWS and (packed := _packed(place, rows, columns)):
@@ -29,7 +29,7 @@ def values_of(place: Place, rows: Iterable[Sequence[Any]], *columns: Ids | None)
     return f"SELECT * FROM (VALUES {', '.join(map(written, rows or [nothing]))}) AS given"
 
 
-def _packed(place: Place, rows: list[Sequence[Any]], columns: Sequence[Ids | None]) -> str | None:
+def _packed(place: Dataset, rows: list[Sequence[Any]], columns: Sequence[Ids | None]) -> str | None:
     """The rows as JSON, if that suits the engine."""
     dialect, cells = place.db.dialect, []
     # SQLite would make no index to join them by, and its older versions read no blob from text.
@@ -50,7 +50,7 @@ def _text(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
-def _type(place: Place, ids: Ids | None, values: list[Any]) -> str:
+def _type(place: Dataset, ids: Ids | None, values: list[Any]) -> str:
     """Wider than the column's own, which would cut an id short or refuse it."""
     dialect = place.db.dialect
     if not ids or ids.kind == "real":

@@ -12,21 +12,21 @@ from typing import TYPE_CHECKING
 from sqlsim.engines.base import NotPortable
 from sqlsim.engines.connections import this_caller
 from sqlsim.engines.forks import PerProcess
-from sqlsim.source.place import Place
+from sqlsim.source.dataset import Dataset
 from sqlsim.source.schema import Schema
 
 if TYPE_CHECKING:
-    from sqlsim.source.copy import Copy
+    from sqlsim.source.snapshot import Snapshot
 
 MOST_CONNECTIONS = 64  # each has versions of its own
 
 
 @contextmanager
-def copied(here: Place) -> Iterator[Copy | None]:
+def copied(here: Dataset) -> Iterator[Snapshot | None]:
     """None when the rows have to stay where they are. A copy serves as its own."""
-    from sqlsim.source.copy import Copy
+    from sqlsim.source.snapshot import Snapshot
 
-    if isinstance(here, Copy):
+    if isinstance(here, Snapshot):
         yield here
         return
     copy = _copy_of(here)
@@ -37,11 +37,11 @@ def copied(here: Place) -> Iterator[Copy | None]:
             copy.close()
 
 
-def _copy_of(here: Place) -> Copy | None:
-    from sqlsim.source.copy import Copy
+def _copy_of(here: Dataset) -> Snapshot | None:
+    from sqlsim.source.snapshot import Snapshot
 
     try:
-        return Copy(here) if here.db.copies_out else None
+        return Snapshot(here) if here.db.copies_out else None
     except NotPortable:
         return None
 
@@ -50,10 +50,10 @@ class _Shelf:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.holder: Hashable = None
-        self.copy: Copy | None = None
+        self.copy: Snapshot | None = None
         self.proofs: deque[tuple[Schema, Hashable]] = deque(maxlen=MOST_CONNECTIONS)
 
-    def checked(self, here: Place) -> Copy | None:
+    def checked(self, here: Dataset) -> Snapshot | None:
         table = here.schema.table
         with here.db.pool:
             version = table and here.db.version(table)  # first, so that no write is missed
@@ -67,14 +67,14 @@ class _Shelf:
                     self.proofs.append((here.schema, version))
         return self.copy
 
-    def replace(self, copy: Copy | None) -> None:
+    def replace(self, copy: Snapshot | None) -> None:
         if self.copy:
             self.copy.close()
         self.copy = copy
         self.proofs.clear()
 
 
-class KeptCopy:
+class SnapshotCache:
     """Keeps what was worked out from the ratings, for the next call.
 
     What a query gives can change with no write: by the role, a setting, the clock or another
@@ -86,7 +86,7 @@ class KeptCopy:
         weakref.finalize(self, _empty, self._shelf).atexit = False
 
     @contextmanager
-    def of(self, here: Place) -> Iterator[Copy | None]:
+    def of(self, here: Dataset) -> Iterator[Snapshot | None]:
         shelf = self._shelf.get()
         with shelf.lock:
             # Async tasks share a thread, and so its lock. Waiting here would stop them all.

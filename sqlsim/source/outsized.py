@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from sqlsim.engines.base import Row
 from sqlsim.errors import Option, Remark
-from sqlsim.query.plan import Plan
-from sqlsim.source.place import Place
+from sqlsim.query.plans import Plan
+from sqlsim.source.dataset import Dataset
 
 MOST_NAMED = 10
 
 
-def find_outsized(place: Place) -> list[Row]:
+def find_outsized(place: Dataset) -> list[Row]:
     return place.rows("stages/outsized", Plan(liked=0.0))  # what is liked plays no part
 
 
-def outsized_hints(found: Sequence[Row], here: Place, column: str = "") -> tuple[str, ...]:
+def outsized_hints(found: Sequence[Row], here: Dataset, column: str = "") -> tuple[str, ...]:
     """A remark on the rows of stages/outsized.sql, if any. `column` is the users' in a file."""
     if not found:
         return ()

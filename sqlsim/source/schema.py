@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, Option, unknown
-from sqlsim.models.metric_files import Kind
+from sqlsim.models.metric.metric_files import Kind
 from sqlsim.models.parameters import count
 from sqlsim.query.dialects import Dialect
 from sqlsim.query.user_sql import single_select

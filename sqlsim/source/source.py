@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, Option, unknown
-from sqlsim.models.metric_files import Kind
+from sqlsim.models.metric.metric_files import Kind
 from sqlsim.query.user_sql import single_select
 from sqlsim.reading.headers import guess_columns
 

@@ -6,7 +6,7 @@ earlier states are kept beside the ratings, in a table that exists only if there
 
 from sqlsim.engines.base import Database, Relation
 from sqlsim.query.renderer import render
-from sqlsim.source.place import Place
+from sqlsim.source.dataset import Dataset
 
 SUPERSEDED = "sqlsim_superseded"
 
@@ -26,7 +26,7 @@ def valid_states(db: Database, table: Relation, ratings: str, kind: str) -> str:
     return f"({render('queries/superseded/valid', db.dialect, **names)})"
 
 
-def superseded(here: Place) -> Place | None:
+def superseded(here: Dataset) -> Dataset | None:
     """The earlier states of a loaded table whose times are wanted."""
     db, schema, loaded = here.db, here.schema, here.schema.table
     if not (loaded and schema.unique and schema.carries_time and schema.time == "rated_at"):

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from sqlsim.errors import Error, Option
-from sqlsim.query.plan import Plan
-from sqlsim.source.place import ALL, Place, Values
+from sqlsim.query.plans import Plan
+from sqlsim.source.dataset import ALL, Dataset, Values
 
 SORTABLE = re.compile(r"(?a) *(\d+(\.\d+)?|\d{4}[\w :./+-]*)(?<![AaPp][Mm])")
 ZONED = re.compile(r"(.*:\d\d(?:\.\d+)?)( ?[-+A-Z].*)")
 FRACTION = re.compile(r"(^0+|:00)\.0+$")
 
 
-def refuse_unordered_times(place: Place, plan: Plan = ALL, values: Values | None = None) -> None:
+def refuse_unordered_times(place: Dataset, plan: Plan = ALL, values: Values | None = None) -> None:
     """Of the rows that the plan's answer rests on."""
     schema = place.schema
     if not (schema.time_kind == "text" and schema.reads_time):
@@ -33,7 +33,7 @@ def refuse_unordered_times(place: Place, plan: Plan = ALL, values: Values | None
 
 
 def odd_times(
-    place: Place, plan: Plan = ALL, values: Values | None = None, file: str = "stages/needed"
+    place: Dataset, plan: Plan = ALL, values: Values | None = None, file: str = "stages/needed"
 ) -> list[Any]:
     """A time that cannot be sorted, or two that cannot be sorted together, or none."""
     earlier: list[Any] = []
@@ -47,7 +47,7 @@ def odd_times(
     return []
 
 
-def _one_of_each_shape(place: Place, rows: str, values: Values | None) -> Iterator[Any]:
+def _one_of_each_shape(place: Dataset, rows: str, values: Values | None) -> Iterator[Any]:
     """On SQLite a column may hold numbers too, which come before all text."""
     unlike = f"SELECT rated_at FROM {rows} AS timed WHERE rated_at IS NOT NULL"
     while (time := place.db.value(f"{unlike} LIMIT 1", values)) is not None:

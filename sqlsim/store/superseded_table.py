@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sqlsim.engines.base import MARK, Database
 from sqlsim.query.renderer import render
-from sqlsim.source.place import Place
+from sqlsim.source.dataset import Dataset
 from sqlsim.source.schema import Schema
 from sqlsim.source.superseded import SUPERSEDED, superseded_table, valid_states
 from sqlsim.store import catalog
@@ -62,7 +62,7 @@ def combine(db: Database, schema: Schema, rule: str, fill: Callable[[str], None]
         fill("sqlsim_earlier")
     rows = render("queries/superseded/combined", db.dialect, rule=rule, sides=sides)
     rule = rule if rule in ("sum", "max") else "latest"
-    both = Place(db, replace(schema, relation=f"({rows})", duplicates=rule))
+    both = Dataset(db, replace(schema, relation=f"({rows})", duplicates=rule))
     db.rows(f"CREATE TEMPORARY TABLE sqlsim_states AS {both.sql('queries/superseded/found')}")
     if schema.kind == "weights" and rule == "sum":
         states = both.sql("stages/dated_states")

@@ -14,8 +14,8 @@ import sqlsim
 from sqlsim.evaluation.splits import divisions
 from sqlsim.evaluation.timeline import make_timeline
 from sqlsim.evaluation.trial import Trial
-from sqlsim.source.copy import Copy
-from sqlsim.source.place import locate
+from sqlsim.source.dataset import locate
+from sqlsim.source.snapshot import Snapshot
 from tests.evaluation.shoppers import bare, by_name, day, items_by_user, measures, purchases
 
 USUAL = {"split": None, "at": None, "test": None, "cuts": 1, "test_share": 0.1, "folds": 2}
@@ -25,7 +25,7 @@ USUAL |= {"seed": 0, "repeats": False, "n": 10, "method": "baseline", "only": No
 def rounds(ratings, **options):
     """For each round: the training states, the test's pairs, and the pairs that lists go by."""
     trial = Trial.checked(**USUAL | options)
-    with closing(Copy(locate(ratings._db, ratings._source, with_time=True))) as data:
+    with closing(Snapshot(locate(ratings._db, ratings._source, with_time=True))) as data:
         return [
             (
                 sorted(training.copied.to_pylist(), key=str),

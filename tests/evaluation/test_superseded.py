@@ -10,8 +10,8 @@ from statistics import fmean
 import pytest
 
 import sqlsim
-from sqlsim.source.copy import Copy
-from sqlsim.source.place import locate
+from sqlsim.source.dataset import locate
+from sqlsim.source.snapshot import Snapshot
 
 on_writable = pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
 TWICE = [(1, 1, 2.0, datetime(2024, 1, 1)), (1, 1, 4.0, datetime(2024, 1, 2))]
@@ -23,7 +23,7 @@ def day(number):
 
 def states(ratings):
     """The value of each (user, item, day), by the seam that evaluation and the recommender use."""
-    with closing(Copy(locate(ratings._db, ratings._source, with_time=True))) as copy:
+    with closing(Snapshot(locate(ratings._db, ratings._source, with_time=True))) as copy:
         rows = copy.events().rows("stages/states")
     return {(u, i, at and int(str(at)[8:10])): value for u, i, at, value, _ in rows}
 

@@ -9,7 +9,7 @@ from sqlsim import Error
 from sqlsim.kernel import halved, syntax
 from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.syntax import Unsupported
-from sqlsim.models.definition import define
+from sqlsim.models.metric.definition import define
 from tests.kernel.oracle import assert_same, expected, ratings, search
 
 PLAIN = define("cooccurrence", "items", "ratings", {}).formula

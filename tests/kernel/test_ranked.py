@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sqlsim.models.definition import define
+from sqlsim.models.metric.definition import define
 from tests import reference
 from tests.kernel.oracle import ratings, search
 

@@ -13,10 +13,11 @@ import duckdb
 import pytest
 
 import sqlsim
-from sqlsim.compute import kernel_votes, placement
 from sqlsim.kernel import readiness
 from sqlsim.kernel.polling import poll
 from sqlsim.kernel.voting import recommend
+from sqlsim.routes import choosing as placement
+from sqlsim.routes import kernel as kernel_votes
 
 assert not readiness.obstacle()  # a kernel that has started is always worth using
 

@@ -12,7 +12,7 @@ import pytest
 from sqlsim.kernel import halved
 from sqlsim.kernel.matrix import Repeats
 from sqlsim.kernel.threads import Task, run
-from sqlsim.models.definition import define
+from sqlsim.models.metric.definition import define
 from tests.kernel.oracle import assert_same, expected, ratings, search
 
 STARS = [0, -0.0, 0.5, 1, 2, 3, 4.5, 5]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sqlsim.compute import learning
+from sqlsim.build import learning
 from tests.learned.shoppers import history
 from tests.learned.test_settings import crazes, fads_and_tastes
 

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 import pytest
 
 import sqlsim
-from sqlsim.compute.workshop import InMemory
-from sqlsim.source.copy import Copy
-from sqlsim.source.place import locate
+from sqlsim.build.workshop import InMemory
+from sqlsim.source.dataset import locate
+from sqlsim.source.snapshot import Snapshot
 from tests.learned.shoppers import history
 
 on_writable = pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
@@ -64,7 +64,7 @@ def test_sales_and_returns_may_be_added_in_any_order(database, seed):
         for user, at in database.rows("SELECT user_id, rated_at FROM ratings"):
             own = [(amount > 0, when) for who, _, amount, when in so_far if who == user]
             assert str(at) == str(max(own)[1])
-        with closing(Copy(locate(ratings._db, ratings._source, with_time=True))) as copy:
+        with closing(Snapshot(locate(ratings._db, ratings._source, with_time=True))) as copy:
             states = [
                 (u, str(at), total) for u, _, at, total, _ in copy.events().rows("stages/states")
             ]

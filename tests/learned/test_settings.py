@@ -5,7 +5,7 @@ import random
 import pytest
 
 import sqlsim
-from sqlsim.compute import learning
+from sqlsim.build import learning
 from tests.learned.shoppers import history
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import sqlsim
-from sqlsim.models.definition import define
+from sqlsim.models.metric.definition import define
 
 
 @pytest.mark.parametrize(("kind", "has"), [("weights", "only weights"), ("pairs", "none")])

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sqlsim
-from sqlsim.models.definition import Definition, define
+from sqlsim.models.metric.definition import Definition, define
 from tests.cases import TEXTBOOK
 
 COUNTING = "-- @param by = 1\nSELECT n * {{ by }} AS score FROM pairs"

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 import sqlsim
-from sqlsim.models.definition import Definition, define
+from sqlsim.models.metric.definition import Definition, define
 from tests.cases import TEXTBOOK
 from tests.metrics.test_conformance import all_pairs, build
 
@@ -169,7 +169,7 @@ def test_a_window_stored_without_a_direction_gains_one():
 def test_a_stored_formula_is_read_without_the_parser():
     stored = define("spearman", "items", "ratings", {}).to_json()
     program = (
-        "import sys; from sqlsim.models.definition import Definition;"
-        f"Definition.from_json({stored}); print('sqlsim.models.statements' in sys.modules)"
+        "import sys; from sqlsim.models.metric.definition import Definition;"
+        f"Definition.from_json({stored}); print('sqlsim.models.metric.statements' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

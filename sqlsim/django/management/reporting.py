@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from sqlsim.compute.build import Report
+from sqlsim.build.tables import Report
 from sqlsim.errors import Error
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
-from sqlsim.models.defaults import Tuning
-from sqlsim.models.definition import Axis
 from sqlsim.models.labels import write_label
 from sqlsim.models.learned.settings import Settings, Voting
+from sqlsim.models.metric.defaults import Tuning
+from sqlsim.models.metric.definition import Axis
 
 NAME = "recommender"
 

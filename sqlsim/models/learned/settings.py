@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from sqlsim.errors import Error, Option, unknown
-from sqlsim.models.metric_files import Kind
+from sqlsim.models.metric.metric_files import Kind
 from sqlsim.models.parameters import Parameter, count
 
 MOST_CANDIDATES = 1000  # the work grows with their cube

@@ -6,7 +6,7 @@ from django.apps import apps
 from django.utils.module_loading import import_string
 
 import sqlsim
-from sqlsim.compute.build import Report
+from sqlsim.build.tables import Report
 from sqlsim.django.management.reporting import Reporting
 from sqlsim.django.querysets import queryset_of
 from sqlsim.errors import Error

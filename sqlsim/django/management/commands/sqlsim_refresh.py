@@ -3,8 +3,8 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from sqlsim.compute.build import Report
-from sqlsim.compute.refresh import refresh_each
+from sqlsim.build.refresh import refresh_each
+from sqlsim.build.tables import Report
 from sqlsim.django.connection import open_django
 from sqlsim.django.management.reporting import Reporting
 

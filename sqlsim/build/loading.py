@@ -1,0 +1,304 @@
+"""The ratings table that `load` makes: fill it, add to it and remove from it."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from sqlsim.build import views
+from sqlsim.engines.base import Database
+from sqlsim.engines.duck import DuckDB
+from sqlsim.errors import Advice, Error, Option, unknown
+from sqlsim.models.metric.metric_files import Kind
+from sqlsim.query.renderer import render
+from sqlsim.reading import Options, Staged, discard, read
+from sqlsim.source.checks import refuse_repeats
+from sqlsim.source.dataset import Dataset, locate
+from sqlsim.source.ids import Ids, kind_of
+from sqlsim.source.outsized import find_outsized, outsized_hints
+from sqlsim.source.schema import describe
+from sqlsim.source.source import Source
+from sqlsim.source.superseded import SUPERSEDED
+from sqlsim.store import catalog, migrations, privileges, superseded_table
+from sqlsim.store.catalog import RATINGS
+from sqlsim.store.migrations import RatingsTable
+from sqlsim.store.records import Entry
+
+IF_EXISTS = ("error", "append", "replace")
+ADD_KEY = f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)"
+AT_TWO_TIMES = """SELECT user_id, item_id FROM staged GROUP BY ALL
+    HAVING min(coalesce(rated_at, '-infinity')) < max(rated_at)"""
+MANY_ROWS = 1_000_000  # from which a quicker search for repeats is worth importing Arrow
+
+
+@dataclass(frozen=True)
+class LoadReport:
+    """What `load` or `add` read."""
+
+    columns: dict[str, str]  # the column used for each of user, item, rating and time
+    read: int
+    left_out: int  # for an empty user, item or rating
+    merged: int  # repeats of a pair
+    loaded: int
+    already_there: int = 0  # loaded pairs that the table had a rating for
+    hints: tuple[str, ...] = ()  # on what may have been misread
+
+
+class Incoming:
+    """Ratings that have been read and merged, in a private DuckDB, but not yet written."""
+
+    def __init__(
+        self, source: object, options: Options, duplicates: str | None, db: DuckDB
+    ) -> None:
+        self.db = db
+        with db.driver() as connection:
+            self.staged: Staged = read(source, connection, options)
+        staged = self.staged
+        kind: Kind = "weights" if staged.is_weight else "ratings" if staged.has_rating else "pairs"
+        named = replace(_source(kind), table="staged", duplicates=duplicates)
+        named = named if staged.has_time else replace(named, time=None)
+        self.kind, self.rule = named.kind, named.rule
+        here = locate(db, named, with_time=True)
+        self.user, self.item = here.schema.user, here.schema.item
+        self.loaded = usable = staged.read - staged.left_out
+        pairs = "SELECT user_id, item_id FROM staged"
+        if usable < MANY_ROWS or db.may_repeat(pairs):
+            self.loaded = db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
+        self.rows = here.having(clean=True, unique=self.loaded == usable)
+        refuse_repeats(self.rows)
+        may_supersede = staged.has_time and not self.rows.schema.unique
+        self.has_superseded = bool(may_supersede and db.rows(f"{AT_TWO_TIMES} LIMIT 1"))
+
+    def outsized_hints(self) -> tuple[str, ...]:
+        pairs = self.rows.having(kind="pairs", rating=None, time=None)  # which merge the quickest
+        return outsized_hints(find_outsized(pairs), pairs, self.staged.columns.get("user", ""))
+
+    def sql(self) -> str:
+        return self.rows.sql("queries/incoming")
+
+    def discard(self) -> None:
+        with self.db.driver() as connection:
+            discard(connection)
+
+    def report(self, already_there: int = 0) -> LoadReport:
+        staged = self.staged
+        merged = staged.read - staged.left_out - self.loaded
+        return LoadReport(
+            staged.columns,
+            staged.read,
+            staged.left_out,
+            merged,
+            self.loaded,
+            already_there,
+            staged.hints,
+        )
+
+    def copy_to(self, db: Database, table: str) -> None:
+        self._copy(self.sql(), db, table)
+
+    def copy_superseded_to(self, db: Database, table: str) -> None:
+        repeated = f"(FROM staged SEMI JOIN ({AT_TWO_TIMES}) USING (user_id, item_id))"
+        self._copy(self.rows.having(relation=repeated).sql("queries/superseded/found"), db, table)
+
+    def _copy(self, sql: str, db: Database, table: str) -> None:
+        if db is self.db:
+            db.rows(f"INSERT INTO {table} {sql}")
+            return
+        as_text = "strftime(rated_at, '%Y-%m-%d %H:%M:%S.%f')" if db.dialect.loose_types else None
+        time = f"regexp_replace({as_text}, '\\.0+$', '')" if as_text else "rated_at"
+        rows = f"SELECT * REPLACE ({time} AS rated_at) FROM ({sql}) ORDER BY 1 ASC, 2 ASC"
+        db.insert(table, self.db.export(rows))
+
+
+def _source(kind: Kind) -> Source:
+    rating, weight = ("rating" if kind == each else None for each in ("ratings", "weights"))
+    return Source(RATINGS, None, None, "user_id", "item_id", rating, weight, "rated_at")
+
+
+def loaded_source(db: Database) -> Source | None:
+    """The source, if `load` made this database's ratings."""
+    entry, table = catalog.lookup(db, RATINGS), db.find(RATINGS)
+    if not (entry and entry.kind == RATINGS and entry.details and table and table.ours):
+        return None
+    if entry.details.get("has_weights"):
+        return _source("weights")
+    return _source("ratings" if entry.details["has_ratings"] else "pairs")
+
+
+def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -> LoadReport:
+    if not db.transactional:
+        raise Error(
+            "sqlsim does not load into Spark. Read the file with Spark, then connect to it."
+        )
+    db.require_writable()
+    if if_exists not in IF_EXISTS:
+        raise unknown("choice", if_exists, IF_EXISTS, " for ", Option("if_exists"))
+    with db.transaction(), privileges.kept(db):
+        existing = catalog.object_of(db, RATINGS, RATINGS)
+        if existing and not (existing.ours and existing.kind == "table"):
+            raise Error(
+                f"This database has a {existing.kind} {existing.name!r} that sqlsim did not make. ",
+                Advice("Use it with connect", "Ask it directly"),
+                ", or load into another database.",
+            )
+        migrations.applied(db)
+        has_rows = existing and db.rows(f"SELECT 1 FROM {RATINGS} LIMIT 1")
+        if has_rows and if_exists == "error":
+            raise Error(
+                "This database already has ratings. ",
+                Advice("Use them with connect", "Ask it directly"),
+                ", or set ",
+                Option("if_exists"),
+                " to append or replace.",
+            )
+        kind = incoming.kind
+        if has_rows and if_exists == "append":
+            report = merge_into(db, incoming, incoming.rule)
+            migrations.migrate(db)
+            views.drop_ready_views(db)
+        else:
+            views.drop_ready_views(db)
+            superseded_table.drop(db)
+            if existing:
+                db.drop(existing)
+            user, item = (db.dialect.id_types[ids.kind] for ids in (incoming.user, incoming.item))
+            key_later = isinstance(db, DuckDB)  # which builds an index faster than it fills one
+            migrations.migrate(db, RatingsTable(user, item, kind != "pairs", key_later))
+            incoming.copy_to(db, RATINGS)
+            # A key takes longer than the rest of a load. Where only we can write, it can wait.
+            if key_later and not db.is_private:
+                db.rows(ADD_KEY)
+            if incoming.has_superseded:
+                superseded_table.create(db)
+                incoming.copy_superseded_to(db, SUPERSEDED)
+            report = incoming.report()
+        details = {"has_ratings": kind == "ratings", "has_weights": kind == "weights"}
+        catalog.record(db, Entry(RATINGS, RATINGS, details))
+        if ready_views:
+            views.create_ready_views(locate(db, _source(kind)))
+    return report
+
+
+def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
+    """Add to the table. `rule` settles a pair that it already has, and "new" always replaces."""
+    with db.transaction():
+        types = db.columns(db.dialect.quote(RATINGS))
+        _check_fit(db, incoming, types)
+        if db.is_private and not db.indexed_columns(db.table(RATINGS)):
+            db.rows(ADD_KEY)
+        columns = ", ".join(f"{name} {declared}" for name, declared in types.items())
+        db.rows(f"CREATE TEMPORARY TABLE sqlsim_incoming ({columns})")
+        incoming.copy_to(db, "sqlsim_incoming")
+        both = f"FROM sqlsim_incoming INNER JOIN {RATINGS} USING (user_id, item_id)"
+        already_there = db.value(f"SELECT count(*) {both}")
+        refused = already_there and rule == "error"
+        if not refused:
+            _upgrade(db)
+            rule = "max" if incoming.kind == "pairs" else rule  # only their times can differ
+            timed = f"coalesce(sqlsim_incoming.rated_at, {RATINGS}.rated_at) IS NOT NULL"
+            supersedes = already_there and db.rows(f"SELECT 1 {both} WHERE {timed} LIMIT 1")
+            _keep_states(db, incoming, rule, bool(supersedes))
+            is_redated = incoming.kind == "weights" and rule == "sum"  # along with its states
+            db.rows(render("queries/upsert", db.dialect, rule=rule, is_redated=is_redated))
+        db.rows("DROP TABLE sqlsim_incoming")
+        if refused:
+            raise Error(
+                f"{already_there} of these pairs already have a rating. Remove them, or choose"
+                " another rule for ",
+                Option("duplicates"),
+                ".",
+            )
+    return incoming.report(already_there)
+
+
+def _keep_states(db: Database, incoming: Incoming, rule: str, supersedes: bool) -> None:
+    if supersedes or incoming.has_superseded:
+        schema = describe(_source(incoming.kind), db.dialect)
+        schema = replace(schema, rating_may_be_text=False, clean=True, carries_time=True)
+        fill = partial(incoming.copy_superseded_to, db) if incoming.has_superseded else None
+        superseded_table.combine(db, schema, rule, fill)
+    else:  # plain SQL may have deleted one of these pairs, and left its states
+        superseded_table.forget(db, superseded_table.INCOMING_PAIRS)
+
+
+def _upgrade(db: Database) -> None:
+    """Ratings that `uninstall` left need no ledger."""
+    if migrations.applied(db):
+        migrations.migrate(db)
+
+
+def _check_fit(db: Database, incoming: Incoming, types: dict[str, str]) -> None:
+    source = loaded_source(db)
+    first = [] if source else db.rows(f"SELECT rating FROM {RATINGS} LIMIT 1")
+    held = source.kind if source else "pairs" if first == [(None,)] else "ratings"
+    if incoming.loaded and (source or first) and held != incoming.kind:
+        has = {"ratings": "ratings", "weights": "weights", "pairs": "no ratings"}
+        raise Error(
+            f"There are {has[held]} in the table but {has[incoming.kind]} in the new rows."
+            " Give both the same."
+        )
+    for column, ids in (("user_id", incoming.user), ("item_id", incoming.item)):
+        kind = kind_of(types[column])
+        if kind not in (ids.kind, "text"):
+            fitted = Ids(column, kind=kind)
+            for (each,) in incoming.db.rows(f"SELECT DISTINCT {column} FROM staged"):
+                if str(fitted.inward(each)) != str(each):
+                    raise Error(
+                        f"The {column} {each!r} does not fit the table, whose ids are of type"
+                        f" {kind}. Load all the ratings together, with ",
+                        Option("if_exists", "replace"),
+                        ".",
+                    )
+
+
+def add(db: Database, source: Source, rows: object, options: Options) -> tuple[LoadReport, Source]:
+    """Also gives the source afterwards, since the first rows decide whether it has ratings."""
+    schema = _loaded(db, source).schema
+    if schema.kind == "weights" and not options.is_weighted:
+        options = replace(options, weight=True)
+    with closing(DuckDB.private()) as scratch:
+        incoming = Incoming(rows, options, None, scratch)
+        ids = (schema.user, incoming.user), (schema.item, incoming.item)
+        fits = schema.kind == incoming.kind and all(a.kind in (b.kind, "text") for a, b in ids)
+        with db.transaction():
+            # Loading no rows had to guess the table's types, and the first rows may not fit them.
+            if fits or not incoming.loaded or db.rows(f"SELECT 1 FROM {RATINGS} LIMIT 1"):
+                return merge_into(
+                    db, incoming, "sum" if schema.kind == "weights" else "new"
+                ), source
+            has_views = any(entry.kind == "ready view" for entry in catalog.entries(db))
+            report = write(db, incoming, "append", ready_views=has_views)
+    return report, replace(_source(incoming.kind), max_per_user=source.max_per_user)
+
+
+def remove(db: Database, source: Source, user: Any, item: Any) -> int:
+    """Delete a pair's rating, or all of a user's or an item's, and count them."""
+    here, given = _loaded(db, source), {"users": user, "items": item}
+    where = " AND ".join(
+        f"{axis[:-1]}_id {here.one_of([here.schema.ids(axis).inward(each)])}"
+        for axis, each in given.items()
+        if each is not None
+    )
+    if not where:
+        raise Error("Name the user, the item or both whose ratings to remove.")
+    with db.transaction():
+        count: int = db.value(f"SELECT count(*) FROM {RATINGS} WHERE {where}")
+        _upgrade(db)
+        db.rows(f"DELETE FROM {RATINGS} WHERE {where}")
+        superseded_table.forget(db, where)
+    return count
+
+
+def _loaded(db: Database, source: Source) -> Dataset:
+    db.require_writable()
+    migrations.applied(db)  # refuses a newer schema
+    here = locate(db, source)
+    table = here.schema.table
+    if not (table and table.ours and table.name == RATINGS and not table.schema):
+        raise Error(
+            f"sqlsim only changes ratings that it loaded, and {source} is yours."
+            " Write to it as you usually do: live answers follow at once."
+        )
+    if not catalog.object_of(db, RATINGS, RATINGS):  # it is further down the search path
+        catalog.require_own(db, RATINGS, RATINGS)
+    return here

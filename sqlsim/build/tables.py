@@ -1,0 +1,120 @@
+"""Fit a model, then write its tables in one short transaction."""
+
+from __future__ import annotations
+
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from sqlsim.build.fitting import Fit, fit
+from sqlsim.engines.base import Database
+from sqlsim.kernel.readiness import CompilerLost
+from sqlsim.models.model import Model
+from sqlsim.query.plans import Plan
+from sqlsim.routes.choosing import Site, Work, check_route, placed
+from sqlsim.source.checks import refuse_as_target
+from sqlsim.source.dataset import Dataset, locate
+from sqlsim.source.outsized import outsized_hints
+from sqlsim.source.source import Source
+from sqlsim.store import catalog
+from sqlsim.store.records import Entry
+from sqlsim.store.scope import scope_of
+from sqlsim.store.tables import KIND, StoredTable, written
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a build or a refresh did."""
+
+    name: str
+    route: str  # kernel, sql or database
+    rows: int  # in the table
+    rows_written: int
+    rebuilt: bool  # False when a refresh found nothing to do
+    changed: int | None  # 0 when a refresh found nothing to do, and otherwise None
+    seconds: float
+    model: str  # its label, with any settings that it chose
+    declined: str | None = None  # why the kernel did not do the work, where it might have
+    left: str | None = None  # why a refresh left it alone, as another tenant's
+    hints: tuple[str, ...] = ()  # on users who are best left out
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    model: Model
+    name: str
+    k: int
+    route: str | None
+    started: float
+    replacing: StoredTable | None = None
+
+
+def build(
+    db: Database, source: Source, model: Model, name: str, k: int, route: str | None
+) -> Report:
+    job = Job(source, model, name, k, route, time.perf_counter())
+    here = locate(db, source, with_time=bool(model.learned))
+    check_route(here, route)
+    refuse_as_target(here, name)
+    catalog.replaceable(db, name, KIND)  # before the work, and again when writing
+    return run(job, here, here)
+
+
+def run(job: Job, here: Dataset, rows: Dataset) -> Report:
+    """`rows` is `here`, or a copy that has been made of it."""
+    with suppress(CompilerLost):  # nothing is written yet, and the next try takes plain SQL
+        return _attempt(job, here, rows)
+    return _attempt(job, here, rows)
+
+
+def _attempt(job: Job, here: Dataset, rows: Dataset) -> Report:
+    db, name, schema = here.db, job.name, here.schema
+    names = {kind: catalog.companion(name, kind) for kind in catalog.COMPANIONS}
+    ids = schema.ids(job.model.of).declared
+    of_lists = {"id": ids, "neighbour_id": ids, "score": db.dialect.double}
+    of_lists |= {"overlap": "INTEGER", "rank": "INTEGER"}
+    scope = scope_of(db, job.source)
+    with ExitStack() as stack:
+        work = Work("many", job.model.of, job.model.formula)
+        # A solver needs the rows at hand, and only Spark can run it where they are.
+        leaves = job.model.learned and job.route == "database" and db.copies_out
+        site = stack.enter_context(placed(rows, work, "sql" if leaves else job.route))
+        checksum = site.place.checksum
+        fitted = stack.enter_context(fit(site, job.model, job.k))
+        if isinstance(fitted.items, str):  # which must not be worked out under the write lock
+            items = stack.enter_context(db.computed(fitted.items))
+            fitted = fitted._replace(items=f"SELECT * FROM {items}")
+        companions = _companions(here, site, fitted)
+        count = stack.enter_context(written(db, name, fitted.lists, of_lists, KIND, job.replacing))
+        sizes = {
+            kind: stack.enter_context(written(db, names[kind], content, columns, kind))
+            for kind, (content, columns) in companions.items()
+        }
+        stored = StoredTable(
+            name, job.source, fitted.model, job.k, schema, names, fitted.liked,
+            job.route, site.route, checksum, count, sizes, scope,
+        )  # fmt: skip
+        entries = (Entry(each, kind, {}) for kind, each in names.items())
+        catalog.record(db, stored.entry(), *entries)
+    seconds, label = time.perf_counter() - job.started, str(fitted.model)
+    report = Report(name, site.route, count, count, True, None, seconds, label, site.declined)
+    return replace(report, hints=outsized_hints(fitted.outsized, here))
+
+
+def _companions(
+    here: Dataset, site: Site, fitted: Fit
+) -> dict[str, tuple[pa.Table | str, dict[str, str]]]:
+    """The rows and the columns of each."""
+    double, learned = here.db.dialect.double, fitted.model.learned
+    of_items = {"item_id": here.schema.item.declared, "score": double, "rank": "INTEGER"}
+    of_items |= {"bonus": double, "rise": double} if learned else {}
+    of_settings = {"format": "INTEGER", "liked": double}
+    of_settings |= dict.fromkeys(("origin", "flat", "unit", "memory") if learned else (), double)
+    rows_of = site.copy.export if site.copy else here.sql
+    settings = rows_of("stages/lists/settings", Plan(liked=fitted.liked, learned=learned))
+    return {catalog.ITEMS: (fitted.items, of_items), catalog.SETTINGS: (settings, of_settings)}

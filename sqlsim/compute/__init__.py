@@ -1,1 +1,0 @@
-"""Work on many entities at once: builds and refreshes."""

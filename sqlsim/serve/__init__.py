@@ -1,0 +1,1 @@
+"""Answer questions: neighbours, lists and predictions, live or from a stored table."""

@@ -1,0 +1,96 @@
+"""Neighbours from a stored table, completed from today's rows where its k runs out."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from sqlsim.engines.base import Database, Row
+from sqlsim.query.plans import Plan
+from sqlsim.serve import neighbours as seeded
+from sqlsim.serve.links import Neighbourhood
+from sqlsim.source.checks import require_ids
+from sqlsim.source.dataset import Dataset, Values
+from sqlsim.source.filters import Filters, Selection
+from sqlsim.source.kept import SnapshotCache
+from sqlsim.store.tables import StoredTable
+
+FILTERED_DEPTH = 3  # times k: how far down its list most ids find enough that pass a filter
+
+
+class Lookup:
+    """For one revision of a table. It reads the source only to complete a list."""
+
+    def __init__(self, db: Database, stored: StoredTable, kept: SnapshotCache) -> None:
+        self.stored, self._kept, self._k, self._ids = stored, kept, stored.k, stored.ids
+        self._place = Dataset(db, stored.schema)
+        self._plan = Plan(stored.model.of, tables=stored.tables(db))
+        self._plain = ""
+
+    def filters(self, among: Any, exclude: Any) -> Filters:
+        return Filters.of(self._place, self._plan.of, among, exclude)
+
+    def neighbours(self, id: Any, k: int | None, filters: Filters, complete: bool) -> list[Row]:
+        """(neighbour, score, overlap), best first."""
+        rows = self._listed(id, k, filters)
+        if len(rows) == k or not (complete and self.stored.model.formula):
+            return rows
+        listed = self._listed(id, None, Filters()) if filters else rows
+        if 0 < len(listed) < self._k:
+            return rows
+        live = self._live([] if listed else [id])
+        passed = Selection(
+            self._place, self._plan.of, self._ids.all_inward(row[0] for row in listed)
+        )
+        more = seeded.neighbours(live, [id], k and k - len(rows), filters.without(passed))
+        # Today's scores can be above stored ones that have gone stale.
+        return sorted(rows + more, key=lambda row: -round(row[1], 9)) if rows else more
+
+    def between(self, a: Any, b: Any, complete: bool) -> float | None:
+        listed, wanted = self._listed(a, None, Filters()), self._ids.inward(b)
+        for neighbour, score, _ in listed:
+            if self._ids.inward(neighbour) == wanted:
+                return float(score)
+        if not (complete and self.stored.model.formula):
+            return None
+        live = self._live([a, b])
+        rows = [] if 0 < len(listed) < self._k else seeded.neighbours(live, [a, b])
+        return rows[0][1] if rows else None
+
+    def lists(self, seeds: list[Any], k: int | None, filters: Filters, complete: bool) -> list[Row]:
+        """(id, neighbour, score, overlap, rank), in the order of the seeds."""
+        ids, (among, exclude) = self._ids, filters.on(self._place)
+        held = {ids.inward(each): each for each in seeds}
+        depth = k and min(k * FILTERED_DEPTH if filters else k, self._k)
+        plan = replace(self._plan, seeds=self._place.one_of(held), among=among, exclude=exclude)
+        found: dict[Any, list[Row]] = defaultdict(list)
+        for id, neighbour, score, overlap, _ in self._place.rows(
+            "queries/stored_lists", replace(plan, k=depth)
+        ):
+            found[id].append((ids.outward(neighbour), score, overlap))
+        found = {ids.inward(id): rows[:k] for id, rows in found.items()}
+        for id, given in held.items():
+            if len(found.get(id, ())) != k:
+                found[id] = self.neighbours(given, k, filters, complete)
+        return [(ids.outward(id), *row, at) for id in held for at, row in enumerate(found[id], 1)]
+
+    def _listed(self, id: Any, k: int | None, filters: Filters) -> list[Row]:
+        ids, values = self._ids, Values(self._place.db)
+        seed, limit = values.add("id", ids.inward(id)), values.add("k", k or self._k)
+        if filters or not values.binds:
+            rows = self._place.db.rows(self._query(seed, limit, filters), values)
+        else:  # where making the query would take longer than running it
+            self._plain = self._plain or self._query(seed, limit, filters)
+            rows = self._place.db.rows(self._plain, values)
+        return [(ids.outward(each), *rest) for each, *rest in rows] if ids.converts else rows
+
+    def _query(self, seed: str, limit: str, filters: Filters) -> str:
+        among, exclude = filters.on(self._place)
+        plan = replace(self._plan, seeds=f"= {seed}", limit=limit, among=among, exclude=exclude)
+        return self._place.sql("queries/stored_neighbours", plan)
+
+    def _live(self, perhaps_unknown: list[Any]) -> Neighbourhood:
+        """An id with no list may be new. One that is unknown is refused before any copy is made."""
+        live = Neighbourhood.of(self._place.db, self.stored, self._kept).live()
+        if perhaps_unknown:
+            require_ids(live.here, self._plan.of, perhaps_unknown)
+        return live

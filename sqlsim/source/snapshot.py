@@ -1,0 +1,193 @@
+"""A private copy of the ratings in an in-process DuckDB, for work that reads all of them.
+
+Nothing done here can touch the user's settings, locks or transaction.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from sqlsim.engines.base import NotPortable
+from sqlsim.engines.duck import DuckDB
+from sqlsim.lazy import cached_property
+from sqlsim.query.plans import Plan
+from sqlsim.source import columns
+from sqlsim.source.checks import refuse_repeats
+from sqlsim.source.dataset import ALL, Dataset
+from sqlsim.source.ids import DIGITS, Ids
+from sqlsim.source.schema import Schema
+from sqlsim.source.superseded import superseded
+from sqlsim.source.times import refuse_unordered_times
+
+T = TypeVar("T")
+TEXTS = (pa.string(), pa.large_string())
+
+
+class Snapshot(Dataset):
+    """Raises NotPortable for rows that would not survive the journey."""
+
+    def __init__(self, original: Dataset) -> None:
+        self.copied = _exported(original)
+        earlier = superseded(original)
+        self._superseded = earlier.export("stages/source") if earlier else None
+        self._scratch = DuckDB.private(like=original.db)
+        limits = original.db if isinstance(original.db, DuckDB) else self._scratch
+        self.threads: int = limits.value("SELECT current_setting('threads')")
+        self._kept: dict[str, tuple[Hashable, Any]] = {}
+        self._unmerged = _copied(original.schema, self.copied.schema)
+        self.kind = self._unmerged.kind
+
+    @cached_property
+    def db(self) -> DuckDB:  # type: ignore[override]
+        """A build by the kernel may never need it."""
+        self._scratch.register("copied", self.copied or self._scratch.export(self._no_rows()))
+        return self._scratch
+
+    def _no_rows(self) -> str:
+        """An empty export has no types."""
+        types = {"integer": "BIGINT", "real": "DOUBLE", "decimal": "DOUBLE"}
+        schema = self._unmerged
+        user, item = (types.get(ids.kind, "VARCHAR") for ids in (schema.user, schema.item))
+        return (
+            f"SELECT NULL::{user} AS id, NULL::{item} AS rater,"
+            " NULL::DOUBLE AS rating, NULL::BIGINT AS rated_at LIMIT 0"
+        )
+
+    @cached_property
+    def schema(self) -> Schema:
+        """One row for each pair. Merging is slow, so it waits until repeats may exist."""
+        schema = replace(self._unmerged, unique=True)
+        if self._unmerged.unique or not self.db.may_repeat("SELECT id, rater FROM copied"):
+            return schema
+        refuse_repeats(self.unmerged())
+        self.create("merged", self.unmerged().sql("stages/merged"))
+        return replace(schema, relation="merged")
+
+    def check_times(self) -> None:
+        """Once for a copy, and with no database unless they are text."""
+        if self._unmerged.time_kind:
+            self.keep("times", None, lambda: refuse_unordered_times(self.unmerged()))
+
+    def events(self) -> Dataset:
+        """Rows with every time of each pair, which merge into the pair as it stood at any of them.
+
+        They are the source's own or, for a loaded table, its rows and their superseded states.
+        """
+        if not self._superseded:
+            return self.unmerged() if self.schema.relation == "merged" else self
+        self.db.register("superseded", self._superseded)
+        # A total that later returns have changed is no state of its own time.
+        both = """(FROM superseded UNION ALL FROM copied AS total ANTI JOIN superseded AS state
+            ON total.id = state.id AND total.rater = state.rater
+            AND coalesce(state.rated_at >= total.rated_at, total.rated_at IS NULL))"""
+        return self.unmerged().having(relation=both, unique=False, duplicates="latest")
+
+    def unmerged(self) -> Dataset:
+        """The rows as they were copied, repeats and all."""
+        return Dataset(self.db, self._unmerged)
+
+    def shortcuts(self) -> Iterator[pa.Table]:
+        """Coded rows that are the ratings stage if no pair repeats in them, the cheapest first."""
+        schema = self._unmerged
+        if not (schema.max_per_user or schema.kind == "weights"):  # which leave rows out
+            yield self._coded
+            if schema.kind == "pairs" and schema.duplicates != "error":
+                yield columns.distinct_pairs(self._coded)
+
+    def aside(self, file: str, **stages: pa.Table) -> pa.Table:
+        """The rows of a query whose stages are given, with no database to open."""
+        with closing(DuckDB.calculator()) as db:
+            for name, rows in stages.items():
+                db.register(name, rows)
+            plan = Plan(tables={name: name for name in stages})
+            return Dataset(db, self._unmerged).export(file, plan)
+
+    @cached_property
+    def _coded(self) -> pa.Table:
+        return columns.coded(self.copied, self.threads)
+
+    @cached_property
+    def checksum(self) -> str:
+        return columns.checksum(self._coded, self.threads)
+
+    def equals(self, other: "Snapshot") -> bool:
+        alike = (self._unmerged, self._superseded) == (other._unmerged, other._superseded)
+        return alike and bool(self.copied.equals(other.copied))
+
+    def close(self) -> None:
+        """What is kept refers back to the copy, and would otherwise wait for the collector."""
+        self._kept.clear()
+        self._scratch.close()
+
+    def create(self, table: str, sql: str) -> int:
+        """Keep a query's rows as a table, and count them."""
+        return int(self.db.value(f"CREATE OR REPLACE TABLE {table} AS {sql}"))
+
+    def gathered(self, queries: Iterable[str]) -> pa.Table:
+        return pa.concat_tables(map(self.db.export, queries), promote_options="permissive")
+
+    def keep(self, slot: str, key: Hashable, make: Callable[[], T]) -> T:
+        """Reuse the last thing made for a slot, while its key is the same."""
+        if slot not in self._kept or self._kept[slot][0] != key:
+            self._kept.pop(slot, None)
+            self._kept[slot] = key, make()
+        kept: T = self._kept[slot][1]
+        return kept
+
+    def liked(self) -> float | None:
+        return self.keep("liked", None, super().liked)
+
+    def sql(self, file: str, plan: Plan = ALL) -> str:
+        if plan.formula and plan.formula.has_biases:
+            plan = replace(plan, tables={**self._biases(plan), **plan.tables})
+        return super().sql(file, plan)
+
+    def _biases(self, plan: Plan) -> dict[str, str]:
+        """Twenty passes over the ratings are worth keeping."""
+        assert plan.formula
+        slot = f"{plan.of}_{hash(tuple(plan.formula.penalties.values())) % 2**64}"
+
+        def make() -> dict[str, str]:
+            plain, whole = super(Snapshot, self).sql, Plan(plan.of, plan.formula)
+            self.create("deviations", plain("stages/deviations", whole))
+            whole = replace(whole, tables={"deviations": "deviations"})
+            tables = {stage: f"{stage}_{slot}" for stage in ("item_biases", "user_biases")}
+            for stage, table in tables.items():
+                self.create(table, plain(f"stages/{stage}", whole))
+            self.db.rows("DROP TABLE deviations")
+            return tables
+
+        return self.keep(slot, None, make)
+
+
+def _exported(original: Dataset) -> pa.Table:
+    try:
+        return original.export("stages/source")
+    except NotPortable:
+        # SQLite may have fractional times among whole ones, and a column of Arrow's has one type.
+        may_mix = original.db.dialect.loose_types and original.schema.reads_time
+        if not may_mix or original.has_rows(where="rated_at >= ''"):
+            raise
+        return original.having(time_kind="number").export("stages/source")
+
+
+def _copied(schema: Schema, types: pa.Schema) -> Schema:
+    def renamed(ids: Ids, column: str) -> Ids:
+        declared = DIGITS if ids.declared == DIGITS else ""  # a type may change on the way
+        return replace(ids, column=column, declared=declared, suffix="", loose=False)
+
+    return replace(
+        schema,
+        relation="copied",
+        table=None,
+        user=renamed(schema.user, "id"),
+        item=renamed(schema.item, "rater"),
+        rating=None if schema.kind == "pairs" else "rating",
+        time=schema.time and "rated_at",
+        time_kind="text" if schema.reads_time and types.field("rated_at").type in TEXTS else "",
+        rating_may_be_text=False,
+        clean=True,
+    )
