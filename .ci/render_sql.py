@@ -31,7 +31,7 @@ OTHERWISE = (
     "adjustments",
     "macros",
     "stages/predictions/expected.",
-    "queries/learning/nearness",
+    "learn.nearness",
 )
 rendered = {}
 original = renderer._lines
@@ -99,8 +99,8 @@ def compose_the_rest():
     for dialect in (DUCKDB, POSTGRES):
         typed = replace(describe(source, dialect), item=Ids("item_id", "BIGINT"))
         Printer(dialect, typed, model, Plan("items", model.formula)).sql("macro")
-    renderer.render("queries/definitions", POSTGRES, names="'ratings'")
-    renderer.render("queries/privileges", POSTGRES, name="'best'", mark="ours")
+    renderer.render("definitions", POSTGRES, names="'ratings'")
+    renderer.render("privileges", POSTGRES, name="'best'", mark="ours")
     privileges.readable_items('"items"', '"best"', "users", describe(source, POSTGRES))
     schema = describe(source, DUCKDB)
     for query in (
@@ -112,7 +112,7 @@ def compose_the_rest():
         "audience",
     ):
         renderer.compose(f"queries/{query}", DUCKDB, schema, plan)
-    renderer.compose("queries/near_ids", DUCKDB, schema, replace(plan, other="1"))
+    renderer.compose("checks.near_ids", DUCKDB, schema, replace(plan, other="1"))
     lists = Plan("items", model.formula, users="IS NOT NULL", everyone=True, learned=Voting())
     asked = replace(prediction_plan(model), requests="SELECT 1, 2")
     for part in ("bonus", "items", "reasons", "seen", "departures", "links", "requests"):
@@ -121,7 +121,7 @@ def compose_the_rest():
             f"queries/ballots/{part}", DUCKDB, schema, lists if is_for_lists else asked
         )
     everyone = Plan("items", model.formula, half=True, tasks=2)
-    renderer.compose("queries/similarity", SPARK, describe(source, SPARK), everyone)
+    renderer.compose("similarity", SPARK, describe(source, SPARK), everyone)
     migrations.script(DUCKDB, migrations.RatingsTable("BIGINT", "TEXT", True))
 
 

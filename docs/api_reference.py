@@ -13,7 +13,14 @@ import sqlsim
 
 PAGE = Path(__file__).with_name("api-reference.md")
 WIDTH = 100
-FIRST = ("Ratings", "Similarity", "LiveSimilarity", "StoredSimilarity", "Recommender")
+FIRST = (
+    "Ratings",
+    "Similarity",
+    "LiveSimilarity",
+    "StoredSimilarity",
+    "Recommender",
+    "StoredRecommender",
+)
 
 
 def definition(thing):

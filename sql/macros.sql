@@ -108,17 +108,27 @@ round(ln({{ total }} + 1e-300) * 1e12)
 {% if exclude %} AND {{ column }} NOT IN ({{ exclude }}){% endif %}
 {%- endmacro %}
 
-{# The WHERE clause that an item of one list has to pass. #}
+{# The WHERE clause that an item of a list has to pass. #}
 {% macro eligible() -%}
 WHERE
-    {% if repeats or not (users or basket) %}
-    item_id IS NOT NULL{{ allowed("item_id", items_among, items_exclude) }}
+    {% if repeats or not (user or basket) %}
+    item_id IS NOT NULL{{ allowed("item_id", among, exclude) }}
     {% else %}
-    item_id NOT IN (SELECT item_id FROM _seen){{ allowed("item_id", items_among, items_exclude) }}
+    item_id NOT IN (SELECT item_id FROM _seen){{ allowed("item_id", among, exclude) }}
     {% endif %}
-    {% if printed and not items_among %}
+    {% if standalone and not among %}
     -- Your own filter goes here, such as AND item_id IN (SELECT sku FROM products WHERE stock > 0)
     {% endif %}
+{%- endmacro %}
+
+{# Among many users' lists, the WHERE clause that keeps out what each has had. #}
+{% macro unseen(user_id, item_id) -%}
+{% if not repeats %}
+WHERE NOT EXISTS (
+    SELECT 1 FROM _source AS seen
+    WHERE seen.{{ user_key }} = {{ user_id }} AND seen.{{ item_key }} = {{ item_id }}
+)
+{% endif %}
 {%- endmacro %}
 
 {% macro likes(rating) -%}
@@ -126,4 +136,28 @@ WHERE
 {%- elif "settings" in tables %}{{ rating }} >= (SELECT liked FROM _settings)
 {%- elif liked is none %}{{ rating }} >= (SELECT liked FROM _liked)
 {%- else %}{{ rating }} >= {{ liked }}{% endif %}
+{%- endmacro %}
+
+{# The terms of a prediction's method, and the steps that supply them. #}
+{% macro baseline() -%}
+scale.mean + coalesce(user_bias, 0) + coalesce(item_bias, 0)
+{%- endmacro %}
+
+{% macro centre() -%}
+{{ {"weighted_mean": "0", "baseline": baseline()}.get(method, "habits.mean") }}
+{%- endmacro %}
+
+{% macro unit() -%}
+{{ "spread" if method == "z_score" else "1" }}
+{%- endmacro %}
+
+{% macro join_habits() -%}
+{% if method == "mean_centred" %}LEFT JOIN _means AS habits USING (id)
+{%- elif method == "z_score" %}LEFT JOIN _habits AS habits USING (id){% endif %}
+{%- endmacro %}
+
+{% macro join_biases() -%}
+LEFT JOIN _item_biases USING ({{ item_key }})
+LEFT JOIN _user_biases USING ({{ user_key }})
+CROSS JOIN _scale AS scale
 {%- endmacro %}

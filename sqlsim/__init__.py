@@ -3,7 +3,7 @@
 from sqlsim.api.connecting import connect, load
 from sqlsim.api.ratings import Ratings
 from sqlsim.api.similarity import Similarity
-from sqlsim.api.stored import StoredSimilarity
+from sqlsim.api.stored import StoredRecommender, StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.build.inspection import Inspection
 from sqlsim.build.loading import LoadReport
@@ -33,6 +33,7 @@ __all__ = [
     "Rows",
     "Similarity",
     "Status",
+    "StoredRecommender",
     "StoredSimilarity",
     "UnknownId",
     "connect",

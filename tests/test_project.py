@@ -51,7 +51,7 @@ def test_an_installed_copy_runs_outside_the_checkout(tmp_path, origin):
         environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
         return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, env=environment)
 
-    where = run("-c", "from sqlsim.query.renderer import ROOT; print(ROOT)")
+    where = run("-c", "from sqlsim.query.templates import ROOT; print(ROOT)")
     assert Path(where.decode().strip()) == tmp_path / "site" / "sqlsim"
     (tmp_path / "ratings.csv").write_text("\n".join(",".join(map(str, row)) for row in TEXTBOOK))
     run("-m", "sqlsim", "load", "ratings.csv", "--db", "films.db")

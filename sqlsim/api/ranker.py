@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 from sqlsim.api.memory import WithinMemory
-from sqlsim.build.lists import write_lists
+from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Option, unknown
+from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
 from sqlsim.results import Recommendation, Rows
-from sqlsim.serve.links import Neighbourhood
-from sqlsim.serve.lists import Request, addressed, recommend
+from sqlsim.serve.links import Links
+from sqlsim.serve.lists import Request, recommend
 from sqlsim.serve.predictions import predict, prediction_plan
 from sqlsim.source.dataset import Values
+from sqlsim.source.source import Source
 
 if TYPE_CHECKING:
     from sqlalchemy import FromClause
@@ -28,17 +30,25 @@ T = TypeVar("T")
 class Ranker(WithinMemory, ABC):
     """`among` and `exclude` take ids, a query, or a query with its parameters as a pair."""
 
-    @abstractmethod
-    def _near(self) -> Neighbourhood:
-        """Where the neighbours are now."""
+    _db: Database
 
-    def _answer(self, question: Callable[[Neighbourhood], T]) -> T:
-        return question(self._near())
+    @abstractmethod
+    def _model(self) -> Model: ...
+
+    @abstractmethod
+    def _source(self) -> Source: ...
+
+    @abstractmethod
+    def _links(self) -> Links:
+        """As they are now."""
+
+    def _answer(self, question: Callable[[Links], T]) -> T:
+        return question(self._links())
 
     @property
     def label(self) -> str:
         """The model's name and parameters as one text, from which the same model can be made."""
-        return str(self._near().model)
+        return str(self._model())
 
     def recommend(
         self,
@@ -67,10 +77,10 @@ class Ranker(WithinMemory, ABC):
         request = Request(n, reusable(exclude), reusable(among), repeats, liked, offset, one_per)
         basket = reusable(basket)
 
-        def question(near: Neighbourhood) -> Rows[Recommendation]:
-            if user is None and basket is None and not near.model.learned:
+        def question(links: Links) -> Rows[Recommendation]:
+            if user is None and basket is None and not links.model.voting.fills:
                 raise Error("Give a user or a basket to recommend for.")
-            return (recommend if order == "score" else _by_rating)(near, request, user, basket)
+            return (recommend if order == "score" else _by_rating)(links, request, user, basket)
 
         return self._answer(question)
 
@@ -88,7 +98,7 @@ class Ranker(WithinMemory, ABC):
         >>> picks.popular(5, among=("SELECT sku FROM products WHERE kind = ?", ["mug"]))
         """
         request = Request(n, reusable(exclude), reusable(among), offset=offset, one_per=one_per)
-        return self._answer(lambda near: recommend(near, request))
+        return self._answer(lambda links: recommend(links, request))
 
     def recommend_all(
         self,
@@ -104,8 +114,10 @@ class Ranker(WithinMemory, ABC):
 
         >>> picks.recommend_all("lists", n=10)
         """
+        from sqlsim.build.lists import write_lists
+
         request = Request(count("n", n), exclude, among, repeats, liked)
-        return write_lists(self._near(), name, request).rows
+        return write_lists(self._links(), self._source(), name, request).rows
 
     def list_selectable(
         self,
@@ -125,28 +137,33 @@ class Ranker(WithinMemory, ABC):
         """
         from sqlsim.source import selects
 
-        near, request = self._near(), Request(n, exclude, among, repeats, one_per=one_per)
-        if not (near.stored or near.model.formula):
+        links, request = self._links(), Request(n, exclude, among, repeats, one_per=one_per)
+        if not (links.stored or links.model.formula):
             raise Error("A recommender has SQL once it is stored. Build it first.")
-        here, plan = near.here, request.plan(near, near.here)
-        plan = addressed(plan, here, Values(here.db, binds=False), user, basket, request.depth)
-        sql = here.sql("queries/numbered_list", replace(plan, greets=plan.can_greet))
-        return selects.list_subquery(sql, here.schema.item)
+        plan = request.one_list(links, Values(self._db, binds=False), user, basket)
+        sql = links.origin.sql("numbered", replace(plan, standalone=True))
+        return selects.list_subquery(sql, links.origin.schema.item)
 
 
-def _by_rating(
-    near: Neighbourhood, request: Request, user: Any, basket: Any
-) -> Rows[Recommendation]:
+def _by_rating(links: Links, request: Request, user: Any, basket: Any) -> Rows[Recommendation]:
     """The same candidates, in the order of their predicted ratings."""
-    if basket is not None or not near.model.formula:
+    if basket is not None or not links.model.formula:
         why = "A basket has no ratings" if basket is not None else "A recommender has no metric"
         raise Error(f"{why} to predict from. Use ", Option("order", "score"), ".")
-    found = recommend(near, replace(request, n=None, offset=0), user)
+    found = recommend(links, replace(request, n=None, offset=0), user)
     if found and found[0].basis != "popular":
-        rated = predict(near, [(user, each.item) for each in found], prediction_plan(near.model))
+        rated = predict(links, [(user, each.item) for each in found], prediction_plan(links.model))
         found[:] = (each._replace(score=p.rating) for each, p in zip(found, rated, strict=True))
         found.sort(key=lambda each: -round(each.score, 12))
     return Rows(found.columns, found[request.offset : request.depth])
+
+
+def optional_count(k: int | None) -> int | None:
+    return None if k is None else count("k", k)
+
+
+def several(ids: Iterable[Any]) -> list[Any]:
+    return [ids] if isinstance(ids, str) else list(ids)
 
 
 def reusable(ids: Any) -> Any:

@@ -9,7 +9,7 @@ from inspect import unwrap
 from typing import Any, Never, Self
 
 from sqlsim.api.memory import WithinMemory
-from sqlsim.api.stored import StoredSimilarity
+from sqlsim.api.stored import StoredRecommender, StoredSimilarity, reader_of
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.build import loading
 from sqlsim.build.inspection import Inspection, inspect
@@ -32,11 +32,10 @@ from sqlsim.models.parameters import count
 from sqlsim.query.plans import Plan
 from sqlsim.reading import Options
 from sqlsim.results import Rows
-from sqlsim.serve.links import Neighbourhood
 from sqlsim.serve.predictions import MethodName
 from sqlsim.source.checks import refuse_all_ones, refuse_negatives
 from sqlsim.source.dataset import Dataset, locate
-from sqlsim.source.kept import SnapshotCache
+from sqlsim.source.snapshot_cache import SnapshotCache
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
 
@@ -47,7 +46,7 @@ class Ratings(WithinMemory):
     def __init__(
         self, db: Database, source: Source | None, report: LoadReport | None = None
     ) -> None:
-        self._db, self._named, self._kept = db, source, SnapshotCache()
+        self._db, self._named, self._cache = db, source, SnapshotCache()
         self.report = report  # of the load that made it
 
     @property
@@ -96,7 +95,7 @@ class Ratings(WithinMemory):
         definition, here = define(metric, of, self._source.kind, own | given), self._here()
         refuse_negatives(here, definition.formula)
         refuse_all_ones(here, definition)
-        return LiveSimilarity(self._unbuilt(definition, STORED_K))
+        return LiveSimilarity(self._db, self._source, definition, STORED_K, self._cache)
 
     def recommender(self, **settings: Any) -> Recommender:
         """The best model for lists. It chooses its own settings, which docs/recommender.md names.
@@ -105,7 +104,7 @@ class Ratings(WithinMemory):
         """
         model = Learned(Settings.named(**settings))
         model.settings.completed(self._source.kind, bool(self._source.time))
-        return Recommender(self._unbuilt(model, model.k))
+        return Recommender(self._db, self._source, model, model.k, self._cache)
 
     def _named_by(self, setting: Setting, of: Axis) -> LiveSimilarity | Recommender:
         """A metric or the recommender, from its name or label and any parameters on top."""
@@ -118,17 +117,16 @@ class Ratings(WithinMemory):
         return self.recommender(**{**Settings.recorded(own).given(), **parameters})
 
     def _model(self, setting: Setting, of: Axis) -> Model:
-        return self._named_by(setting, of)._near().model
+        return self._named_by(setting, of)._model()
 
-    def _unbuilt(self, model: Model, k: int) -> Neighbourhood:
-        return Neighbourhood(self._db, self._source, model, k, self._kept)
-
-    def stored(self, name: str) -> StoredSimilarity:
+    def stored(self, name: str) -> StoredSimilarity | StoredRecommender:
         """A table that `build` made, of a similarity or of a recommender.
 
         >>> ratings.stored("picks").recommend(7)
         """
-        return StoredSimilarity(self._db, name, self._kept)
+        reader = reader_of(self._db, name, self._cache)
+        kind = StoredSimilarity if reader.last_seen.model.formula else StoredRecommender
+        return kind(self._db, reader, self._cache, None)
 
     def compare(
         self, id: Any, metrics: Iterable[Setting] | None = None, of: Axis = "items", k: int = 10
@@ -140,9 +138,7 @@ class Ratings(WithinMemory):
         lists = {}
         for metric, parameters in named(metrics or (None, *usual)):
             similarity = self.similarity(metric, of, **parameters)
-            lists[label(similarity._near().model, metric, parameters)] = similarity.neighbours(
-                id, k
-            )
+            lists[label(similarity._model(), metric, parameters)] = similarity.neighbours(id, k)
         columns = [column for name in lists for column in (name, f"{name} score")]
         rows = (
             (
@@ -228,7 +224,7 @@ class Ratings(WithinMemory):
         """The n items, or users, with the most rows."""
         check_axis(of)
         here = self._here()
-        rows = here.rows("queries/most_rated", Plan(of, limit=str(count("n", n))))
+        rows = here.rows("checks.most_rated", Plan(of), n=count("n", n))
         return [here.schema.ids(of).outward(id) for (id,) in rows]
 
     def export(
@@ -274,7 +270,7 @@ class Ratings(WithinMemory):
 
     def close(self) -> None:
         """Close what sqlsim opened. A caller's connection stays open."""
-        self._kept.close()
+        self._cache.close()
         self._db.close()
 
     def __enter__(self) -> Self:

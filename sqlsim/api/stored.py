@@ -2,62 +2,75 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sqlsim.api.ranker import reusable
-from sqlsim.api.similarity import Similarity, optional_count, several
-from sqlsim.build.refresh import is_stale, refresh
-from sqlsim.build.tables import Report
+from sqlsim.api.queryable import Queryable
+from sqlsim.api.ranker import optional_count, reusable, several
+from sqlsim.api.similarity import Similarity, metric_of
 from sqlsim.engines.base import Database
+from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
+from sqlsim.query.plans import SimilarityPlan
 from sqlsim.results import Neighbour, RankedNeighbour, Rows
-from sqlsim.serve.links import Neighbourhood
+from sqlsim.serve.links import Links, LiveLinks, StoredLinks
 from sqlsim.serve.stored_neighbours import Lookup
-from sqlsim.source.kept import SnapshotCache
+from sqlsim.source.dataset import Dataset
+from sqlsim.source.snapshot_cache import SnapshotCache
+from sqlsim.source.source import Source
 from sqlsim.store import catalog
 from sqlsim.store.reader import Reader
 
 if TYPE_CHECKING:
     from sqlalchemy import FromClause
 
+    from sqlsim.build.tables import Report
+
 T = TypeVar("T")
 
 
-class StoredSimilarity(Similarity):
-    """Answers from the table as it is now, whoever last built it.
-
-    Where a metric's k runs out, neighbours come from today's rows, unless `complete` is False.
-    """
+class Stored(Queryable):
+    """Answers from the table as it is now, whoever last built it."""
 
     def __init__(
-        self, db: Database, name: str, kept: SnapshotCache, report: Report | None = None
+        self, db: Database, reader: Reader[Lookup], cache: SnapshotCache, report: Report | None
     ) -> None:
-        self._db, self._kept = db, kept
-        self._reader = Reader(db, name, lambda stored: Lookup(db, stored, kept))
-        self.name: str = self._reader.name
+        self._db, self._reader, self._cache = db, reader, cache
+        self.name: str = reader.name
         self.report = report  # of this object's last build or refresh
 
-    def _near(self) -> Neighbourhood:
-        return Neighbourhood.of(self._db, self._reader.current().stored, self._kept)
+    def _model(self) -> Model:
+        return self._reader.current().stored.model
 
-    def _answer(self, question: Callable[[Neighbourhood], T]) -> T:
+    def _source(self) -> Source:
+        return self._reader.last_seen.source
+
+    def _links(self) -> Links:
+        return StoredLinks(self._db, self._reader.current().stored, self._cache)
+
+    def _answer(self, question: Callable[[Links], T]) -> T:
         return self._reader.answer(
-            lambda table: question(Neighbourhood.of(self._db, table.stored, self._kept))
+            lambda table: question(StoredLinks(self._db, table.stored, self._cache))
         )
+
+    @contextmanager
+    def _scores(self, k: int | None) -> Iterator[tuple[Database, str]]:
+        stored = self._reader.current().stored
+        plan = SimilarityPlan(stored.model.of, k=k, tables=stored.tables(self._db))
+        yield self._db, Dataset(self._db, stored.schema).sql("stored.lists", plan)
 
     def __repr__(self) -> str:
-        stored = self._reader.last_seen
-        return (
-            f"<StoredSimilarity {self.name!r}: top {stored.k} {stored.model.of} by {stored.model}>"
-        )
+        stored, kind = self._reader.last_seen, type(self).__name__
+        return f"<{kind} {self.name!r}: top {stored.k} {stored.model.of} by {stored.model}>"
 
     @property
     def k(self) -> int:
         """How many neighbours of each id the table holds, at most."""
-        return self._near().k
+        return self._reader.current().stored.k
 
     def between(self, a: Any, b: Any, *, complete: bool = True) -> float | None:
+        """The score of `b` as a neighbour of `a`, or None."""
         return self._reader.answer(lambda table: table.between(a, b, complete))
 
     def neighbours(
@@ -69,6 +82,7 @@ class StoredSimilarity(Similarity):
         among: Any = None,
         complete: bool = True,
     ) -> Rows[Neighbour]:
+        """The best k, or all for None, after the filters."""
         k, exclude, among = optional_count(k), reusable(exclude), reusable(among)
         rows = self._reader.answer(
             lambda table: table.neighbours(id, k, table.filters(among, exclude), complete)
@@ -84,12 +98,9 @@ class StoredSimilarity(Similarity):
         among: Any = None,
         complete: bool = True,
     ) -> Rows[RankedNeighbour]:
-        seeds, k, exclude, among = (
-            several(ids),
-            optional_count(k),
-            reusable(exclude),
-            reusable(among),
-        )
+        """The best k of each of several ids, in one query."""
+        seeds, k = several(ids), optional_count(k)
+        exclude, among = reusable(exclude), reusable(among)
         rows = self._reader.answer(
             lambda table: table.lists(seeds, k, table.filters(among, exclude), complete)
         )
@@ -112,13 +123,33 @@ class StoredSimilarity(Similarity):
 
         >>> top.refresh().rows_written
         """
+        from sqlsim.build.refresh import refresh
+
         self.report, *_ = refresh(self._db, self.name, force)
         return self.report
 
     def is_stale(self) -> bool:
         """Whether the ratings have changed since the last build or refresh."""
+        from sqlsim.build.refresh import is_stale
+
         return is_stale(self._db, self._reader.current().stored)
 
     def drop(self) -> None:
         """Remove the table."""
         catalog.drop(self._db, self.name)
+
+
+class StoredRecommender(Stored):
+    """A recommender's tables. It has no metric to explain a score or to predict a rating by."""
+
+
+class StoredSimilarity(Stored, Similarity):
+    """Where its k runs out, neighbours come from today's rows, unless `complete` is False."""
+
+    def _live(self) -> LiveLinks:
+        stored = self._reader.current().stored
+        return LiveLinks.of(self._db, stored.source, metric_of(stored.model), stored.k, self._cache)
+
+
+def reader_of(db: Database, name: str, cache: SnapshotCache) -> Reader[Lookup]:
+    return Reader(db, name, lambda stored: Lookup(db, stored, cache))

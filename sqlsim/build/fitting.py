@@ -1,62 +1,59 @@
-"""From the ratings and a model to the rows of its tables."""
+"""From the ratings and a model to its links and items, which can be served unstored."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
 
-from sqlsim.engines.base import Row
+from sqlsim.errors import Error
 from sqlsim.models.learned.description import Learned
-from sqlsim.models.model import Model
-from sqlsim.query.plans import Plan
-from sqlsim.routes.choosing import Site
-from sqlsim.routes.scorer import scorer_at
-from sqlsim.source.checks import refuse_negatives
-from sqlsim.source.outsized import find_outsized
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from sqlsim.models.model import Fit, Model
+from sqlsim.query.plans import ListPlan
+from sqlsim.routes.database import Route
+from sqlsim.routes.sql import SqlRoute
+from sqlsim.serve.links import Links, LiveLinks
+from sqlsim.source.dataset import Dataset
 
 
-class Fit(NamedTuple):
-    """Rows are an Arrow table or, for work in the user's database, a query."""
-
-    model: Model  # with whatever it chose
-    lists: pa.Table | str  # id, neighbour_id, score, overlap, rank
-    items: pa.Table | str  # item_id, score, rank, and a recommender's bonus and rise
-    liked: float | None
-    outsized: Sequence[Row] = ()  # users, as stages/outsized.sql gives them
-
-
-def fit(site: Site, model: Model, k: int) -> AbstractContextManager[Fit]:
+def fit(route: Route, model: Model, k: int) -> AbstractContextManager[Fit]:
     """Any queries in the result can be run until the block ends."""
     if isinstance(model, Learned):
         from sqlsim.build.learning import learn
 
-        return learn(site, model)
-    return nullcontext(_on_a_copy(site, model, k) if site.copy else _in_place(site, model, k))
+        return learn(route, model)
+    return nullcontext(route.fit(model, k))
 
 
-def _on_a_copy(site: Site, model: Model, k: int) -> Fit:
-    from concurrent.futures import ThreadPoolExecutor
-
-    scorer = scorer_at(site, model)
-    with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
-        summary = meanwhile.submit(scorer.summary)
-        outsized = meanwhile.submit(scorer.outsized)
-        lists = scorer.best(k)
-        liked, items = summary.result()
-    return Fit(model, lists, items, liked, outsized.result())
+def unstored(model: Model) -> type[LiveLinks]:
+    return LiveLinks if model.formula else UnfittedLinks
 
 
-def _in_place(site: Site, model: Model, k: int) -> Fit:
-    place, plan = site.place, Plan(model.of, model.formula, k=k)
-    assert plan.formula
-    refuse_negatives(place, plan.formula)
-    exact = plan.shifts and not place.rows("queries/first_inexact", plan)
-    plan = place.each_pair_once(replace(plan, exact=exact))
-    liked = place.liked()
-    items = place.sql("stages/lists/popularity", Plan(liked=liked))
-    return Fit(model, place.sql("queries/top_k", plan), items, liked, find_outsized(place))
+class FittedLinks(Links):
+    """Those of a fit that is in memory."""
+
+    route: SqlRoute
+
+    def __init__(self, origin: Dataset, route: SqlRoute, fitted: Fit, k: int) -> None:
+        super().__init__(origin, fitted.model, k, None)
+        self.route, self._fitted, self.liked = route, fitted, fitted.liked
+
+    def completed(self, plan: ListPlan) -> ListPlan:
+        links, items = self._fitted.links, self._fitted.items
+        return replace(plan, tables=self.route.given(plan.of, neighbours=links, items=items))
+
+
+class UnfittedLinks(LiveLinks):
+    """A model with no formula has to be fitted first. The snapshot keeps the result."""
+
+    @contextmanager
+    def for_many(self, rows: Dataset | None = None) -> Iterator[Links]:
+        def fitted() -> Fit:
+            with fit(route, self.model, self.k) as found:
+                return found
+
+        with super().for_many(rows) as links:
+            if not isinstance(route := links.route, SqlRoute):
+                raise Error(
+                    "These ratings cannot be copied, so the recommender has to be built first."
+                )
+            kept = route.data.keep("fit", str(self.model), fitted)
+            yield FittedLinks(self.origin, route, kept, self.k)

@@ -26,10 +26,10 @@ class Inspection:
     hints: tuple[str, ...] = ()  # on users who are best left out
 
 
-def inspect(here: Dataset, name: str) -> Inspection:
-    [(rows, usable, pairs, counted, ratings)] = here.rows("queries/inspect")
-    [(items, user_join)] = here.rows("queries/join_size", Plan("users"))
-    [(users, item_join)] = here.rows("queries/join_size", Plan("items"))
+def inspect(data: Dataset, name: str) -> Inspection:
+    [(rows, usable, pairs, counted, ratings)] = data.rows("checks.counts")
+    [(items, user_join)] = data.rows("checks.join_size", Plan("users"))
+    [(users, item_join)] = data.rows("checks.join_size", Plan("items"))
     joined = {"users": int(user_join), "items": int(item_join)}
     return Inspection(
         source=name,
@@ -42,14 +42,14 @@ def inspect(here: Dataset, name: str) -> Inspection:
         items=items,
         joined_rows=joined,
         build_seconds={axis: round(build_seconds(size), 1) for axis, size in joined.items()},
-        missing_indexes=missing_indexes(here),
-        hints=outsized_hints(find_outsized(here), here),
+        missing_indexes=missing_indexes(data),
+        hints=outsized_hints(find_outsized(data), data),
     )
 
 
-def missing_indexes(here: Dataset) -> list[str]:
+def missing_indexes(data: Dataset) -> list[str]:
     """A live query looks rows up by user and by item."""
-    schema, db = here.schema, here.db
+    schema, db = data.schema, data.db
     if not (db.dialect.indexed and schema.table and schema.table.kind == "table"):
         return []
     table, quote = schema.table, db.dialect.quote

@@ -3,7 +3,7 @@
     ratings -> pairs -> a sample, part of it held out -> nearest items -> Learner -> settings
                     `-> nearest items -> Learner -> links and items
 
-sql/queries/learning/ has the queries, and a `Workshop` runs the steps here or on Spark.
+sql/learn.sql has the queries, and a `Workshop` runs the steps here or on Spark.
 """
 
 from collections.abc import Iterator
@@ -11,14 +11,15 @@ from contextlib import closing, contextmanager
 from functools import partial
 from math import ceil
 
-from sqlsim.build.fitting import Fit
 from sqlsim.build.workshop import InExecutors, InMemory, Workshop
 from sqlsim.errors import Error, Option
 from sqlsim.models.learned.choosing import LADDERS, MOST_TARGETS
 from sqlsim.models.learned.description import SKETCH_SIZE, Choice, Learned
 from sqlsim.models.learned.learner import Brief
 from sqlsim.models.learned.settings import MOST_CANDIDATES, Settings
-from sqlsim.routes.choosing import Site
+from sqlsim.models.model import Fit
+from sqlsim.routes.database import Route
+from sqlsim.routes.sql import SqlRoute
 from sqlsim.source.dataset import Dataset
 
 FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
@@ -26,18 +27,20 @@ LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have
 
 
 @contextmanager
-def learn(site: Site, model: Learned) -> Iterator[Fit]:
-    place, last = site.place, model.choice
+def learn(route: Route, model: Learned) -> Iterator[Fit]:
+    place, last = route.data, model.choice
     given = last.given if last else model.settings
     has_times = _has_times(place, given)
     usable = given if has_times else given.without_time()  # the rest wait until there are times
     completed = partial(usable.completed, place.schema.kind, has_times)
-    with closing((InMemory if site.copy else InExecutors)(site, completed())) as shop:
-        shop.keep("outsized", shop.sql("stages/outsized"))
+    with closing(
+        (InMemory if isinstance(route, SqlRoute) else InExecutors)(route, completed())
+    ) as shop:
+        shop.keep("outsized", shop.sql("outsized"))
         outsized = place.db.rows(f"SELECT * FROM {shop.tables['outsized']}")
-        shop.name("fans", shop.sql("queries/learning/fans"))
-        shop.keep("popularity", shop.sql("stages/lists/popularity"))
-        [(size, pairs, leading)] = place.db.rows(shop.sql("queries/learning/sizes", k=MOST_TARGETS))
+        shop.name("fans", shop.sql("learn.fans"))
+        shop.keep("popularity", shop.sql("popularity"))
+        [(size, pairs, leading)] = place.db.rows(shop.sql("learn.sizes", k=MOST_TARGETS))
         _refuse_too_many(given, size)
         has_long_tail = leading < LONG_TAIL * pairs
         brief = Brief(size, shop.liked, completed(has_long_tail))
@@ -46,7 +49,7 @@ def learn(site: Site, model: Learned) -> Iterator[Fit]:
         free = LADDERS.keys() & brief.settings.given().keys() - given.given().keys()
         if has_long_tail:  # choosing looks at the leading items, and would fit the weights to them
             free -= {"penalty", "relative_penalty", "sharpness"}
-        sketch = place.db.value(shop.sql("queries/learning/sketch", k=SKETCH_SIZE))
+        sketch = place.db.value(shop.sql("learn.sketch", k=SKETCH_SIZE))
         choice = Choice(given, frozenset(sketch or ()))
         has_same_settings = model.parameters.keys() == brief.settings.given().keys()
         if last and has_same_settings and last.stands_for(choice.sketch):
@@ -63,7 +66,7 @@ def _has_times(place: Dataset, given: Settings) -> bool:
         return False
     if given.needs_time:
         return place.has_rows(where="rated_at IS NOT NULL")
-    return bool(place.rows("queries/learning/has_times"))
+    return bool(place.rows("learn.has_times"))
 
 
 def _refuse_too_many(settings: Settings, size: int) -> None:
@@ -79,9 +82,9 @@ def _chosen(shop: Workshop, brief: Brief, free: set[str], one_user_in: int) -> S
         "sample", f"SELECT * FROM {shop.tables['pairs']} WHERE user_number % {one_user_in} = 0"
     )
     if timed := brief.settings.needs_time:
-        events = shop.sql("queries/learning/events", by_event=True, k=one_user_in)
-        shop.keep("timeline", shop.sql("queries/learning/timeline", by_event=True, source=events))
-        shop.name("cut", shop.sql("queries/learning/cut"))
+        events = shop.sql("learn.events", by_event=True, k=one_user_in)
+        shop.keep("timeline", shop.sql("learn.timeline", by_event=True, source=events))
+        shop.name("cut", shop.sql("learn.cut"))
     held = "held_by_time" if timed else "held_at_random"
-    shop.keep("trial", shop.sql(f"queries/learning/{held}"))
+    shop.keep("trial", shop.sql(f"learn.{held}"))
     return shop.choose(brief, free)

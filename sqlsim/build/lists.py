@@ -1,82 +1,53 @@
-"""Ranked lists for every user at once, and tables of them."""
+"""Tables of every user's list."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
+from sqlsim.build.fitting import unstored
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.models.metric.defaults import STORED_K
-from sqlsim.progress import progress
-from sqlsim.query.plans import ANYONE
-from sqlsim.routes.choosing import Site
-from sqlsim.serve.links import Neighbourhood
-from sqlsim.serve.lists import Request
+from sqlsim.serve.links import Links, StoredLinks
+from sqlsim.serve.lists import Request, all_lists
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.filters import Filters
+from sqlsim.source.source import Source
 from sqlsim.store import catalog
 from sqlsim.store.list_tables import KIND, ListTable
 from sqlsim.store.scope import Scope, scope_of
 from sqlsim.store.tables import StoredTable, written
 
 
-def all_lists(
-    near: Neighbourhood, site: Site, request: Request, users: str = ANYONE
-) -> Iterator[str]:
-    """Queries, to run at the site in turn, of the lists of the users who meet a condition."""
-    near, place, copy, n = near.ready(site), site.place, site.copy, request.depth
-    plan = replace(request.plan(near, place), everyone=True, users=users, limit=str(n))
-    if not copy:
-        yield place.sql("queries/all_lists", place.each_pair_once(plan) if plan.formula else plan)
-        return
-    liked = place.liked() if plan.liked is None else plan.liked
-    plan = replace(plan, formula=None, tables=near.tables(site, None), liked=liked)
-    if site.route == "kernel":
-        from sqlsim.routes.kernel import voted_lists
-
-        copy.db.register("voted", voted_lists(copy, plan))
-        plan = replace(plan, tables={**plan.tables, "voted_lists": "voted"})
-        yield copy.sql("queries/all_lists", plan)
-        return
-    copy.create("audience", copy.sql("queries/audience", plan))
-    blocks = copy.db.rows("SELECT DISTINCT block FROM audience ORDER BY block ASC") or [(0,)]
-    with progress("Recommending", len(blocks)) as advance:
-        for (block,) in blocks:
-            some = f"IN (SELECT user_id FROM audience WHERE block = {block})"
-            yield copy.sql("queries/all_lists", replace(plan, users=some))
-            advance(1)
-
-
 def write_lists(
-    near: Neighbourhood,
+    links: Links,
+    source: Source,
     name: str,
     request: Request,
     replacing: ListTable | None = None,
     rows_read: Dataset | None = None,
 ) -> ListTable:
     """Write everyone's list to a table. A refresh gives its record, and the rows it has read."""
-    db, here, stored = near.db, near.here, near.stored
-    refuse_as_target(here, name)
+    db, origin, stored = links.origin.db, links.origin, links.stored
+    refuse_as_target(origin, name)
     catalog.replaceable(db, name, KIND)
     if stored and stored.name.lower() == name.lower():
         raise Error(f"{name!r} holds the neighbours behind these lists. Choose another name.")
-    filters = Filters.of(here, "items", request.among, request.exclude)
+    filters = Filters.of(origin, "items", request.among, request.exclude)
     among, exclude = (
-        each.query(here) if each else None for each in (filters.among, filters.exclude)
+        each.query(origin) if each else None for each in (filters.among, filters.exclude)
     )
-    allowed, scope = _checksums(db, among, exclude), scope_of_lists(near, among, exclude)
-    with near.for_many(rows_read) as site:
-        checksum, model = site.place.checksum, near.ready(site).model
-        queries = all_lists(near, site, replace(request, among=among, exclude=exclude))
-        rows = site.copy.gathered(queries) if site.copy else next(queries)
-    reason = here.schema.ids(near.model.of).declared
-    columns = {"user_id": here.schema.user.declared, "item_id": here.schema.item.declared}
+    allowed, scope = _checksums(db, among, exclude), scope_of_lists(links, source, among, exclude)
+    with links.for_many(rows_read) as links:
+        checksum, model = links.data.checksum, links.model
+        rows = links.route.result(all_lists(links, replace(request, among=among, exclude=exclude)))
+    reason = origin.schema.ids(links.model.of).declared
+    columns = {"user_id": origin.schema.user.declared, "item_id": origin.schema.item.declared}
     columns |= {"score": db.dialect.double, "rank": "INTEGER"}
     columns |= {f"because_{place}": reason for place in (1, 2, 3)}
     with written(db, name, rows, columns, KIND, replacing) as count:
         lists = ListTable(
             name,
-            near.source,
+            source,
             model,
             stored.name if stored else None,
             stored.revision if stored else None,
@@ -85,7 +56,7 @@ def write_lists(
             exclude,
             request.repeats,
             request.liked,
-            site.route,
+            links.route.name,
             checksum,
             allowed,
             count,
@@ -95,24 +66,26 @@ def write_lists(
     return lists
 
 
-def origin_of(db: Database, lists: ListTable) -> tuple[Neighbourhood, Request]:
+def origin_of(db: Database, lists: ListTable) -> tuple[Links, Source, Request]:
     """What would write the same table today."""
     request = Request(lists.n, lists.exclude, lists.among, lists.repeats, lists.liked)
     if lists.table:
-        return Neighbourhood.of(db, StoredTable.read(db, lists.table)), request
-    return Neighbourhood(db, lists.source, lists.model, STORED_K), request
+        stored = StoredTable.read(db, lists.table)
+        return StoredLinks(db, stored), stored.source, request
+    links = unstored(lists.model).of(db, lists.source, lists.model, STORED_K)
+    return links, lists.source, request
 
 
-def scope_of_lists(near: Neighbourhood, *filters: str | None) -> Scope:
+def scope_of_lists(links: Links, source: Source, *filters: str | None) -> Scope:
     """A policy on the model's tables, or on what a filter reads, shapes the lists too."""
-    tables = [near.stored.name, *near.stored.companions.values()] if near.stored else []
-    return scope_of(near.db, near.source, *filters, *map(near.db.dialect.quote, tables))
+    tables = [links.stored.name, *links.stored.companions.values()] if links.stored else []
+    return scope_of(links.origin.db, source, *filters, *map(links.origin.db.dialect.quote, tables))
 
 
-def has_same_origin(near: Neighbourhood, lists: ListTable) -> bool:
+def has_same_origin(links: Links, lists: ListTable) -> bool:
     """Whether its model's table and its filters' ids are as they were."""
-    revision = near.stored.revision if near.stored else None
-    allowed = _checksums(near.db, lists.among, lists.exclude)
+    revision = links.stored.revision if links.stored else None
+    allowed = _checksums(links.origin.db, lists.among, lists.exclude)
     return (revision, allowed) == (lists.table_revision, lists.allowed)
 
 

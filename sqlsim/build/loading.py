@@ -74,7 +74,7 @@ class Incoming:
         return outsized_hints(find_outsized(pairs), pairs, self.staged.columns.get("user", ""))
 
     def sql(self) -> str:
-        return self.rows.sql("queries/incoming")
+        return self.rows.sql("load.incoming")
 
     def discard(self) -> None:
         with self.db.driver() as connection:
@@ -98,7 +98,7 @@ class Incoming:
 
     def copy_superseded_to(self, db: Database, table: str) -> None:
         repeated = f"(FROM staged SEMI JOIN ({AT_TWO_TIMES}) USING (user_id, item_id))"
-        self._copy(self.rows.having(relation=repeated).sql("queries/superseded/found"), db, table)
+        self._copy(self.rows.having(relation=repeated).sql("load.found"), db, table)
 
     def _copy(self, sql: str, db: Database, table: str) -> None:
         if db is self.db:
@@ -199,7 +199,7 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
             supersedes = already_there and db.rows(f"SELECT 1 {both} WHERE {timed} LIMIT 1")
             _keep_states(db, incoming, rule, bool(supersedes))
             is_redated = incoming.kind == "weights" and rule == "sum"  # along with its states
-            db.rows(render("queries/upsert", db.dialect, rule=rule, is_redated=is_redated))
+            db.rows(render("upsert", db.dialect, rule=rule, is_redated=is_redated))
         db.rows("DROP TABLE sqlsim_incoming")
         if refused:
             raise Error(

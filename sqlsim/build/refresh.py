@@ -8,7 +8,7 @@ from sqlsim.build.lists import has_same_origin, origin_of, scope_of_lists, write
 from sqlsim.build.tables import Job, Report, run
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Option, Part
-from sqlsim.routes.choosing import Site, Work, placed
+from sqlsim.routes.choosing import for_reading
 from sqlsim.source.dataset import Dataset, locate
 from sqlsim.store import catalog, list_tables, privileges, scope, tables
 from sqlsim.store.list_tables import ListTable
@@ -66,18 +66,18 @@ def is_stale(db: Database, table: StoredTable | ListTable) -> bool:
     if reason := _why_left(db, table):
         raise Error(reason)
     if isinstance(table, ListTable):
-        near, _ = origin_of(db, table)
-        if not has_same_origin(near, table):
+        links, *_ = origin_of(db, table)
+        if not has_same_origin(links, table):
             return True
-        here = near.here
+        origin = links.origin
     elif broken_companion(db, table):
         return True
     else:
-        here = locate(db, table.source, with_time=bool(table.model.learned))
+        origin = locate(db, table.source, table.model.reads_time)
     if not _is_whole(db, table):
         return True
-    with _reading(here, table) as site:
-        return table.checksum != site.place.checksum
+    with _reading(origin, table) as data:
+        return table.checksum != data.checksum
 
 
 def broken_companion(db: Database, table: StoredTable) -> str | None:
@@ -95,7 +95,7 @@ def broken_companion(db: Database, table: StoredTable) -> str | None:
 def _why_left(db: Database, table: StoredTable | ListTable) -> str | None:
     """A table is refreshed only from the rows that it was built to see."""
     if isinstance(table, ListTable):
-        now = scope_of_lists(origin_of(db, table)[0], table.among, table.exclude)
+        now = scope_of_lists(*origin_of(db, table)[:2], table.among, table.exclude)
     else:
         now = scope.scope_of(db, table.source)
     if reason := scope.refusal(db, table.name, table.scope, now):
@@ -121,38 +121,38 @@ def _refresh_model(db: Database, name: str, force: bool) -> Report:
     started, stored = time.perf_counter(), StoredTable.read(db, name)
     if reason := _why_left(db, stored):
         return _unchanged(stored, started, reason)
-    here = locate(db, stored.source, with_time=bool(stored.model.learned))
-    current = here.schema == stored.schema and _is_intact(db, stored)
-    with _reading(here, stored) as site:
-        same_ratings = stored.checksum == site.place.checksum
+    origin = locate(db, stored.source, stored.model.reads_time)
+    current = origin.schema == stored.schema and _is_intact(db, stored)
+    with _reading(origin, stored) as data:
+        same_ratings = stored.checksum == data.checksum
         if stored.rows or not same_ratings:
-            _refuse_emptying(site, stored, force)
+            _refuse_emptying(data, stored, force)
         if current and same_ratings:
             return _unchanged(stored, started)
         job = Job(
             stored.source, stored.model, stored.name, stored.k, stored.asked_route, started, stored
         )
-        return run(job, here, site.place)
+        return run(job, origin, data)
 
 
 def _refresh_lists(db: Database, name: str, force: bool) -> Report:
     started, lists = time.perf_counter(), ListTable.read(db, name)
     if reason := _why_left(db, lists):
         return _unchanged(lists, started, reason)
-    near, request = origin_of(db, lists)
+    links, source, request = origin_of(db, lists)
     current = catalog.replaceable(db, name, list_tables.KIND) and _is_whole(db, lists)
-    with _reading(near.here, lists) as site:
-        if current and has_same_origin(near, lists) and lists.checksum == site.place.checksum:
+    with _reading(links.origin, lists) as data:
+        if current and has_same_origin(links, lists) and lists.checksum == data.checksum:
             return _unchanged(lists, started)
-        _refuse_emptying(site, lists, force)
-        new = write_lists(near, lists.name, request, lists, site.place)
+        _refuse_emptying(data, lists, force)
+        new = write_lists(links, source, lists.name, request, lists, data)
     seconds = time.perf_counter() - started
     return Report(new.name, new.route, new.rows, new.rows, True, None, seconds, str(new.model))
 
 
-def _reading(here: Dataset, table: StoredTable | ListTable) -> AbstractContextManager[Site]:
+def _reading(origin: Dataset, table: StoredTable | ListTable) -> AbstractContextManager[Dataset]:
     """A checksum compares only with one that was taken in the same kind of place."""
-    return placed(here, Work("pass"), "database" if table.route == "database" else None)
+    return for_reading(origin, in_place=table.route == "database")
 
 
 def _is_intact(db: Database, table: StoredTable) -> bool:
@@ -169,8 +169,8 @@ def _count(db: Database, table: str) -> int:
     return int(db.value(f"SELECT count(*) FROM {db.dialect.quote(table)}"))
 
 
-def _refuse_emptying(site: Site, table: StoredTable | ListTable, force: bool) -> None:
-    if not (force or (len(site.copy.copied) if site.copy else site.place.has_rows())):
+def _refuse_emptying(data: Dataset, table: StoredTable | ListTable, force: bool) -> None:
+    if not force and data.is_empty():
         raise Error(
             f"There are no ratings in {table.source}, as in the middle of a reload, so"
             f" {table.name!r} stays as it is. To empty it, refresh with ",

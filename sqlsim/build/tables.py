@@ -5,14 +5,14 @@ from __future__ import annotations
 import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from sqlsim.build.fitting import Fit, fit
+from sqlsim.build.fitting import fit
 from sqlsim.engines.base import Database
 from sqlsim.kernel.readiness import CompilerLost
-from sqlsim.models.model import Model
-from sqlsim.query.plans import Plan
-from sqlsim.routes.choosing import Site, Work, check_route, placed
+from sqlsim.models.model import Fit, Model, Result
+from sqlsim.query.plans import ListPlan
+from sqlsim.routes.choosing import check_route, for_many
+from sqlsim.routes.database import Route
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.dataset import Dataset, locate
 from sqlsim.source.outsized import outsized_hints
@@ -21,9 +21,6 @@ from sqlsim.store import catalog
 from sqlsim.store.records import Entry
 from sqlsim.store.scope import scope_of
 from sqlsim.store.tables import KIND, StoredTable, written
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -58,63 +55,59 @@ def build(
     db: Database, source: Source, model: Model, name: str, k: int, route: str | None
 ) -> Report:
     job = Job(source, model, name, k, route, time.perf_counter())
-    here = locate(db, source, with_time=bool(model.learned))
-    check_route(here, route)
-    refuse_as_target(here, name)
+    origin = locate(db, source, model.reads_time)
+    check_route(origin, route)
+    refuse_as_target(origin, name)
     catalog.replaceable(db, name, KIND)  # before the work, and again when writing
-    return run(job, here, here)
+    return run(job, origin, origin)
 
 
-def run(job: Job, here: Dataset, rows: Dataset) -> Report:
+def run(job: Job, origin: Dataset, rows: Dataset) -> Report:
     """`rows` is `here`, or a copy that has been made of it."""
     with suppress(CompilerLost):  # nothing is written yet, and the next try takes plain SQL
-        return _attempt(job, here, rows)
-    return _attempt(job, here, rows)
+        return _attempt(job, origin, rows)
+    return _attempt(job, origin, rows)
 
 
-def _attempt(job: Job, here: Dataset, rows: Dataset) -> Report:
-    db, name, schema = here.db, job.name, here.schema
+def _attempt(job: Job, origin: Dataset, rows: Dataset) -> Report:
+    db, name, schema = origin.db, job.name, origin.schema
     names = {kind: catalog.companion(name, kind) for kind in catalog.COMPANIONS}
     ids = schema.ids(job.model.of).declared
     of_lists = {"id": ids, "neighbour_id": ids, "score": db.dialect.double}
     of_lists |= {"overlap": "INTEGER", "rank": "INTEGER"}
     scope = scope_of(db, job.source)
     with ExitStack() as stack:
-        work = Work("many", job.model.of, job.model.formula)
-        # A solver needs the rows at hand, and only Spark can run it where they are.
-        leaves = job.model.learned and job.route == "database" and db.copies_out
-        site = stack.enter_context(placed(rows, work, "sql" if leaves else job.route))
-        checksum = site.place.checksum
-        fitted = stack.enter_context(fit(site, job.model, job.k))
+        route = stack.enter_context(for_many(rows, job.model.of, job.model.formula, job.route))
+        checksum = route.data.checksum
+        fitted = stack.enter_context(fit(route, job.model, job.k))
         if isinstance(fitted.items, str):  # which must not be worked out under the write lock
             items = stack.enter_context(db.computed(fitted.items))
             fitted = fitted._replace(items=f"SELECT * FROM {items}")
-        companions = _companions(here, site, fitted)
-        count = stack.enter_context(written(db, name, fitted.lists, of_lists, KIND, job.replacing))
+        companions = _companions(origin, route, fitted)
+        count = stack.enter_context(written(db, name, fitted.links, of_lists, KIND, job.replacing))
         sizes = {
             kind: stack.enter_context(written(db, names[kind], content, columns, kind))
             for kind, (content, columns) in companions.items()
         }
         stored = StoredTable(
             name, job.source, fitted.model, job.k, schema, names, fitted.liked,
-            job.route, site.route, checksum, count, sizes, scope,
+            job.route, route.name, checksum, count, sizes, scope,
         )  # fmt: skip
         entries = (Entry(each, kind, {}) for kind, each in names.items())
         catalog.record(db, stored.entry(), *entries)
     seconds, label = time.perf_counter() - job.started, str(fitted.model)
-    report = Report(name, site.route, count, count, True, None, seconds, label, site.declined)
-    return replace(report, hints=outsized_hints(fitted.outsized, here))
+    report = Report(name, route.name, count, count, True, None, seconds, label, route.declined)
+    return replace(report, hints=outsized_hints(fitted.outsized, origin))
 
 
 def _companions(
-    here: Dataset, site: Site, fitted: Fit
-) -> dict[str, tuple[pa.Table | str, dict[str, str]]]:
+    origin: Dataset, route: Route, fitted: Fit
+) -> dict[str, tuple[Result, dict[str, str]]]:
     """The rows and the columns of each."""
-    double, learned = here.db.dialect.double, fitted.model.learned
-    of_items = {"item_id": here.schema.item.declared, "score": double, "rank": "INTEGER"}
-    of_items |= {"bonus": double, "rise": double} if learned else {}
-    of_settings = {"format": "INTEGER", "liked": double}
-    of_settings |= dict.fromkeys(("origin", "flat", "unit", "memory") if learned else (), double)
-    rows_of = site.copy.export if site.copy else here.sql
-    settings = rows_of("stages/lists/settings", Plan(liked=fitted.liked, learned=learned))
+    double, voting = origin.db.dialect.double, fitted.model.voting
+    of_items = {"item_id": origin.schema.item.declared, "score": double, "rank": "INTEGER"}
+    of_items |= {"bonus": double, "rise": double} if voting.fills else {}
+    of_settings = {"format": "INTEGER"} | dict.fromkeys([*dict(voting.settings), "liked"], double)
+    plan = ListPlan(voting=voting, liked=fitted.liked)
+    settings = route.result([route.data.sql("settings", plan)])
     return {catalog.ITEMS: (fitted.items, of_items), catalog.SETTINGS: (settings, of_settings)}

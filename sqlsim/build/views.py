@@ -8,7 +8,6 @@ from sqlsim.errors import Error
 from sqlsim.models.metric import metric_files
 from sqlsim.models.metric.definition import AXES, define
 from sqlsim.models.model import Model
-from sqlsim.query.plans import Plan
 from sqlsim.serve.printing import Printer
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.dataset import Dataset
@@ -16,10 +15,10 @@ from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.records import OBJECTS, Entry
 
 
-def create_view(here: Dataset, model: Model, name: str) -> None:
-    refuse_as_target(here, name)
-    with _replacing(here.db, _entry(model, name, "view")):
-        _create_view(here, model, name)
+def create_view(data: Dataset, model: Model, name: str) -> None:
+    refuse_as_target(data, name)
+    with _replacing(data.db, _entry(model, name, "view")):
+        _create_view(data, model, name)
 
 
 def create_macro(db: Database, model: Model, name: str, statement: str) -> None:
@@ -50,9 +49,9 @@ def drop_ready_views(db: Database) -> None:
             db.drop(relation)
 
 
-def create_ready_views(here: Dataset) -> None:
+def create_ready_views(data: Dataset) -> None:
     """One view for each metric and axis, such as user_pearson, unless its name is in use."""
-    db, kind = here.db, here.schema.kind
+    db, kind = data.db, data.schema.kind
     taken = {relation.name.lower() for relation in catalog.own_relations(db)}
     db.rows(f"DELETE FROM {OBJECTS} WHERE kind = 'ready view'")
     metrics = ["default", *(each.name for each in metric_files.catalogue() if each.fits(kind))]
@@ -61,15 +60,15 @@ def create_ready_views(here: Dataset) -> None:
         for of in AXES:
             if (name := f"{of[:-1]}_{metric}") not in taken:
                 model = define(metric, of, kind, {})
-                _create_view(here, model, name)
+                _create_view(data, model, name)
                 made.append(_entry(model, name, "ready view"))
     if made:
         catalog.record(db, *made)
 
 
-def _create_view(here: Dataset, model: Model, name: str) -> None:
-    printer = Printer(here.db.dialect, here.schema, model, Plan(model.of, model.formula))
-    here.db.create_view(name, printer.sql("pairs"), _entry(model, name, "view").note())
+def _create_view(data: Dataset, model: Model, name: str) -> None:
+    printer = Printer(data.db.dialect, data.schema, model)
+    data.db.create_view(name, printer.sql("pairs"), _entry(model, name, "view").note())
 
 
 def _entry(model: Model, name: str, kind: str) -> Entry:

@@ -14,18 +14,19 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
-from sqlsim.build.fitting import Fit
 from sqlsim.errors import Error
 from sqlsim.kernel import readiness
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.learned.learner import Brief, Learner
-from sqlsim.models.learned.settings import Settings, Voting
+from sqlsim.models.learned.settings import Settings, Strengths
 from sqlsim.models.metric.definition import Definition, define
+from sqlsim.models.model import Fit
 from sqlsim.progress import progress
-from sqlsim.query.plans import Plan
-from sqlsim.query.renderer import ROOT
-from sqlsim.routes.choosing import FEW_RATINGS, Site
-from sqlsim.routes.scorer import scorer_at
+from sqlsim.query.plans import Plan, SimilarityPlan
+from sqlsim.query.templates import ROOT
+from sqlsim.routes.choosing import FEW_RATINGS
+from sqlsim.routes.database import Route
+from sqlsim.routes.sql import SqlRoute
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import Schema
@@ -34,16 +35,16 @@ from sqlsim.source.snapshot import Snapshot
 if TYPE_CHECKING:
     from sqlsim.engines.spark import Spark
 
-NEARNESS = ROOT / "sql" / "queries" / "learning" / "nearness.sql"
+NEARNESS = ROOT / "sql" / "nearness.sql"
 NUMPY_SECONDS = 2e-5  # that a pair costs without machine code, roughly
 
 
 class Workshop(ABC):
-    """Holds the stages of sql/queries/learning/, each under its name for the next to read."""
+    """Holds the stages of sql/learn.sql, each under its name for the next to read."""
 
-    def __init__(self, site: Site, settings: Settings) -> None:
-        self.site, self.place, self.liked = site, site.place, site.place.liked()
-        self._plan = Plan("items", liked=self.liked, learned=Voting(memory=settings.memory))
+    def __init__(self, route: Route, settings: Settings) -> None:
+        self.route, self.place, self.liked = route, route.data, route.data.liked()
+        self._names = {"liked": self.liked, "learned": Strengths(memory=settings.memory)}
         self.tables: dict[str, str] = {}  # by the stage that each holds
         self._scratch = ExitStack()
 
@@ -53,14 +54,14 @@ class Workshop(ABC):
     def sql(self, file: str, by_event: bool = False, source: str = "", **planned: Any) -> str:
         """`source` is a query to read in place of the source's rows."""
         tables = self.tables | ({"source": f"({source})"} if source else {})
-        place = self.site.copy.events() if by_event and self.site.copy else self.place
-        return place.sql(file, replace(self._plan, tables=tables, **planned))
+        place = self.place.events() if by_event and isinstance(self.place, Snapshot) else self.place
+        return place.sql(file, Plan("items", tables=tables), **self._names | planned)
 
     def name(self, stage: str, sql: str) -> None:
         self.tables[stage] = f"({sql})"
 
     def keep(self, stage: str, sql: str | None = None) -> None:
-        self.tables[stage] = self._table(stage, sql or self.sql(f"queries/learning/{stage}"))
+        self.tables[stage] = self._table(stage, sql or self.sql(f"learn.{stage}"))
 
     def keep_large(self, stage: str) -> None:
         """For a stage with a row for each pair."""
@@ -83,7 +84,7 @@ class Workshop(ABC):
         """By the stage `trial`."""
 
     @abstractmethod
-    def learn(self, brief: Brief) -> Voting:
+    def learn(self, brief: Brief) -> Strengths:
         """Make the stage `learned` from the stage `pairs`."""
 
     @abstractmethod
@@ -98,15 +99,16 @@ def _nearness(brief: Brief) -> tuple[Definition, int]:
 
 
 class InMemory(Workshop):
+    route: SqlRoute
     place: Snapshot
 
-    def __init__(self, site: Site, settings: Settings) -> None:
-        super().__init__(site, settings)
+    def __init__(self, route: Route, settings: Settings) -> None:
+        super().__init__(route, settings)
         self._rows: dict[str, pa.Table] = {}
 
     def keep_large(self, stage: str) -> None:
         """Joining again is quick, and a second copy of the ratings might not fit."""
-        self.name(stage, self.sql(f"queries/learning/{stage}"))
+        self.name(stage, self.sql(f"learn.{stage}"))
 
     def _table(self, stage: str, sql: str) -> str:
         return self._registered(stage, self.place.db.export(sql))
@@ -124,10 +126,10 @@ class InMemory(Workshop):
     def _nearest(self, stage: str, brief: Brief) -> pa.Table:
         metric, count = _nearness(brief)
         with closing(Snapshot(self._bare(stage))) as pairs:
-            return scorer_at(Site(pairs, self.site.route), metric).best(count, option="candidates")
+            return type(self.route)(pairs).scorer(metric).best(count, option="candidates")
 
     def _learner(self, rows: pa.Table, nearest: pa.Table, brief: Brief) -> Learner:
-        return Learner.of(rows, nearest, brief._replace(native=self.site.route == "kernel"))
+        return Learner.of(rows, nearest, brief._replace(native=self.route.name == "kernel"))
 
     def choose(self, brief: Brief, free: set[str]) -> Settings:
         rows, nearest = self._rows["trial"], self._nearest("trial", brief)
@@ -136,11 +138,11 @@ class InMemory(Workshop):
             self._rows["nearest"] = self._nearest("pairs", brief)
             return choice.result()
 
-    def learn(self, brief: Brief) -> Voting:
+    def learn(self, brief: Brief) -> Strengths:
         nearest = self._rows.get("nearest") or self._nearest("pairs", brief)
         for stage in ("timeline", "trial"):
             self._forget(stage)
-        pairs = self.sql("queries/learning/pairs")
+        pairs = self.sql("learn.pairs")
         learner = self._learner(self.place.db.export(pairs), nearest, brief)
         with progress("Learning", 1) as advance:
             links = learner.links(threads=self.place.threads, progress=advance)
@@ -149,30 +151,30 @@ class InMemory(Workshop):
 
     def fit(self, model: Learned) -> Fit:
         export = self.place.db.export
-        lists = export(f"{self.sql('queries/learning/links', k=model.k)} ORDER BY id, rank")
-        items = export(f"{self.sql('queries/learning/items', learned=model.learned)} ORDER BY rank")
+        lists = export(f"{self.sql('learn.links', k=model.k)} ORDER BY id, rank")
+        items = export(f"{self.sql('learn.items', learned=model.learned)} ORDER BY rank")
         return Fit(model, lists, items, self.liked)
 
 
 class InExecutors(Workshop):
     """Each task holds the pairs as arrays, and solves for its share of the items."""
 
-    def __init__(self, site: Site, settings: Settings) -> None:
-        if site.place.db.copies_out:
+    def __init__(self, route: Route, settings: Settings) -> None:
+        if route.data.db.copies_out:
             raise Error(
                 "A recommender is learned from a copy of the ratings, which these cannot have."
                 " Give the users ids of one type, and the items too."
             )
-        super().__init__(site, settings)
-        self._spark = cast("Spark", site.place.db)
+        super().__init__(route, settings)
+        self._spark = cast("Spark", route.data.db)
 
     def _table(self, stage: str, sql: str) -> str:
         return self._scratch.enter_context(self._spark.computed(sql))
 
     def _inputs(self, stage: str, brief: Brief) -> tuple[str, str]:
         (metric, count), pairs = _nearness(brief), self._bare(stage)
-        plan = pairs.each_pair_once(Plan("items", metric.formula, k=count))
-        return self.tables[stage], self._table("nearest", pairs.sql("queries/top_k", plan))
+        plan = pairs.each_pair_once(SimilarityPlan("items", metric.formula, k=count))
+        return self.tables[stage], self._table("nearest", pairs.sql("neighbours", plan))
 
     def _answer(self, step: Callable[[Learner], Any], brief: Brief, inputs: tuple[str, str]) -> Any:
         work = partial(_as_json, step, brief)
@@ -183,18 +185,18 @@ class InExecutors(Workshop):
         step = methodcaller("chosen", free)
         return Settings.named(**self._answer(step, brief, self._inputs("trial", brief)))
 
-    def learn(self, brief: Brief) -> Voting:
+    def learn(self, brief: Brief) -> Strengths:
         inputs = self._inputs("pairs", brief)
         columns = "source int, target int, score double, overlap int"
         links = self._spark.mapped(partial(_share_of_links, brief), *inputs, columns=columns)
         self.tables["learned"] = self._scratch.enter_context(links)
         if not (brief.settings.blend or brief.settings.emphasis):
-            return Voting(memory=brief.settings.memory)
-        return Voting(**self._answer(Learner.voting, brief, inputs))
+            return Strengths(memory=brief.settings.memory)
+        return Strengths(**self._answer(Learner.voting, brief, inputs))
 
     def fit(self, model: Learned) -> Fit:
-        lists = self.sql("queries/learning/links", k=model.k)
-        items = self.sql("queries/learning/items", learned=model.learned)
+        lists = self.sql("learn.links", k=model.k)
+        items = self.sql("learn.items", learned=model.learned)
         return Fit(model, lists, items, self.liked)
 
 

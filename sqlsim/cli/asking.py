@@ -28,7 +28,7 @@ k_option = click.option("-k", type=flags.COUNT, default=10, help="How many. [def
 def neighbours(source: str, ids: tuple[str, ...], k: int) -> None:
     """List the most similar items or users."""
     session = Session(source, ids)
-    seeds, similarity, filters = session.ids(1), session.similarity, session.filters(session.of)
+    seeds, similarity, filters = session.ids(1), session.model, session.filters(session.of)
     found: Rows[Any]
     if len(seeds) == 1:
         found = similarity.neighbours(seeds[0], k, **filters)
@@ -51,7 +51,7 @@ def between(source: str, ids: tuple[str, ...]) -> None:
     """Give the similarity of two items or two users."""
     session = Session(source, ids)
     a, b = session.ids(2, 2)
-    score = session.similarity.between(a, b)
+    score = session.model.between(a, b)
     session.show(Rows(("id", "neighbour_id", "score"), [(a, b, score)]), "id", "neighbour_id")
     if score is None:
         because = session.similarity.explain(a, b).undefined_because

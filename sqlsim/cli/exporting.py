@@ -38,7 +38,7 @@ def export(source: str, name: str | None, path: str, k: int | None, **form: Any)
     session = Session(source)
     session.protect_inputs(path)
     if name is None:
-        rows = session.similarity.export(path, k=k, labels=session.labels_for(session.of), **form)
+        rows = session.model.export(path, k=k, labels=session.labels_for(session.of), **form)
     elif k or session.given(flags.METRIC) or session.parameters():
         raise click.UsageError(
             f"{name} is exported as it is. Leave out -k and the metric's options."

@@ -12,13 +12,11 @@ from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, is_database
 from sqlsim.errors import Error
 from sqlsim.models.metric import metric_files
-from sqlsim.models.metric.defaults import STORED_K
 from sqlsim.models.metric.definition import accepted_parameters, define
 from sqlsim.query.dialects import DIALECTS, dialect_named
-from sqlsim.query.plans import Plan
 from sqlsim.results import Rows
-from sqlsim.serve.predictions import MethodName, prediction_plan
-from sqlsim.serve.printing import FORMS, LIST_FORMS, Form, Printer
+from sqlsim.serve.predictions import MethodName
+from sqlsim.serve.printing import FORMS, LIST_FORMS, Form, Printer, form_for
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
 from sqlsim.store.migrations import RatingsTable, script
@@ -67,7 +65,7 @@ def sql(
     if dialect not in (None, actual := session.ratings._db.dialect.name):
         raise Error(f"These ratings are in {actual}. For {dialect}, leave out the database.")
     filters = session.filters("items" if form in LIST_FORMS else session.of)
-    print(session.similarity.sql(form, k=k, method=method, one_per=one_per, **filters) + ending)
+    print(session.model.sql(form, k=k, method=method, one_per=one_per, **filters) + ending)
 
 
 def _without_database(
@@ -86,9 +84,7 @@ def _without_database(
     model = define(session.metric, session.of, source.kind, session.parameters())
     if form == "predict" and not source.rating:
         raise Error("A prediction needs ratings. Name their column with --rating-column.")
-    how = prediction_plan(model, method, k).method
-    plan = Plan(model.of, model.formula, k=STORED_K, method=how, tuning=model.tuning)
-    return Printer(dialect, describe(source, dialect), model, plan).sql(form, k)
+    return Printer(dialect, describe(source, dialect), model).sql(form_for(model, form), k, method)
 
 
 @main.command(example="sqlsim migrations --dialect sqlite --item-type text")

@@ -79,7 +79,7 @@ def recommend(
 def popular(source: str, **request: Any) -> None:
     """List the items that most users like or, from a stored recommender, that are rising."""
     session = Session(source)
-    found = session.similarity.popular(**request, **session.filters("items"))
+    found = session.model.popular(**request, **session.filters("items"))
     session.show(found, "item", empty="There is nothing to list.")
 
 

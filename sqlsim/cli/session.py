@@ -11,6 +11,7 @@ from sqlsim.api.connecting import connect, load
 from sqlsim.api.ranker import Ranker
 from sqlsim.api.ratings import Ratings
 from sqlsim.api.similarity import Similarity
+from sqlsim.api.stored import StoredRecommender
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.cli import flags
 from sqlsim.cli.frame import spelled
@@ -83,7 +84,7 @@ class Session:
     @property
     def of(self) -> Axis:
         is_stored = "stored" in self.given(flags.METRIC)
-        return self.similarity.of if is_stored else self._axis or "items"
+        return self.model.of if is_stored else self._axis or "items"
 
     @property
     def metric(self) -> str | None:
@@ -100,13 +101,19 @@ class Session:
         """For lists: the recommender, unless an option asks for what only a metric has."""
         choice = self.given(flags.METRIC)
         if "stored" in choice:
-            return self.similarity
+            return self.model
         if wants_metric or "metric" in choice or self.parameters() or self._axis == "users":
             return self.unbuilt()
         return self.ratings.recommender()
 
     @cached_property
     def similarity(self) -> Similarity:
+        if isinstance(self.model, StoredRecommender):
+            raise Error("A recommender's weights are learned, and this needs a metric. Name one.")
+        return self.model
+
+    @cached_property
+    def model(self) -> Similarity | StoredRecommender:
         choice, parameters = self.given(flags.METRIC), self.parameters()
         if "stored" not in choice:
             return self.ratings.similarity(self.metric, self.of, **parameters)

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 
 from sqlsim.api import connecting
+from sqlsim.api.stored import Stored
 from sqlsim.api.unbuilt import Recommender
 from sqlsim.build.loading import IF_EXISTS
 from sqlsim.build.refresh import refresh_each
@@ -15,7 +16,7 @@ from sqlsim.cli.frame import main
 from sqlsim.cli.session import Session, counted, is_database, note
 from sqlsim.errors import Error, Remark, parts_of
 from sqlsim.results import Rows
-from sqlsim.routes.choosing import Route
+from sqlsim.routes.database import RouteName
 from sqlsim.serve.printing import MacroForm
 
 AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -72,10 +73,11 @@ def load(source: str, database: str | None, db: str | None, if_exists: Any) -> N
 @click.argument("name")
 @click.option("-k", type=flags.COUNT, help="How many neighbours of each to keep.")
 @click.option("--route", help="Where to compute: kernel, sql or database. [default: the quickest]")
-def build(source: str, name: str, k: int | None, route: Route | None) -> None:
+def build(source: str, name: str, k: int | None, route: RouteName | None) -> None:
     """Store each item's or user's best neighbours, or the recommender, in the table NAME."""
     session = Session(source, writes=True)
     model = session.unbuilt(**{"k": k} if k and session.names_recommender else {})
+    stored: Stored
     if isinstance(model, Recommender):
         stored = model.build(name, route=route)
     else:
@@ -179,7 +181,7 @@ def create_macro(source: str, name: str, form: MacroForm | None, one_per: str | 
     """Make a table macro NAME that gives one id's neighbours, or one list."""
     session = Session(source, writes=True)
     filters = session.filters("items" if form in ("recommend", "basket") else session.of)
-    session.similarity.create_macro(name, form, one_per=one_per, **filters)
+    session.model.create_macro(name, form, one_per=one_per, **filters)
     print(f"Made the macro {name}.")
 
 

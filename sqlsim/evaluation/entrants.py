@@ -67,7 +67,7 @@ def entrants(
             parameters = {**own, **dict(zip(spanned, point, strict=True))}
             model = model_of((name, parameters)) if point else plain
             text = label(model, name, parameters)
-            own_k = (parameters["k"],) if ks and model.learned else ks
+            own_k = (parameters["k"],) if ks and not model.formula else ks
             found.setdefault(text, Entrant(text, model, own_k or (None,)))
     for axis in axes.keys() - known:
         raise unknown("parameter", axis, known, " in any of these models")

@@ -3,45 +3,43 @@
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlsim.build.fitting import fit
-from sqlsim.build.lists import all_lists
+from sqlsim.build.fitting import FittedLinks, fit
 from sqlsim.errors import Error, Option
 from sqlsim.evaluation.entrants import Entrant
 from sqlsim.evaluation.quality import Evaluation
 from sqlsim.evaluation.remarks import remarks
-from sqlsim.evaluation.splits import Division, divisions, query, settled
-from sqlsim.evaluation.tally import Key, Tally
+from sqlsim.evaluation.splits import Division, divisions, settled
+from sqlsim.evaluation.tally import Key, Tally, query
 from sqlsim.evaluation.timeline import make_timeline
 from sqlsim.evaluation.trial import Trial
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.metric.defaults import STORED_K
 from sqlsim.models.metric.definition import define
 from sqlsim.progress import progress
-from sqlsim.query.plans import Plan
+from sqlsim.query.plans import ListPlan, PredictionPlan
 from sqlsim.results import Rows
-from sqlsim.routes.choosing import Site, Work, placed
-from sqlsim.serve.links import Neighbourhood
-from sqlsim.serve.lists import Request
-from sqlsim.serve.predictions import predicted, prediction_plan
+from sqlsim.routes.choosing import for_many
+from sqlsim.routes.database import Blocks, Route
+from sqlsim.routes.sql import SqlRoute
+from sqlsim.serve.lists import Request, all_lists
+from sqlsim.serve.predictions import prediction_plan
 from sqlsim.source.checks import require_ratings
 from sqlsim.source.dataset import Dataset
-from sqlsim.source.kept import copied
-from sqlsim.source.source import Source
+from sqlsim.source.snapshot_cache import snapshot_of
 from sqlsim.source.times import refuse_unordered_times
 
-COPIED = Source("copied", user="id", item="rater")
 KNOWN_USERS = "IN (SELECT user_id FROM test WHERE NOT is_new_user)"
-BASELINES = "queries/evaluation/baselines"
 
 
 def evaluate(here: Dataset, entrants: Sequence[Entrant], trial: Trial) -> Evaluation:
     _check(here, entrants, trial)
     known, new, extents = Tally(), Tally(), []
-    with copied(here) as data, ExitStack() as stack:
+    with snapshot_of(here) as data, ExitStack() as stack:
         if not data:
             refuse_unordered_times(here)
             raise Error(
@@ -68,7 +66,7 @@ def evaluate(here: Dataset, entrants: Sequence[Entrant], trial: Trial) -> Evalua
 def _check(here: Dataset, entrants: Sequence[Entrant], trial: Trial) -> None:
     if trial.only == "ratings":
         require_ratings(here)
-        if any(each.model.learned for each in entrants):
+        if any(not each.model.formula for each in entrants):
             raise Error("The recommender predicts no ratings. Leave out ", Option("only"), ".")
     if trial.split == "basket" and any(each.model.of != "items" for each in entrants):
         raise Error("A basket has no similar users. Use ", Option("of", "items"), ".")
@@ -83,70 +81,71 @@ class _Measurer:
         has_ratings = self.training.schema.kind == "ratings" and trial.split != "basket"
         self.rates, self.lists = has_ratings and trial.only != "lists", trial.only != "ratings"
         if self.lists:
-            surprise = self.training.sql("queries/evaluation/surprise")
+            surprise = self.training.sql("evaluate.surprise")
             self.items = self.training.create("surprise", surprise)
 
     def model(self, entrant: Entrant) -> None:
         label, model, ks = entrant
-        with placed(self.training, Work("many", model.of, model.formula)) as site:
+        with for_many(self.training, model.of, model.formula) as route:
+            assert isinstance(route, SqlRoute)
             for k in ks:
                 self.known.enter((label, k))
             if self.rates and model.formula:
                 plans = {(label, k): prediction_plan(model, self.trial.method, k) for k in ks}
-                self._errors(plans, Neighbourhood(self.training.db, COPIED, model, STORED_K), site)
+                self._errors(plans, partial(route.all_neighbours, model), route)
             if self.lists and self.extent.users:
-                self._voted(entrant, site)
+                self._voted(entrant, route)
 
-    def _voted(self, entrant: Entrant, site: Site) -> None:
+    def _voted(self, entrant: Entrant, route: Route) -> None:
         """The neighbours are found once, at the largest k."""
         label, model, ks = entrant
         depths = {k: model.k if isinstance(model, Learned) else k or STORED_K for k in ks}
         request = Request(self.trial.n, repeats=self.trial.repeats)
         with (
-            fit(site, model, max(depths.values())) as fitted,
-            placed(self.asking, Work("many", model.of)) as asked,
+            fit(route, model, max(depths.values())) as fitted,
+            for_many(self.asking, model.of, None) as asked,
         ):
-            model, deepest = fitted.model, fitted.lists
-            assert isinstance(deepest, pa.Table)
-            if isinstance(model, Learned) and self.trial.split == "basket":
+            model, deepest = fitted.model, fitted.links
+            assert isinstance(deepest, pa.Table) and isinstance(asked, SqlRoute)
+            if model.voting.fills and self.trial.split == "basket":
                 fitted = fitted._replace(items=_without_trend(fitted.items))  # as it is served
             for k, depth in depths.items():
                 lists = deepest.filter(pc.less_equal(deepest["rank"], depth))
-                shallower = fitted._replace(lists=lists)
-                near = Neighbourhood(self.asking.db, COPIED, model, depth, fit=shallower)
-                self._lists(self.known, (label, k), all_lists(near, asked, request, KNOWN_USERS))
+                shallower = fitted._replace(links=lists)
+                links = FittedLinks(self.asking, asked, shallower, depth)
+                self._lists(self.known, (label, k), all_lists(links, request, KNOWN_USERS))
 
     def baselines(self) -> None:
         training, asking, n = self.training, self.asking, str(self.trial.n)
         if self.rates:
             plan = prediction_plan(define("cosine", "items", "ratings", {}))
-            self._errors({("baseline", None): plan}, None, Site(training, "sql"))
+            self._errors({("baseline", None): plan}, lambda seeds: (), SqlRoute(training))
         if not self.lists:
             return
-        plan = Plan(users=KNOWN_USERS, limit=n, repeats=self.trial.repeats)
-        rankings = {"popular": "stages/lists/popularity"}
-        rankings |= {"trending": f"{BASELINES}/trending"} if training.schema.time else {}
+        asked = ListPlan(users=KNOWN_USERS, limit=n, repeats=self.trial.repeats)
+        rankings = {"popular": "popularity"}
+        rankings |= {"trending": "evaluate.trending"} if training.schema.time else {}
         for label, file in rankings.items():
-            asking.db.register("ranking", training.export(file, Plan(liked=-1e100)))
-            ranked = replace(plan, tables={"popularity": "ranking"})
-            self._lists(self.known, (label, None), [asking.sql(f"{BASELINES}/lists", ranked)])
+            asking.db.register("ranking", training.export(file, liked=-1e100))
+            ranked = replace(asked, tables={"items": "ranking"})
+            self._lists(self.known, (label, None), [asking.sql("evaluate.same_lists", ranked)])
             if self.extent.new_users:
-                self._lists(self.new, (label, None), [asking.sql(f"{BASELINES}/new_users", ranked)])
+                self._lists(self.new, (label, None), [asking.sql("evaluate.new_users", ranked)])
         if self.trial.repeats and training.schema.time:
-            again = training.events().sql(f"{BASELINES}/again", plan)
+            again = training.events().sql("evaluate.again", asked)
             self._lists(self.known, ("again", None), [again])
 
-    def _errors(self, plans: dict[Key, Plan], near: Neighbourhood | None, site: Site) -> None:
+    def _errors(self, plans: dict[Key, PredictionPlan], blocks: Blocks, route: SqlRoute) -> None:
         training, of = self.training, next(iter(plans.values())).of
         pair = "user_id, item_id" if of == "users" else "item_id, user_id"
         training.create("requests", f"FROM (SELECT {pair} FROM test) AS pairs (id, rater)")
-        for key, predictions in zip(plans, predicted(near, site, *plans.values()), strict=True):
+        for key, predictions in zip(plans, route.predicted(blocks, *plans.values()), strict=True):
             training.create("predicted", predictions)
             self.known.add(key, self.turn, training.db.export(query("rating_errors")))
 
     def _lists(self, tally: Tally, key: Key, blocks: Iterable[str]) -> None:
         db, ranks = self.training.db, "SELECT user_id, item_id, rank FROM ({})"
-        db.register("recommended", self.asking.gathered(map(ranks.format, blocks)))
+        db.register("recommended", SqlRoute(self.asking).result(map(ranks.format, blocks)))
         measures = query("list_measures", n=self.trial.n, new_users=tally is self.new)
         listed = db.value("SELECT count(DISTINCT item_id) FROM recommended")
         tally.add(key, self.turn, db.export(measures), coverage=listed / self.items)

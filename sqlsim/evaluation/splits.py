@@ -33,7 +33,7 @@ class Division(NamedTuple):
 
 
 def query(name: str, **values: object) -> str:
-    return render(f"queries/evaluation/{name}", DUCKDB, **values)
+    return render(f"split.{name}", DUCKDB, **values)
 
 
 def settled(data: Snapshot, timeline: Dataset, trial: Trial) -> tuple[Trial, int | None]:
@@ -73,7 +73,7 @@ def divisions(data: Snapshot, timeline: Dataset, trial: Trial) -> Iterator[Divis
 def _copy(timeline: Dataset, part: str) -> closing[Snapshot]:
     states = timeline.having(relation=f"(FROM divided WHERE part = '{part}')")
     if states.schema.kind == "weights" and states.schema.time:
-        states = states.having(relation=f"({states.sql('queries/evaluation/training')})")
+        states = states.having(relation=f"({states.sql('split.training')})")
     return closing(Snapshot(states))
 
 
@@ -81,7 +81,7 @@ def _rounds(
     data: Snapshot, timeline: Dataset, trial: Trial
 ) -> Iterator[tuple[datetime | None, str]]:
     """Each round's cut, and a query of the timeline with each row's `part`."""
-    kind, file = timeline.schema.kind, f"splits/{trial.split}"
+    kind, file = timeline.schema.kind, str(trial.split)
     if trial.split in ("kfold", "basket"):
         _draw(data, trial)
     if trial.split == "own":

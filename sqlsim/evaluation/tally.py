@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from sqlsim.engines.duck import DuckDB
 from sqlsim.evaluation.quality import Evaluation, Quality, Standing
-from sqlsim.evaluation.splits import query
+from sqlsim.query.dialects import DUCKDB
+from sqlsim.query.renderer import render
 from sqlsim.results import Rows
 from sqlsim.source.ids import Ids
 
@@ -21,6 +22,10 @@ NO_RESULTS = pa.schema(
 ).empty_table()
 MEANS = ("rmse", "mae", "precision", "recall", "ndcg", "novelty", "users")
 ROUNDING = 1e-12  # a gap no larger is between models that agree
+
+
+def query(name: str, **values: object) -> str:
+    return render(f"evaluate.{name}", DUCKDB, **values)
 
 
 class Tally:

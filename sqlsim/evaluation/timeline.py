@@ -31,7 +31,7 @@ def make_timeline(data: Snapshot, needs_dates: bool) -> Dataset:
     events = data.events()
     if not has_times(events):
         columns = "id, rater, NULL::TIMESTAMP AS rated_at, rating, 0 AS later"
-        data.create("timeline", f"SELECT {columns} FROM ({data.sql('stages/merged')})")
+        data.create("timeline", f"SELECT {columns} FROM ({data.sql('merged')})")
         return events.having(relation="timeline", time=None, unique=True)
     time_type = data.db.columns("copied")["rated_at"]
     if time_type == "VARCHAR" or (needs_dates and time_type != "TIMESTAMP"):
@@ -40,7 +40,7 @@ def make_timeline(data: Snapshot, needs_dates: bool) -> Dataset:
         except Error:
             if needs_dates or odd_times(events):  # else only their order matters, and text has it
                 raise
-    data.create("timeline", events.sql("stages/states"))
+    data.create("timeline", events.sql("states"))
     unique = not data.db.rows("FROM timeline WHERE later > 0 LIMIT 1")
     return events.having(relation="timeline", duplicates="latest", unique=unique)
 

@@ -1,13 +1,18 @@
 """What storing, serving, status and refresh know of whatever makes a table of neighbours."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from sqlsim.models.learned.description import Learned
-from sqlsim.models.learned.settings import Voting
 from sqlsim.models.metric.defaults import Tuning
 from sqlsim.models.metric.definition import Axis, Definition
 from sqlsim.query.formula import Formula
+from sqlsim.query.plans import Voting
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Result: TypeAlias = "pa.Table | str"  # rows or, for work in the user's database, a query of them
 
 
 class Model(Protocol):
@@ -30,10 +35,23 @@ class Model(Protocol):
     def tuning(self) -> Tuning: ...
 
     @property
-    def learned(self) -> Voting | None:
-        """Only a recommender has this. It reads the times, and keeps its lists full."""
+    def voting(self) -> Voting: ...
+
+    @property
+    def reads_time(self) -> bool:
+        """Whether it needs each pair's time, and not only to merge repeats."""
 
     def to_json(self) -> dict[str, Any]: ...
+
+
+class Fit(NamedTuple):
+    """What a model makes of the ratings."""
+
+    model: Model  # with whatever it chose
+    links: Result  # id, neighbour_id, score, overlap, rank
+    items: Result  # item_id, score, rank, and a bonus and a rise if its voting fills lists
+    liked: float | None
+    outsized: Sequence[tuple[Any, ...]] = ()  # users, as that step of popularity.sql gives them
 
 
 def model_from_json(fields: Mapping[str, Any]) -> Model:

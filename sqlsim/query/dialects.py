@@ -30,9 +30,7 @@ class Dialect:
     fits: str = "{0} GLOB '{1}'"  # text, and a pattern of one [class] for each character
     is_finite: str = "isfinite({0})"  # of a date
     byte_order: str = ""  # makes text sort by its bytes
-    hints: Mapping[str, str] = field(  # before a CTE, by its stage's directive
-        default_factory=lambda: {"inline": "NOT MATERIALIZED ", "once": "MATERIALIZED "}
-    )
+    materializes: bool = True  # a CTE can say whether it is computed once
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
     elements: str = "SELECT unnest({0}), 1"  # the rows of a list of ids
     # From JSON text that is an array of arrays: a relation, and the nth value of one of its rows.
@@ -135,7 +133,7 @@ SPARK = Dialect(
     functions={"round": "rint"},  # its round goes through BigDecimal
     fits="{0} RLIKE '^{1}$'",
     is_finite="{0} IS NOT NULL",
-    hints={},
+    materializes=False,
     elements="SELECT explode({0}), 1",
     json_rows="explode(from_json({0}, 'array<array<string>>')) AS given (cells)",
     json_cell="cells[{0}]",

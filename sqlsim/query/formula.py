@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from sqlsim.lazy import cached_property
 from sqlsim.query import vocabulary
@@ -10,6 +10,8 @@ from sqlsim.query.expressions import WORD, with_directions, words
 from sqlsim.query.vocabulary import SIDES, STATISTICS
 
 Step = tuple[str, str]  # a name and its expression
+Penalties = dict[str, float | str]  # on the "user" and "item" biases
+Reach = Literal["overlap", "profiles", "everything"]
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,10 @@ class Formula:
     mirrors: dict[str, str]  # for each sum, the one with x and y swapped
     steps: tuple[Step, ...]  # from the sums to the last step, which is named score
     sort_key: str
-    penalties: dict[str, float | str]  # on the user and item biases
+    penalties: Penalties
     shift_invariant: bool = False
     non_negative: bool = False
     custom: bool = False  # a user's own, so its expressions may be of any type, or undefined
-    wants_biases: bool = False  # for a prediction, whether or not the metric uses them
     # Why a step is there, by its name, or by "value", "pair_value" or "sort_key". Each is one line
     # that is safe after `--`. They are not stored.
     notes: dict[str, str] = field(default_factory=dict, compare=False)
@@ -33,7 +34,10 @@ class Formula:
     def from_json(cls, fields: Mapping[str, Any]) -> "Formula":
         steps = tuple((name, expression) for name, expression in fields["steps"])
         values = {n: with_directions(fields[n]) for n in ("value", "pair_value") if fields[n]}
-        formula = cls(**{**fields, **values, "steps": steps, "notes": {}})
+        kept = {
+            name: each for name, each in fields.items() if name != "wants_biases"
+        }  # to format 4
+        formula = cls(**{**kept, **values, "steps": steps, "notes": {}})
         formula.check()
         return formula
 
@@ -77,8 +81,6 @@ class Formula:
         """Everything that the earlier stages have to supply."""
         names = {*words(self.value), *self.totals}
         names |= {f"entity_{name}" for name in self.profile_names}
-        if self.has_biases:
-            names.add("rating_minus_global_mean")
         for side in SIDES:
             if f"rating_minus_{side}_mean" in names:
                 names |= {f"{side}_count", f"{side}_total", f"{side}_noise"}
@@ -96,7 +98,7 @@ class Formula:
 
     @property
     def has_biases(self) -> bool:
-        return self.wants_biases or bool({"user_bias", "item_bias"} & set(words(self.value)))
+        return bool({"user_bias", "item_bias"} & set(words(self.value)))
 
     @property
     def value_may_be_undefined(self) -> bool:
@@ -109,6 +111,14 @@ class Formula:
     @property
     def value_needs_profile(self) -> bool:
         return self.value_is_window or "entity" in self.value_sides
+
+    @property
+    def reach(self) -> Reach:
+        """The ratings that one pair's score rests on."""
+        sides, needs_profiles = self.value_sides, self.profile_names or self.value_needs_profile
+        if self.needs_everything or self.totals or self.non_negative or "global" in sides:
+            return "everything"
+        return "profiles" if needs_profiles else "overlap"
 
     @property
     def needs_every_rater(self) -> bool:

@@ -1,71 +1,30 @@
-"""All that a query needs to know, besides the ratings' schema. The stages read nothing else."""
+"""What each question's SQL needs to know, besides the source's schema. It can read nothing else.
 
-from __future__ import annotations
+A condition is SQL to follow a column, such as `= :id`. A filter goes inside `IN (...)`.
+"""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from sqlsim.models.metric.defaults import Tuning
-from sqlsim.query.formula import Formula
+from sqlsim.query.formula import Formula, Penalties, Reach
 
-if TYPE_CHECKING:
-    from sqlsim.models.learned.settings import Voting
-    from sqlsim.source.schema import Schema
-
+Tables = Mapping[str, str]  # steps that exist already, each a table's name or a query in brackets
+Ref = Callable[[str], str]  # gives the relation that holds a step
 ANYONE = "IS NOT NULL"
 
 
 @dataclass(frozen=True)
-class Method:
-    """How neighbours become a prediction."""
-
-    name: str
-    voters: int
-    prior: float
-    scale: tuple[float, float] | None
-
-
-@dataclass(frozen=True)
 class Plan:
-    """A condition is SQL to follow a column, such as `= :id`. A filter goes inside `IN (...)`."""
+    """For the steps that every question starts from."""
 
     of: str = "users"  # what `id` holds. The other axis is `rater`
-    formula: Formula | None = field(default=None, hash=False)
-    # The stages that exist already, as a table's name or a query in brackets.
-    tables: Mapping[str, str] = field(default_factory=dict, hash=False)
+    tables: Tables = field(default_factory=dict, hash=False, kw_only=True)
 
-    # Neighbours
-    seeds: str | None = None  # a condition on id
-    other: str | None = None  # a condition on neighbour_id
-    among: str | None = None  # filters on neighbour_id
-    exclude: str | None = None
-    k: int | None = None  # neighbours of each id
-    limit: str | None = None  # rows of one answer
-    half: bool = False  # join each pair once, and mirror its sums
-    exact: bool = False  # the values are known to be small whole or half numbers
-    tasks: int | None = None  # to spread the join over
-
-    # Predictions
-    requests: str | None = None  # a query of (id, rater)
-    method: Method | None = None
-
-    # Ranked lists
-    users: str | None = None  # a condition on the user
-    everyone: bool = False  # a list for each of those users, where there is otherwise one list
-    asker: str | None = None  # the one user, for a result that names them
-    basket: str | None = None  # a query of (item, strength)
-    items_among: str | None = None  # filters on the items
-    items_exclude: str | None = None
-    catalogue: str | None = None  # a query of items to list last, if nobody has had them
-    families: str | None = None  # a query of (item, family), to list one of each
-    repeats: bool = False
-    liked: float | None = None  # None works it out from all the ratings
-    tuning: Tuning = field(default_factory=Tuning)
-    learned: Voting | None = None
-    popular: bool = False  # ask nobody's neighbours
-    greets: bool = False  # give a stranger the popular items in the same query
-    printed: bool = False  # for a person to read and edit
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Where its steps are. The first file that has a step is the one that counts."""
+        return "popularity", "timeline", "ratings"
 
     @property
     def raters(self) -> str:
@@ -80,53 +39,140 @@ class Plan:
         return "rater" if self.of == "users" else "id"
 
     @property
+    def penalties(self) -> Penalties | None:
+        """Those of baselines.sql, if the question reads that."""
+        return None
+
+    def inner(self, ref: Ref) -> "Plan | None":
+        """The plan of any steps that it lacks itself."""
+        return None
+
+
+@dataclass(frozen=True)
+class SimilarityPlan(Plan):
+    """For similarity.sql. With no formula, the neighbours are among its tables."""
+
+    formula: Formula | None = field(default=None, hash=False)
+    seeds: str | None = None  # a condition on id
+    other: str | None = None  # a condition on neighbour_id
+    among: str | None = None  # filters on neighbour_id
+    exclude: str | None = None
+    k: int | None = None  # neighbours of each id
+    limit: str | None = None  # rows of one answer
+    half: bool = False  # join each pair once, and mirror its sums
+    exact: bool = False  # the values are known to be small whole or half numbers
+    tasks: int | None = None  # to spread the join over
+    alone: bool = True  # no other question reads the same ratings
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return "similarity", "baselines", "ratings"
+
+    @property
+    def penalties(self) -> Penalties | None:
+        return self.formula.penalties if self.formula and self.formula.has_biases else None
+
+    @property
     def shifts(self) -> bool:
         return bool(self.formula and self.formula.shift_invariant and not self.exact)
 
+    def reach(self, schema: Any) -> Reach:
+        """Which rows have to be merged."""
+        formula = self.formula
+        if not (formula and self.seeds and self.alone) or schema.max_per_user:
+            return "everything"
+        if schema.unique and not formula.value_is_window:
+            return "everything"  # with nothing to merge or rank, the join narrows by itself
+        has_two_ids = self.other and "rater" not in formula.value_sides
+        return "profiles" if has_two_ids and formula.reach == "overlap" else formula.reach
+
+
+@dataclass(frozen=True)
+class Voting:
+    """How a model's links become a list."""
+
+    power: float = 1  # on each link's score
+    shares: bool = False  # each item's links are scaled to total 1
+    fills: bool = False  # its items have a rise and a bonus, and popular ones fill every list
+    # What makes a strength of a rating and its age. With none, every strength is 1.
+    settings: tuple[tuple[str, float | None], ...] = ()
+
+
+@dataclass(frozen=True)
+class ListPlan(Plan):
+    """For recommend.sql, and with `users` for recommend_all.sql."""
+
+    voting: Voting = field(default_factory=Voting)
+    liked: float | None = None  # None works it out from all the ratings
+    similarity: SimilarityPlan | None = None  # for links that no table holds
+    user: str | None = None
+    users: str | None = None  # a condition
+    basket: str | None = None  # a query of (item, strength)
+    among: str | None = None  # filters on the items
+    exclude: str | None = None
+    catalogue: str | None = None  # a query of items to list last, if nobody has had them
+    families: str | None = None  # a query of (item, family), to list one of each
+    repeats: bool = False
+    limit: str | None = None
+    standalone: bool = False  # one statement has to give the whole answer
+
     @property
-    def offers(self) -> str:
-        """The stage that scores a list's items."""
-        return "popular" if self.popular else "blended" if self.learned else "voted"
+    def files(self) -> tuple[str, ...]:
+        return *["recommend_all"] * bool(self.users), "recommend", "popularity", "ratings"
+
+    @property
+    def whose(self) -> str | None:
+        """A condition on the user."""
+        return f"= {self.user}" if self.user else self.users
+
+    @property
+    def each_user(self) -> str:
+        """What comes before other columns where there are many lists."""
+        return "user_id, " if self.users else ""
+
+    @property
+    def has_links(self) -> bool:
+        return "neighbours" in self.tables
 
     @property
     def balances(self) -> bool:
         """Whether a history is weighed against a basket. A named metric's votes just add up."""
-        return bool(self.users and self.basket and (self.learned or self.tuning.shares))
+        return bool(self.user and self.basket and (self.voting.fills or self.voting.shares))
 
     @property
-    def seeds_itself(self) -> bool:
-        """One list that computes its own neighbours, which it needs only for its voters."""
-        return bool(self.formula and (self.users or self.basket) and not self.everyone)
+    def greets(self) -> bool:
+        """Whether a stranger gets the popular items. Counting those is no part of a lookup."""
+        has_items = "items" in self.tables or not self.has_links
+        return self.standalone and has_items and not self.users
+
+    def inner(self, ref: Ref) -> Plan | None:
+        """One list needs the neighbours of only what its visitor has."""
+        assert self.similarity
+        if self.users:
+            return self.similarity
+        seeds = f"IN (SELECT id FROM {ref('owned')})" if self.of == "items" else self.whose
+        return replace(self.similarity, seeds=seeds, alone=False)
+
+
+@dataclass(frozen=True)
+class PredictionPlan(Plan):
+    """For predict.sql."""
+
+    formula: Formula | None = field(default=None, hash=False)
+    method: str = "baseline"
+    voters: int = 1  # the most neighbours that have a say
+    prior: float = 0.0  # added to the sum of their scores
+    scale: tuple[float, float] | None = None  # None is that of the ratings
+    requests: str | None = None  # a query of (id, rater)
+    seeds: str | None = None  # a condition that their ids meet
 
     @property
-    def can_greet(self) -> bool:
-        """An older stored table has no table of items, and counting them is no part of a lookup."""
-        return "popularity" in self.tables or "neighbours" not in self.tables
+    def files(self) -> tuple[str, ...]:
+        return "predict", "baselines", "ratings"
 
-    def reach(
-        self, schema: Schema
-    ) -> Literal["raters", "profiles", "user", "similar users"] | None:
-        """Which rows the answer rests on (stages/needed.sql). None is all of them."""
-        if self.users or self.basket:
-            return self._reach_of_a_list(schema)
-        formula = self.formula
-        if not (formula and self.seeds) or schema.max_per_user:
-            return None
-        if schema.unique and not formula.value_is_window:
-            return None  # with nothing to merge or rank, the join narrows by itself
-        if formula.has_biases or formula.totals or formula.non_negative:
-            return None
-        whole_profiles = formula.profile_names or formula.value_needs_profile
-        if "global" in formula.value_sides or (whole_profiles and "rater" in formula.value_sides):
-            return None
-        by_profile = whole_profiles or (self.other and "rater" not in formula.value_sides)
-        return "profiles" if by_profile else "raters"
+    @property
+    def penalties(self) -> Penalties | None:
+        return self.formula.penalties if self.formula else None
 
-    def _reach_of_a_list(self, schema: Schema) -> Literal["user", "similar users"] | None:
-        counts_likes = (self.greets or self.popular) and "popularity" not in self.tables
-        finds_scale = schema.kind == "ratings" and self.liked is None
-        if self.formula or self.everyone or not self.users or counts_likes or finds_scale:
-            return None
-        if self.of == "items":
-            return "user"
-        return None if schema.unique else "similar users"
+    def inner(self, ref: Ref) -> Plan | None:
+        return SimilarityPlan(self.of, self.formula, self.seeds, alone=False)

@@ -1,35 +1,38 @@
-"""Many lists, or many predictions, with the kernel doing the join."""
+"""As the SQL route, with the kernel doing each large join."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from dataclasses import replace
 
-from typing import TYPE_CHECKING
-
-from sqlsim.kernel.polling import poll
-from sqlsim.kernel.voting import recommend
 from sqlsim.progress import progress
-from sqlsim.query.plans import Plan
-from sqlsim.routes.kernel_scorer import macro
-from sqlsim.source.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from sqlsim.query.plans import ListPlan, PredictionPlan
+from sqlsim.query.renderer import macro
+from sqlsim.routes.kernel_scorer import KernelScorer
+from sqlsim.routes.sql import SqlRoute
 
 
-def voted_lists(copy: Snapshot, plan: Plan) -> pa.Table:
-    """What stages/lists/voted_lists.sql gives. A vote goes from a user, by a reason, to an item."""
-    to_reasons, to_items, seen = (
-        copy.export(f"queries/ballots/{part}", plan) for part in ("reasons", "items", "seen")
-    )
-    bonus = copy.export("queries/ballots/bonus", plan) if plan.learned else None
-    n, sort_key = int(plan.limit or 0), macro("tied", "score")
-    with progress("Recommending", 1) as advance:
-        return recommend(to_reasons, to_items, seen, n, sort_key, copy.threads, advance, bonus)
+class KernelRoute(SqlRoute):
+    name = "kernel"
+    scorer_type = KernelScorer
 
+    def lists(self, plan: ListPlan, k: int) -> Iterator[str]:
+        from sqlsim.kernel.voting import recommend
 
-def opinions(copy: Snapshot, plan: Plan) -> pa.Table:
-    """What the opinions stage gives, for a block of requests and their lists in order."""
-    assert plan.method
-    requests, links, known = (
-        copy.export(f"queries/ballots/{part}", plan) for part in ("requests", "links", "departures")
-    )
-    return poll(requests, links, known, plan.method.voters, copy.threads)
+        data, n, sort_key = self.data, int(plan.limit or 0), macro("tied", "score")
+        reasons, items, seen = (
+            data.export(step, plan) for step in ("user_reasons", "reason_items", "seen_items")
+        )
+        bonuses = data.export("bonuses", plan) if plan.voting.fills else None
+        with progress("Recommending", 1) as advance:
+            voted = recommend(reasons, items, seen, n, sort_key, data.threads, advance, bonuses)
+        data.db.register("voted", voted)
+        tables = {**plan.tables, "voted_lists": "voted"}
+        yield data.sql("recommend_all", replace(plan, tables=tables))
+
+    def _add_opinions(self, table: str, plan: PredictionPlan) -> None:
+        from sqlsim.kernel.polling import poll
+
+        data = self.data
+        requests, links, known = (
+            data.export(step, plan) for step in ("whole_requests", "links", "departures")
+        )
+        data.db.insert(table, poll(requests, links, known, plan.voters, data.threads))

@@ -15,10 +15,9 @@ from sqlsim.kernel.search import Search
 from sqlsim.kernel.syntax import Unsupported
 from sqlsim.kernel.values import revalue
 from sqlsim.progress import progress
-from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.expressions import substitute
 from sqlsim.query.formula import Formula
-from sqlsim.query.renderer import environment
+from sqlsim.query.renderer import macro
 from sqlsim.query.vocabulary import SIDES
 from sqlsim.routes.scorer import Scorer
 from sqlsim.source.checks import refuse_negatives
@@ -30,11 +29,11 @@ BLOCK_PAIRS = 2_000_000
 class KernelScorer(Scorer):
     route = "kernel"
 
-    def __init__(self, copy: Snapshot, of: str, formula: Formula) -> None:
-        super().__init__(copy, of, formula)
+    def __init__(self, data: Snapshot, of: str, formula: Formula) -> None:
+        super().__init__(data, of, formula)
         self.matrix = self._rated = ratings = self._ratings()
         if ratings.size and ratings.statistic(ratings.entities, "global_lowest") < 0:
-            refuse_negatives(copy, formula)
+            refuse_negatives(data, formula)
         try:
             revalue(self.matrix, value_recipe(_in_full(formula)))
         except Unsupported:
@@ -45,28 +44,28 @@ class KernelScorer(Scorer):
     def _ratings(self) -> Matrix:
         """Listing the copied rows by entity shows whether they need merging, at no extra cost."""
         entity, rater = ("id", "rater") if self.of == "users" else ("rater", "id")
-        for rows in self.copy.shortcuts():
+        for rows in self.data.shortcuts():
             with suppress(Repeats):
                 return self._of_columns(rows[entity], rows[rater], rows["rating"])
         return self._matrix("ratings", "rating")
 
     def _matrix(self, stage: str, value: str) -> Matrix:
-        rows = self.copy.export(f"stages/{stage}", self.plan)
+        rows = self.data.export(stage, self.plan)
         return self._of_columns(rows["id"], rows["rater"], rows[value])
 
     def _of_columns(self, ids: Any, raters: Any, values: Any) -> Matrix:
-        return Matrix(ids, raters, values.cast(pa.float64()), self.copy.threads)
+        return Matrix(ids, raters, values.cast(pa.float64()), self.data.threads)
 
     def summary(self) -> tuple[float | None, pa.Table]:
         """The matrix does the counting, which would be a fifth of a build in SQL."""
-        rated, aside, liked = self._rated, self.copy.aside, None
-        if self.copy.kind == "ratings":
+        rated, aside, liked = self._rated, self.data.aside, None
+        if self.data.kind == "ratings":
             frequencies = _table(rated.frequencies(), "rating", "times")
-            [liked] = aside("stages/lists/liked", frequencies=frequencies)[0].to_pylist()
+            [liked] = aside("liked", frequencies=frequencies)[0].to_pylist()
         items = rated.entities if self.of == "items" else rated.raters
         counts = items.counts if liked is None else rated.count_from(liked, items)
         fans = _table([items.ids, counts.astype(float)], "item_id", "score")
-        return liked, aside("stages/lists/popularity", fans=fans)
+        return liked, aside("popularity", fans=fans)
 
     def outsized(self) -> list[Row]:
         users, items = self._rated.entities, self._rated.raters
@@ -76,7 +75,7 @@ class KernelScorer(Scorer):
             _table([users.ids, users.counts], "user_id", "size"),
             _table([items.ids], "id"),
         )
-        found = self.copy.aside("stages/outsized", user_sizes=sizes, fans=fans)
+        found = self.data.aside("outsized", user_sizes=sizes, fans=fans)
         return [tuple(row.values()) for row in found.to_pylist()]
 
     def profiles(self) -> pa.Table:
@@ -115,8 +114,3 @@ def _in_full(formula: Formula) -> str:
         return substitute(macro("rating_minus_mean", side), statistics)
 
     return substitute(formula.value, {f"rating_minus_{s}_mean": centred(s) for s in SIDES})
-
-
-def macro(name: str, *arguments: str) -> str:
-    """An expression from macros.sql, so that the kernel and SQL share one definition."""
-    return str(getattr(environment(DUCKDB).get_template("macros.sql").module, name)(*arguments))

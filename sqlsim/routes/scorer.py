@@ -1,4 +1,4 @@
-"""What a route has to offer: many entities' neighbours, from a copy."""
+"""Many entities' neighbours under one formula, from a snapshot."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, ClassVar
 from sqlsim.engines.base import Row
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option
-from sqlsim.models.model import Model
 from sqlsim.query.formula import Formula
-from sqlsim.query.plans import Plan
-from sqlsim.routes.choosing import JOINED_ROWS_A_SECOND, Site
+from sqlsim.query.plans import SimilarityPlan
+from sqlsim.routes.choosing import JOINED_ROWS_A_SECOND
 from sqlsim.source.outsized import find_outsized
 
 if TYPE_CHECKING:
@@ -34,13 +33,13 @@ class Scorer(ABC):
     route: ClassVar[str]
     entities: int
 
-    def __init__(self, copy: Snapshot, of: str, formula: Formula) -> None:
-        self.copy, self.of, self.formula = copy, of, formula
-        self.plan = Plan(of, formula)
+    def __init__(self, data: Snapshot, of: str, formula: Formula) -> None:
+        self.data, self.of, self.formula = data, of, formula
+        self.plan = SimilarityPlan(of, formula)
 
     @property
     def db(self) -> DuckDB:
-        return self.copy.db
+        return self.data.db
 
     @abstractmethod
     def profiles(self) -> pa.Table:
@@ -63,12 +62,12 @@ class Scorer(ABC):
 
     def summary(self) -> tuple[float | None, pa.Table]:
         """The lowest rating that counts as liking, and each item's popularity."""
-        liked = self.copy.liked()
-        return liked, self.copy.export("stages/lists/popularity", Plan(liked=liked))
+        liked = self.data.liked()
+        return liked, self.data.export("popularity", liked=liked)
 
     def outsized(self) -> list[Row]:
         """The users who have far more items than the others."""
-        return find_outsized(self.copy)
+        return find_outsized(self.data)
 
     def ids(self, condition: str) -> pa.ChunkedArray:
         """The entities whose ids meet a condition, such as `IN (1, 2)`."""
@@ -84,23 +83,6 @@ class Scorer(ABC):
                 f" leave out old or rare rows with a query, or compare the other axis.{faster}",
                 stacklevel=2,
             )
-
-
-def scorer_at(site: Site, model: Model) -> Scorer:
-    """It lasts until the copy is asked for another, whose tables replace its own."""
-    copy, of, formula = site.copy, model.of, model.formula
-    assert copy and formula
-
-    def make() -> Scorer:
-        if site.route == "kernel":
-            from sqlsim.routes.kernel_scorer import KernelScorer
-
-            return KernelScorer(copy, of, formula)
-        from sqlsim.routes.sql_scorer import SqlScorer
-
-        return SqlScorer(copy, of, formula)
-
-    return copy.keep("scorer", (of, repr(formula), site.route), make)
 
 
 def require_room(rows: float, option: str) -> None:

@@ -1,7 +1,7 @@
 """Score many entities in a copy, by plain SQL, one block of bounded size at a time.
 
 Entities are numbered in the order of their ids, because DuckDB joins and groups small dense
-integers fastest. The tables below hold those numbers, and sql/queries/sweep/ has the steps.
+integers fastest. The tables below hold those numbers, and sql/blocks.sql has the steps.
 
     profiles    each entity's number, id, statistics and share of the join
     raters      each rater's number and id
@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from sqlsim.progress import progress
 from sqlsim.query.formula import Formula
-from sqlsim.query.plans import Plan
+from sqlsim.query.plans import SimilarityPlan
 from sqlsim.query.renderer import render
 from sqlsim.routes.scorer import Scorer
 from sqlsim.source.checks import refuse_negatives
@@ -39,22 +39,22 @@ TABLES = {
 class SqlScorer(Scorer):
     route = "sql"
 
-    def __init__(self, copy: Snapshot, of: str, formula: Formula) -> None:
-        super().__init__(copy, of, formula)
-        refuse_negatives(copy, formula)
+    def __init__(self, data: Snapshot, of: str, formula: Formula) -> None:
+        super().__init__(data, of, formula)
+        refuse_negatives(data, formula)
         self.db.rows("SET perfect_ht_threshold = 20")
         if formula.totals:
-            copy.create("totals", copy.sql("stages/global_statistics", self.plan))
-        copy.create("valued", copy.sql("stages/values", self.plan))
+            data.create("totals", data.sql("global_statistics", self.plan))
+        data.create("valued", data.sql("values", self.plan))
         valued = replace(self.plan, tables={"values": "valued", "global_statistics": "totals"})
-        copy.create("raters", copy.sql("queries/sweep/raters", valued))
-        self.entities = copy.create("profiles", copy.sql("queries/sweep/profiles", valued))
-        ratings = copy.create("matrix", copy.sql("queries/sweep/matrix", valued))
+        data.create("raters", data.sql("blocks.raters", valued))
+        self.entities = data.create("profiles", data.sql("blocks.profiles", valued))
+        ratings = data.create("matrix", data.sql("blocks.matrix", valued))
         # Every block scans the whole matrix, so a larger one needs larger blocks.
         self._block_pairs = max(BLOCK_PAIRS, min(ratings // 3, MOST_BLOCK_PAIRS))
         self.db.rows("DROP TABLE valued")
         numbered = replace(self.plan, tables=TABLES)
-        exact = numbered.shifts and not copy.rows("queries/first_inexact", numbered)
+        exact = numbered.shifts and not data.rows("checks.first_inexact", numbered)
         self._numbered = replace(numbered, exact=exact)
 
     def profiles(self) -> pa.Table:
@@ -70,7 +70,7 @@ class SqlScorer(Scorer):
         for block in self._blocks(ids):
             if added > max(kept, self._block_pairs):
                 kept, added = self._cut(k), 0
-            candidates = self.copy.sql("queries/sweep/candidates", block)
+            candidates = self.data.sql("blocks.candidates", block)
             added += self.db.value(f"INSERT INTO candidates {candidates}")
         self._cut(k)
         return self._with_ids(replace(self.plan, tables={"neighbours": "best"}))
@@ -79,23 +79,23 @@ class SqlScorer(Scorer):
         return map(self._with_ids, self._blocks(ids))
 
     def _cut(self, k: int) -> int:
-        create, best = self.copy.create, replace(self.plan, tables={"scores": "candidates"}, k=k)
-        kept = create("best", self.copy.sql("queries/top_k", best))
+        create, best = self.data.create, replace(self.plan, tables={"scores": "candidates"}, k=k)
+        kept = create("best", self.data.sql("neighbours", best))
         create("candidates", "SELECT * EXCLUDE (rank) FROM best")
         create("bars", f"SELECT id, {self.formula.sort_key} AS bar FROM best WHERE rank = {k}")
         return kept
 
-    def _with_ids(self, plan: Plan) -> pa.Table:
-        return self.copy.export("queries/sweep/with_ids", plan)
+    def _with_ids(self, plan: SimilarityPlan) -> pa.Table:
+        return self.data.export("blocks.with_ids", plan)
 
-    def _blocks(self, ids: pa.ChunkedArray | None) -> Iterator[Plan]:
+    def _blocks(self, ids: pa.ChunkedArray | None) -> Iterator[SimilarityPlan]:
         """A plan for each block of the entities. With all of them, each pair is met once."""
         plan = self._numbered
         if ids is not None:
             self.db.register("wanted", pa.table({"id": ids}))
-            self.copy.create("chosen", "FROM profiles WHERE original IN (FROM wanted)")
+            self.data.create("chosen", "FROM profiles WHERE original IN (FROM wanted)")
         sql = render(
-            "queries/sweep/blocks",
+            "blocks.blocks",
             self.db.dialect,
             table="profiles" if ids is None else "chosen",
             entities=self.entities,

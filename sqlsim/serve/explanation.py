@@ -7,7 +7,7 @@ from sqlsim.models.metric import prose
 from sqlsim.models.metric.definition import Definition
 from sqlsim.query import vocabulary
 from sqlsim.query.expressions import substitute
-from sqlsim.query.plans import Plan
+from sqlsim.query.plans import SimilarityPlan
 from sqlsim.results import Rows
 from sqlsim.source.checks import refuse_negatives, require_ids
 from sqlsim.source.dataset import Dataset
@@ -84,26 +84,26 @@ def _number(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.10g}"
 
 
-def explain(place: Dataset, definition: Definition, a: Any, b: Any) -> Explanation:
+def explain(data: Dataset, definition: Definition, a: Any, b: Any) -> Explanation:
     of, formula = definition.of, definition.formula
-    require_ids(place, of, [a, b])
-    refuse_negatives(place, formula)
-    seeds, other = (place.one_of([place.schema.ids(of).inward(each)]) for each in (a, b))
-    plan = Plan(of, formula, seeds=seeds, other=other, exact=True)
-    refuse_unordered_times(place, plan)
-    rows = place.rows("queries/shared_ratings", plan)
+    require_ids(data, of, [a, b])
+    refuse_negatives(data, formula)
+    seeds, other = (data.one_of([data.schema.ids(of).inward(each)]) for each in (a, b))
+    plan = SimilarityPlan(of, formula, seeds=seeds, other=other, exact=True)
+    refuse_unordered_times(data, plan)
+    rows = data.rows("explain.explain", plan)
     values = (value for *_, x, y in rows for value in (x, y))
     if formula.shift_invariant and any(abs(each) > 128 or each % 0.5 for each in values):
         plan = replace(plan, exact=False)  # small halves need no shift, and read better without
-        rows = place.rows("queries/shared_ratings", plan)
-    rater = place.schema.ids(plan.raters).outward
+        rows = data.rows("explain.explain", plan)
+    rater = data.schema.ids(plan.raters).outward
     shared = Rows(Shared._fields, (Shared(rater(each), *numbers) for each, *numbers in rows))
 
     working = {"n": "count(*)"} | {name: f"sum({term})" for name, term in formula.sums.items()}
     working |= dict.fromkeys(sorted(formula.step_names & vocabulary.OF_A_PAIR - {"n"}), "")
     working |= {name: " ".join(expression.split()) for name, expression in formula.steps}
-    last_step = place.sql("queries/working", plan)
-    numbers = place.db.rows(f"SELECT {', '.join(working)} FROM ({last_step}) AS working")
+    last_step = data.sql("working", plan)
+    numbers = data.db.rows(f"SELECT {', '.join(working)} FROM ({last_step}) AS working")
     steps = [
         Step(name, expression, value if value is not None and abs(value) < 1e300 else None)
         for row in numbers
@@ -121,7 +121,7 @@ def explain(place: Dataset, definition: Definition, a: Any, b: Any) -> Explanati
         score,
         because,
         plan.shifts,
-        prose.derivation(formula, of, place.schema.kind),
+        prose.derivation(formula, of, data.schema.kind),
     )
 
 

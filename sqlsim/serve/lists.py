@@ -1,7 +1,7 @@
-"""One ranked list: for a user, a basket, both or nobody."""
+"""Ranked lists: for a user, a basket, both or nobody, or for many users at once."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Integral, Real
@@ -10,9 +10,9 @@ from typing import Any
 from sqlsim.engines.base import Row
 from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
-from sqlsim.query.plans import Plan
+from sqlsim.query.plans import ANYONE, ListPlan
 from sqlsim.results import Recommendation, Rows
-from sqlsim.serve.links import Neighbourhood
+from sqlsim.serve.links import Links
 from sqlsim.source.dataset import Dataset, Values
 from sqlsim.source.filters import Filters, families
 from sqlsim.source.given import values_of
@@ -46,40 +46,53 @@ class Request:
         """How many of the best have to be found."""
         return None if self.n is None else min(count("n", self.n) + int(self.offset), MOST_ROWS)
 
-    def plan(self, near: Neighbourhood, place: Dataset) -> Plan:
-        """All but whose list it is, and its length."""
-        plan, filters = near.plan(), Filters.of(near.here, "items", self.among, self.exclude)
-        among, exclude = filters.on(place)
-        if plan.learned and self.liked is not None and self.liked < (plan.liked or 0):
-            learnt = f"The recommender learned from ratings of {plan.liked or 0:g} and up, so "
-            raise Error(learnt, Option("liked"), " can be no lower.")
-        return replace(
-            plan,
-            items_among=among,
-            items_exclude=exclude,
-            catalogue=filters.among.query(place) if filters.among and plan.learned else None,
-            families=families(near.here, place, self.one_per),
+    def plan(self, links: Links) -> ListPlan:
+        """All but whose list it is, its length and its links."""
+        data, voting, learnt = links.data, links.model.voting, links.liked or 0
+        filters = Filters.of(links.origin, "items", self.among, self.exclude)
+        among, exclude = filters.on(data)
+        if not links.model.formula and self.liked is not None and self.liked < learnt:
+            why = f"The recommender learned from ratings of {learnt:g} and up, so "
+            raise Error(why, Option("liked"), " can be no lower.")
+        return ListPlan(
+            links.model.of,
+            voting,
+            links.liked if self.liked is None else self.liked,
+            among=among,
+            exclude=exclude,
+            catalogue=filters.among.query(data) if filters.among and voting.fills else None,
+            families=families(links.origin, data, self.one_per),
             repeats=bool(self.repeats),
-            liked=plan.liked if self.liked is None else self.liked,
         )
+
+    def one_list(self, links: Links, values: Values, user: Any, basket: Any) -> ListPlan:
+        plan, data = self.plan(links), links.data
+        if basket is not None and plan.of != "items":
+            raise Error(
+                "A basket has no similar users. Use a similarity with ", Option("of", "items"), "."
+            )
+        plan = replace(
+            plan,
+            user=None if user is None else values.add("user", data.schema.user.inward(an_id(user))),
+            basket=None if basket is None else _basket(data, values, basket),
+            limit=values.add("n", self.depth) if self.depth else None,
+        )
+        return links.completed(plan)
 
 
 def recommend(
-    near: Neighbourhood, request: Request, user: Any = None, basket: Any = None
+    links: Links, request: Request, user: Any = None, basket: Any = None
 ) -> Rows[Recommendation]:
     """With no user and no basket, the popular items."""
-    with near.for_one_list() as site:
-        near, place, values = near.ready(site), site.place, Values(site.place.db)
-        plan = addressed(request.plan(near, place), place, values, user, basket, request.depth)
-        if site.copy:
-            plan = replace(plan, liked=place.liked() if plan.liked is None else plan.liked)
-        if near.fit or (site.copy and not plan.popular):
-            plan = replace(plan, formula=None, tables=near.tables(site, _voters(place, plan)))
-        listed = _listed(place, plan, values, request.depth)
-        is_lost = not (listed or plan.learned or plan.popular)
-        if is_lost and not place.rows("queries/first_known", replace(plan, greets=True), values):
-            listed = _listed(place, replace(plan, popular=True), values, request.depth)
-    item, reason = near.here.schema.item.outward, near.here.schema.ids(plan.of).outward
+    with links.for_one_list() as links:
+        data, values = links.data, Values(links.data.db)
+        plan = request.one_list(links, values, user, basket)
+        listed = _listed(data, plan, values, request.depth)
+        is_lost = not (listed or plan.voting.fills) and (plan.user or plan.basket)
+        if is_lost and not data.db.rows(f"{data.sql('known', plan)} LIMIT 1", values):
+            listed = _listed(data, replace(plan, user=None, basket=None), values, request.depth)
+
+    item, reason = links.origin.schema.item.outward, links.origin.schema.ids(plan.of).outward
     found = (
         Recommendation(item(each), score, tuple(map(reason, because[:REASONS])), basis)
         for (each, score, basis), because in list(listed.items())[request.offset :]
@@ -87,41 +100,20 @@ def recommend(
     return Rows(Recommendation._fields, found)
 
 
-def _voters(place: Dataset, plan: Plan) -> str | None:
-    """A condition on the ids whose neighbours a list needs."""
-    if plan.popular or plan.of == "users":
-        return plan.users
-    return f"IN (SELECT id FROM ({place.sql('stages/lists/owned', replace(plan, formula=None))}))"
+def all_lists(links: Links, request: Request, users: str = ANYONE) -> Iterator[str]:
+    """Queries, to run on the links' route in turn, of the lists of users who meet a condition."""
+    plan = replace(request.plan(links), users=users, limit=str(request.depth))
+    return links.route.lists(links.completed(plan), links.k)
 
 
-def addressed(
-    plan: Plan, place: Dataset, values: Values, user: Any, basket: Any, depth: int | None
-) -> Plan:
-    """The plan of one visitor's list."""
-    if basket is not None and plan.of != "items":
-        raise Error(
-            "A basket has no similar users. Use a similarity with ", Option("of", "items"), "."
-        )
-    users = (
-        None if user is None else f"= {values.add('user', place.schema.user.inward(an_id(user)))}"
-    )
-    return replace(
-        plan,
-        users=users,
-        basket=None if basket is None else _basket(place, values, basket),
-        limit=values.add("n", depth) if depth else None,
-        popular=user is None and basket is None,
-    )
-
-
-def _basket(place: Dataset, values: Values, given: Any) -> str:
-    ids, dialect = place.schema.item, place.db.dialect
+def _basket(data: Dataset, values: Values, given: Any) -> str:
+    ids, dialect = data.schema.item, data.db.dialect
     items = ids.all_inward(given)
     weighted = isinstance(given, Mapping)
     if values.binds and not weighted and all(type(each) in (int, str) for each in items):
         return dialect.elements.format(values.add("basket", json.dumps(items)))
     weights = map(_weight, given.values()) if weighted else [1] * len(items)
-    return values_of(place, dict(zip(items, weights, strict=True)).items(), ids, None)
+    return values_of(data, dict(zip(items, weights, strict=True)).items(), ids, None)
 
 
 def _weight(given: Any) -> float:
@@ -130,14 +122,16 @@ def _weight(given: Any) -> float:
     return float(given)
 
 
-def _listed(place: Dataset, plan: Plan, values: Values, depth: int | None) -> dict[Row, list[Any]]:
+def _listed(
+    data: Dataset, plan: ListPlan, values: Values, depth: int | None
+) -> dict[Row, list[Any]]:
     """Each (item, score, basis) in order, with its reasons."""
-    query = "queries/list" if plan.popular else "queries/list_with_reasons"
+    step = "with_reasons" if plan.user or plan.basket else "recommend"
     listed: dict[Row, list[Any]] = {}
     # Items that nobody has had come last, so they are looked for only if there is room.
     for attempt in (replace(plan, catalogue=None), plan) if plan.catalogue else (plan,):
         listed = {}
-        for row in place.rows(query, attempt, values):
+        for row in data.rows(step, attempt, values):
             because = listed.setdefault(row[:3], [])
             if len(row) > 3 and row[3] is not None:
                 because.append(row[3])

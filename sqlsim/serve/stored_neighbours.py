@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from sqlsim.engines.base import Database, Row
-from sqlsim.query.plans import Plan
-from sqlsim.serve import neighbours as seeded
-from sqlsim.serve.links import Neighbourhood
+from sqlsim.query.plans import SimilarityPlan
+from sqlsim.serve.links import LiveLinks
+from sqlsim.serve.neighbours import live_neighbours
 from sqlsim.source.checks import require_ids
 from sqlsim.source.dataset import Dataset, Values
 from sqlsim.source.filters import Filters, Selection
-from sqlsim.source.kept import SnapshotCache
+from sqlsim.source.snapshot_cache import SnapshotCache
 from sqlsim.store.tables import StoredTable
 
 FILTERED_DEPTH = 3  # times k: how far down its list most ids find enough that pass a filter
@@ -20,14 +20,14 @@ FILTERED_DEPTH = 3  # times k: how far down its list most ids find enough that p
 class Lookup:
     """For one revision of a table. It reads the source only to complete a list."""
 
-    def __init__(self, db: Database, stored: StoredTable, kept: SnapshotCache) -> None:
-        self.stored, self._kept, self._k, self._ids = stored, kept, stored.k, stored.ids
-        self._place = Dataset(db, stored.schema)
-        self._plan = Plan(stored.model.of, tables=stored.tables(db))
+    def __init__(self, db: Database, stored: StoredTable, cache: SnapshotCache) -> None:
+        self.stored, self._cache, self._k, self._ids = stored, cache, stored.k, stored.ids
+        self._data = Dataset(db, stored.schema)
+        self._plan = SimilarityPlan(stored.model.of, tables=stored.tables(db))
         self._plain = ""
 
     def filters(self, among: Any, exclude: Any) -> Filters:
-        return Filters.of(self._place, self._plan.of, among, exclude)
+        return Filters.of(self._data, self._plan.of, among, exclude)
 
     def neighbours(self, id: Any, k: int | None, filters: Filters, complete: bool) -> list[Row]:
         """(neighbour, score, overlap), best first."""
@@ -39,9 +39,9 @@ class Lookup:
             return rows
         live = self._live([] if listed else [id])
         passed = Selection(
-            self._place, self._plan.of, self._ids.all_inward(row[0] for row in listed)
+            self._data, self._plan.of, self._ids.all_inward(row[0] for row in listed)
         )
-        more = seeded.neighbours(live, [id], k and k - len(rows), filters.without(passed))
+        more = live_neighbours(live, [id], k and k - len(rows), filters.without(passed))
         # Today's scores can be above stored ones that have gone stale.
         return sorted(rows + more, key=lambda row: -round(row[1], 9)) if rows else more
 
@@ -53,18 +53,18 @@ class Lookup:
         if not (complete and self.stored.model.formula):
             return None
         live = self._live([a, b])
-        rows = [] if 0 < len(listed) < self._k else seeded.neighbours(live, [a, b])
+        rows = [] if 0 < len(listed) < self._k else live_neighbours(live, [a, b])
         return rows[0][1] if rows else None
 
     def lists(self, seeds: list[Any], k: int | None, filters: Filters, complete: bool) -> list[Row]:
         """(id, neighbour, score, overlap, rank), in the order of the seeds."""
-        ids, (among, exclude) = self._ids, filters.on(self._place)
+        ids, (among, exclude) = self._ids, filters.on(self._data)
         held = {ids.inward(each): each for each in seeds}
         depth = k and min(k * FILTERED_DEPTH if filters else k, self._k)
-        plan = replace(self._plan, seeds=self._place.one_of(held), among=among, exclude=exclude)
+        plan = replace(self._plan, seeds=self._data.one_of(held), among=among, exclude=exclude)
         found: dict[Any, list[Row]] = defaultdict(list)
-        for id, neighbour, score, overlap, _ in self._place.rows(
-            "queries/stored_lists", replace(plan, k=depth)
+        for id, neighbour, score, overlap, _ in self._data.rows(
+            "stored.lists", replace(plan, k=depth)
         ):
             found[id].append((ids.outward(neighbour), score, overlap))
         found = {ids.inward(id): rows[:k] for id, rows in found.items()}
@@ -74,23 +74,24 @@ class Lookup:
         return [(ids.outward(id), *row, at) for id in held for at, row in enumerate(found[id], 1)]
 
     def _listed(self, id: Any, k: int | None, filters: Filters) -> list[Row]:
-        ids, values = self._ids, Values(self._place.db)
+        ids, values = self._ids, Values(self._data.db)
         seed, limit = values.add("id", ids.inward(id)), values.add("k", k or self._k)
         if filters or not values.binds:
-            rows = self._place.db.rows(self._query(seed, limit, filters), values)
+            rows = self._data.db.rows(self._query(seed, limit, filters), values)
         else:  # where making the query would take longer than running it
             self._plain = self._plain or self._query(seed, limit, filters)
-            rows = self._place.db.rows(self._plain, values)
+            rows = self._data.db.rows(self._plain, values)
         return [(ids.outward(each), *rest) for each, *rest in rows] if ids.converts else rows
 
     def _query(self, seed: str, limit: str, filters: Filters) -> str:
-        among, exclude = filters.on(self._place)
+        among, exclude = filters.on(self._data)
         plan = replace(self._plan, seeds=f"= {seed}", limit=limit, among=among, exclude=exclude)
-        return self._place.sql("queries/stored_neighbours", plan)
+        return self._data.sql("stored.nearest", plan)
 
-    def _live(self, perhaps_unknown: list[Any]) -> Neighbourhood:
+    def _live(self, perhaps_unknown: list[Any]) -> LiveLinks:
         """An id with no list may be new. One that is unknown is refused before any copy is made."""
-        live = Neighbourhood.of(self._place.db, self.stored, self._kept).live()
+        stored = self.stored
+        live = LiveLinks.of(self._data.db, stored.source, stored.model, stored.k, self._cache)
         if perhaps_unknown:
-            require_ids(live.here, self._plan.of, perhaps_unknown)
+            require_ids(live.origin, self._plan.of, perhaps_unknown)
         return live

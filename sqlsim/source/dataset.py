@@ -1,4 +1,4 @@
-"""Somewhere that the ratings are, and a query can run: the user's database, or a copy."""
+"""The ratings, where a query can read them: in the user's database, or in a snapshot."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlsim.engines.base import Database, Row
 from sqlsim.lazy import cached_property
-from sqlsim.query.plans import Plan
+from sqlsim.query.plans import Plan, SimilarityPlan
 from sqlsim.query.renderer import compose
 from sqlsim.source.schema import Schema, resolve
 from sqlsim.source.source import Source
@@ -31,18 +31,23 @@ class Dataset:
     def having(self, **changes: Any) -> Dataset:
         return Dataset(self.db, replace(self.schema, **changes))
 
-    def sql(self, file: str, plan: Plan = ALL) -> str:
-        return compose(file, self.db.dialect, self.schema, plan)
+    def sql(self, step: str, plan: Plan = ALL, **names: object) -> str:
+        return compose(step, self.db.dialect, self.schema, plan, **names)
 
-    def rows(self, file: str, plan: Plan = ALL, values: Values | None = None) -> list[Row]:
-        return self.db.rows(self.sql(file, plan), values)
+    def rows(
+        self, step: str, plan: Plan = ALL, values: Values | None = None, **names: object
+    ) -> list[Row]:
+        return self.db.rows(self.sql(step, plan, **names), values)
 
-    def export(self, file: str, plan: Plan = ALL) -> pa.Table:
-        return self.db.export(self.sql(file, plan))
+    def export(self, step: str, plan: Plan = ALL, **names: object) -> pa.Table:
+        return self.db.export(self.sql(step, plan, **names))
 
-    def has_rows(self, file: str = "stages/source", plan: Plan = ALL, where: str = "true") -> bool:
-        rows = f"({self.sql(file, plan)}) AS found"
+    def has_rows(self, where: str = "true") -> bool:
+        rows = f"({self.sql('source')}) AS found"
         return bool(self.db.rows(f"SELECT 1 FROM {rows} WHERE {where} LIMIT 1"))
+
+    def is_empty(self) -> bool:
+        return not self.has_rows()
 
     def is_keyed(self) -> bool:
         """Whether, at this moment, a key of the user's keeps a pair from coming twice."""
@@ -51,16 +56,16 @@ class Dataset:
 
     @cached_property
     def checksum(self) -> str:
-        return self.db.checksum(self.sql("stages/source"))
+        return self.db.checksum(self.sql("source"))
 
     def liked(self) -> float | None:
         """The lowest rating that counts as liking."""
-        return self.rows("stages/lists/liked")[0][0] if self.schema.kind == "ratings" else None
+        return self.rows("liked")[0][0] if self.schema.kind == "ratings" else None
 
     def joined_rows(self, of: str) -> float:
-        return float(self.rows("queries/join_size", Plan(of))[0][1])
+        return float(self.rows("checks.join_size", Plan(of))[0][1])
 
-    def each_pair_once(self, plan: Plan) -> Plan:
+    def each_pair_once(self, plan: SimilarityPlan) -> SimilarityPlan:
         """For a query over all pairs: half of the join, mirrored, and spread out."""
         return replace(plan, half=True, tasks=self.db.tasks_for(lambda: self.joined_rows(plan.of)))
 

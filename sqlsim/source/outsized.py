@@ -4,18 +4,17 @@ from collections.abc import Sequence
 
 from sqlsim.engines.base import Row
 from sqlsim.errors import Option, Remark
-from sqlsim.query.plans import Plan
 from sqlsim.source.dataset import Dataset
 
 MOST_NAMED = 10
 
 
-def find_outsized(place: Dataset) -> list[Row]:
-    return place.rows("stages/outsized", Plan(liked=0.0))  # what is liked plays no part
+def find_outsized(data: Dataset) -> list[Row]:
+    return data.rows("outsized", liked=0.0)  # what is liked plays no part
 
 
 def outsized_hints(found: Sequence[Row], here: Dataset, column: str = "") -> tuple[str, ...]:
-    """A remark on the rows of stages/outsized.sql, if any. `column` is the users' in a file."""
+    """A remark on the rows of `find_outsized`, if any. `column` is the users' in a file."""
     if not found:
         return ()
     users = [row[0] for row in sorted(found, key=lambda row: (-row[1], str(row[0])))][:MOST_NAMED]

@@ -3,7 +3,7 @@
 Nothing done here can touch the user's settings, locks or transaction.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -13,7 +13,8 @@ import pyarrow as pa
 from sqlsim.engines.base import NotPortable
 from sqlsim.engines.duck import DuckDB
 from sqlsim.lazy import cached_property
-from sqlsim.query.plans import Plan
+from sqlsim.query.formula import Penalties
+from sqlsim.query.plans import Plan, Tables
 from sqlsim.source import columns
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.dataset import ALL, Dataset
@@ -32,7 +33,7 @@ class Snapshot(Dataset):
     def __init__(self, original: Dataset) -> None:
         self.copied = _exported(original)
         earlier = superseded(original)
-        self._superseded = earlier.export("stages/source") if earlier else None
+        self._superseded = earlier.export("source") if earlier else None
         self._scratch = DuckDB.private(like=original.db)
         limits = original.db if isinstance(original.db, DuckDB) else self._scratch
         self.threads: int = limits.value("SELECT current_setting('threads')")
@@ -63,7 +64,7 @@ class Snapshot(Dataset):
         if self._unmerged.unique or not self.db.may_repeat("SELECT id, rater FROM copied"):
             return schema
         refuse_repeats(self.unmerged())
-        self.create("merged", self.unmerged().sql("stages/merged"))
+        self.create("merged", self.unmerged().sql("merged"))
         return replace(schema, relation="merged")
 
     def check_times(self) -> None:
@@ -97,13 +98,13 @@ class Snapshot(Dataset):
             if schema.kind == "pairs" and schema.duplicates != "error":
                 yield columns.distinct_pairs(self._coded)
 
-    def aside(self, file: str, **stages: pa.Table) -> pa.Table:
+    def aside(self, step: str, **stages: pa.Table) -> pa.Table:
         """The rows of a query whose stages are given, with no database to open."""
         with closing(DuckDB.calculator()) as db:
             for name, rows in stages.items():
                 db.register(name, rows)
             plan = Plan(tables={name: name for name in stages})
-            return Dataset(db, self._unmerged).export(file, plan)
+            return Dataset(db, self._unmerged).export(step, plan)
 
     @cached_property
     def _coded(self) -> pa.Table:
@@ -126,8 +127,8 @@ class Snapshot(Dataset):
         """Keep a query's rows as a table, and count them."""
         return int(self.db.value(f"CREATE OR REPLACE TABLE {table} AS {sql}"))
 
-    def gathered(self, queries: Iterable[str]) -> pa.Table:
-        return pa.concat_tables(map(self.db.export, queries), promote_options="permissive")
+    def is_empty(self) -> bool:
+        return not self.copied
 
     def keep(self, slot: str, key: Hashable, make: Callable[[], T]) -> T:
         """Reuse the last thing made for a slot, while its key is the same."""
@@ -140,23 +141,21 @@ class Snapshot(Dataset):
     def liked(self) -> float | None:
         return self.keep("liked", None, super().liked)
 
-    def sql(self, file: str, plan: Plan = ALL) -> str:
-        if plan.formula and plan.formula.has_biases:
-            plan = replace(plan, tables={**self._biases(plan), **plan.tables})
-        return super().sql(file, plan)
+    def sql(self, step: str, plan: Plan = ALL, **names: object) -> str:
+        if plan.penalties:
+            plan = replace(plan, tables={**self._biases(plan.of, plan.penalties), **plan.tables})
+        return super().sql(step, plan, **names)
 
-    def _biases(self, plan: Plan) -> dict[str, str]:
+    def _biases(self, of: str, penalties: Penalties) -> Tables:
         """Twenty passes over the ratings are worth keeping."""
-        assert plan.formula
-        slot = f"{plan.of}_{hash(tuple(plan.formula.penalties.values())) % 2**64}"
+        slot = f"{of}_{hash(tuple(penalties.values())) % 2**64}"
 
-        def make() -> dict[str, str]:
-            plain, whole = super(Snapshot, self).sql, Plan(plan.of, plan.formula)
-            self.create("deviations", plain("stages/deviations", whole))
-            whole = replace(whole, tables={"deviations": "deviations"})
-            tables = {stage: f"{stage}_{slot}" for stage in ("item_biases", "user_biases")}
-            for stage, table in tables.items():
-                self.create(table, plain(f"stages/{stage}", whole))
+        def make() -> Tables:
+            self.create("deviations", self.sql("baselines.deviations", Plan(of)))
+            plan = Plan(of, tables={"deviations": "deviations"})
+            tables = {step: f"{step}_{slot}" for step in ("item_biases", "user_biases")}
+            for step, table in tables.items():
+                self.create(table, self.sql(f"baselines.{step}", plan, penalties=penalties))
             self.db.rows("DROP TABLE deviations")
             return tables
 
@@ -165,13 +164,13 @@ class Snapshot(Dataset):
 
 def _exported(original: Dataset) -> pa.Table:
     try:
-        return original.export("stages/source")
+        return original.export("source")
     except NotPortable:
         # SQLite may have fractional times among whole ones, and a column of Arrow's has one type.
         may_mix = original.db.dialect.loose_types and original.schema.reads_time
         if not may_mix or original.has_rows(where="rated_at >= ''"):
             raise
-        return original.having(time_kind="number").export("stages/source")
+        return original.having(time_kind="number").export("source")
 
 
 def _copied(schema: Schema, types: pa.Schema) -> Schema:

@@ -23,7 +23,7 @@ def valid_states(db: Database, table: Relation, ratings: str, kind: str) -> str:
         "ratings": ratings,
         "has_returns": kind == "weights",
     }
-    return f"({render('queries/superseded/valid', db.dialect, **names)})"
+    return f"({render('load.valid', db.dialect, **names)})"
 
 
 def superseded(here: Dataset) -> Dataset | None:

@@ -14,14 +14,14 @@ ZONED = re.compile(r"(.*:\d\d(?:\.\d+)?)( ?[-+A-Z].*)")
 FRACTION = re.compile(r"(^0+|:00)\.0+$")
 
 
-def refuse_unordered_times(place: Dataset, plan: Plan = ALL, values: Values | None = None) -> None:
+def refuse_unordered_times(data: Dataset, plan: Plan = ALL, values: Values | None = None) -> None:
     """Of the rows that the plan's answer rests on."""
-    schema = place.schema
+    schema = data.schema
     if not (schema.time_kind == "text" and schema.reads_time):
         return
-    odd = odd_times(place, plan, values)
+    odd = odd_times(data, plan, values)
     if odd and not schema.keeps_time:  # then times only choose between a pair's ratings
-        odd = odd_times(place, plan, values, "queries/contested")
+        odd = odd_times(data, plan, values, "checks.contested")
     if odd:
         beside = f" beside {odd[0]!r}" * (len(odd) > 1)
         raise Error(
@@ -33,11 +33,11 @@ def refuse_unordered_times(place: Dataset, plan: Plan = ALL, values: Values | No
 
 
 def odd_times(
-    place: Dataset, plan: Plan = ALL, values: Values | None = None, file: str = "stages/needed"
+    data: Dataset, plan: Plan = ALL, values: Values | None = None, step: str = "needed"
 ) -> list[Any]:
     """A time that cannot be sorted, or two that cannot be sorted together, or none."""
     earlier: list[Any] = []
-    for time in _one_of_each_shape(place, f"({place.sql(file, plan)})", values):
+    for time in _one_of_each_shape(data, f"({data.sql(step, plan)})", values):
         if not (isinstance(time, int | float) or (type(time) is str and SORTABLE.fullmatch(time))):
             return [time]
         for other in earlier:
@@ -47,16 +47,16 @@ def odd_times(
     return []
 
 
-def _one_of_each_shape(place: Dataset, rows: str, values: Values | None) -> Iterator[Any]:
+def _one_of_each_shape(data: Dataset, rows: str, values: Values | None) -> Iterator[Any]:
     """On SQLite a column may hold numbers too, which come before all text."""
     unlike = f"SELECT rated_at FROM {rows} AS timed WHERE rated_at IS NOT NULL"
-    while (time := place.db.value(f"{unlike} LIMIT 1", values)) is not None:
+    while (time := data.db.value(f"{unlike} LIMIT 1", values)) is not None:
         yield time
         if isinstance(time, str):
             local, zone = _shape(time)
             pattern = "".join(f"[{each}]" for each in local).replace("0", "0-9")
             pattern += "".join(f"[{each}]" for each in zone)
-            fits = place.db.dialect.fits.format("rated_at", pattern)
+            fits = data.db.dialect.fits.format("rated_at", pattern)
             unlike += f" AND NOT ({fits} AND rated_at >= '')"
         else:
             unlike += " AND rated_at >= ''"

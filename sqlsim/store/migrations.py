@@ -8,7 +8,8 @@ from functools import cache
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.query.dialects import Dialect
-from sqlsim.query.renderer import ROOT, render
+from sqlsim.query.renderer import render
+from sqlsim.query.templates import ROOT
 
 LEDGER = "sqlsim_migrations"
 

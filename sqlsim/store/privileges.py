@@ -33,7 +33,7 @@ def is_limited(db: Database, table: str) -> bool:
 def readable_items(items: str, table: str, of: str, schema: Schema) -> str:
     """A stored table's items, under any policy that the table has by the time they are read."""
     named = {"items": items, "table": table, "of": of, "source": schema}
-    return f"({render('queries/readable_items', POSTGRES, **named)})"
+    return f"({render('readable_items', POSTGRES, **named)})"
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def kept(db: Database, name: str | None = None) -> Iterator[None]:
 
 def _privileges(db: Database, name: str | None) -> dict[tuple[str, str], Privileges]:
     only = name and db.dialect.literal(name)
-    rows = db.rows(render("queries/privileges", db.dialect, name=only, mark=MARK))
+    rows = db.rows(render("privileges", db.dialect, name=only, mark=MARK))
     found: dict[tuple[str, str], Privileges] = {}
     for kind, lowered, oid, target, action, start, end in rows:
         each = found.setdefault((kind, lowered), Privileges(oid, target, [], []))

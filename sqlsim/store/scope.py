@@ -131,7 +131,7 @@ def _definitions(db: Database, names: set[Name]) -> tuple[list[Definition], set[
     used: set[Name] = set()
     while names := names - used:
         asked = ", ".join(db.dialect.literal(name) for _, name in names)
-        rows = db.rows(render("queries/definitions", db.dialect, names=asked))
+        rows = db.rows(render("definitions", db.dialect, names=asked))
         level = [
             # A view or function may run as its owner, whom policies can limit when we are free.
             each if used or each.policies is not None or not each.secured else each._replace(sql="")

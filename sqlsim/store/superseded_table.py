@@ -60,13 +60,13 @@ def combine(db: Database, schema: Schema, rule: str, fill: Callable[[str], None]
         sides.append(("new", 0, "sqlsim_earlier"))
         db.rows(f"CREATE TEMPORARY TABLE sqlsim_earlier ({columns_of_ratings(db)})")
         fill("sqlsim_earlier")
-    rows = render("queries/superseded/combined", db.dialect, rule=rule, sides=sides)
+    rows = render("load.combined", db.dialect, rule=rule, sides=sides)
     rule = rule if rule in ("sum", "max") else "latest"
     both = Dataset(db, replace(schema, relation=f"({rows})", duplicates=rule))
-    db.rows(f"CREATE TEMPORARY TABLE sqlsim_states AS {both.sql('queries/superseded/found')}")
+    db.rows(f"CREATE TEMPORARY TABLE sqlsim_states AS {both.sql('load.found')}")
     if schema.kind == "weights" and rule == "sum":
-        states = both.sql("stages/dated_states")
-        db.rows(render("queries/superseded/redated", db.dialect, states=states))
+        states = both.sql("dated_states")
+        db.rows(render("redate", db.dialect, states=states))
     if table:
         db.rows(f"DELETE FROM {SUPERSEDED} WHERE {INCOMING_PAIRS}")
     if db.rows("SELECT 1 FROM sqlsim_states LIMIT 1"):

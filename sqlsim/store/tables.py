@@ -69,12 +69,12 @@ class StoredTable:
         held = {"neighbours": relation(self.name)}
         if items:
             found = relation(items)
-            if self.model.learned and not settings:  # format 4 has the rise in its links
+            if self.model.voting.fills and not settings:  # format 4 has the rise in its links
                 found = f"(SELECT *, 1 AS rise FROM {found})"
             if privileges.has_policies(db):
                 of, schema = self.model.of, self.schema
                 found = privileges.readable_items(found, held["neighbours"], of, schema)
-            held["popularity"] = found
+            held["items"] = found
         if settings and standalone:  # the limit tells a planner that there is one row
             held["settings"] = f"(SELECT * FROM {relation(settings)} LIMIT 1)"
         return held

@@ -24,7 +24,7 @@ def day(number):
 def states(ratings):
     """The value of each (user, item, day), by the seam that evaluation and the recommender use."""
     with closing(Snapshot(locate(ratings._db, ratings._source, with_time=True))) as copy:
-        rows = copy.events().rows("stages/states")
+        rows = copy.events().rows("states")
     return {(u, i, at and int(str(at)[8:10])): value for u, i, at, value, _ in rows}
 
 

@@ -12,17 +12,16 @@ from sqlsim.engines.connections import SinglePool
 from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.sqlite import SQLite
 from sqlsim.query.dialects import DUCKDB, SQLITE
-from sqlsim.query.renderer import environment
+from sqlsim.query.templates import environment, steps, templates
 
 PATIENCE = 60  # seconds, after which a process is taken to hang
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload([__name__, "pandas", "pyarrow.dataset", "tests.embedding.shops"])
 
 for dialect in (SQLITE, DUCKDB):
-    for template in environment(dialect).list_templates(
-        filter_func=lambda n: n.startswith(("stages/", "queries/"))
-    ):
-        environment(dialect).get_template(template)
+    for file in ("ratings", "similarity", "popularity", "recommend", "stored", "checks", "blocks"):
+        for step in steps(file):
+            environment(dialect).get_template(templates(file, step, dialect)[0])
 
 
 class Child:

@@ -111,7 +111,7 @@ def test_a_template_is_compiled_once_and_again_when_it_changes(folder, tmp_path)
     script = """
 import jinja2
 from sqlsim.query.dialects import SQLITE
-from sqlsim.query.renderer import environment
+from sqlsim.query.templates import environment
 jinja = environment(SQLITE)
 jinja.loader, compile = jinja2.FileSystemLoader("."), jinja.compile
 jinja.compile = lambda *given: print("compiled") or compile(*given)

@@ -65,9 +65,7 @@ def test_sales_and_returns_may_be_added_in_any_order(database, seed):
             own = [(amount > 0, when) for who, _, amount, when in so_far if who == user]
             assert str(at) == str(max(own)[1])
         with closing(Snapshot(locate(ratings._db, ratings._source, with_time=True))) as copy:
-            states = [
-                (u, str(at), total) for u, _, at, total, _ in copy.events().rows("stages/states")
-            ]
+            states = [(u, str(at), total) for u, _, at, total, _ in copy.events().rows("states")]
         assert sorted(states) == sorted(
             (user, str(at), sum(w for u, _, w, t in so_far if u == user and t <= at))
             for user, _, _, at in so_far

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 from sqlsim.models.labels import write_label
-from sqlsim.models.learned.settings import Settings, Voting
+from sqlsim.models.learned.settings import Settings, Strengths
 from sqlsim.models.metric.defaults import Tuning
 from sqlsim.models.metric.definition import Axis
+from sqlsim.query.plans import Voting
 
 NAME = "recommender"
 
@@ -32,13 +33,19 @@ class Choice:
 @dataclass(frozen=True)
 class Learned:
     settings: Settings  # those that were given and, once it is fitted, those that were chosen
-    learned: Voting = field(default_factory=Voting)
+    learned: Strengths = field(default_factory=Strengths)
     choice: Choice | None = None  # once it is fitted
 
     metric: ClassVar[str] = NAME
     of: ClassVar[Axis] = "items"
     formula: ClassVar[None] = None
     tuning: ClassVar[Tuning] = Tuning()
+    reads_time: ClassVar[bool] = True
+
+    @property
+    def voting(self) -> Voting:
+        names = ("origin", "flat", "unit", "memory")
+        return Voting(fills=True, settings=tuple((n, getattr(self.learned, n)) for n in names))
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -65,4 +72,6 @@ class Learned:
         settings = Settings.recorded(fields["settings"])
         # Format 4 does not say which were given, so any that may have been are kept.
         given = Settings.recorded(fields["given"]) if "given" in fields else settings.unusual()
-        return cls(settings, Voting(**numbers), Choice(given, frozenset(fields.get("sketch", ()))))
+        return cls(
+            settings, Strengths(**numbers), Choice(given, frozenset(fields.get("sketch", ())))
+        )

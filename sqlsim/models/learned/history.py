@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlsim.lazy import cached_property
-from sqlsim.models.learned.settings import Settings, Voting
+from sqlsim.models.learned.settings import Settings, Strengths
 
 Array = NDArray[Any]
 
@@ -104,9 +104,9 @@ class History:
         assert self.ratings is not None
         return float(np.median(self.ratings))
 
-    def voting(self, settings: Settings) -> Voting:
+    def voting(self, settings: Settings) -> Strengths:
         """All of it but the blend. The median rating or weight has an amount of 1."""
-        voting = Voting(self.liked, memory=settings.memory)
+        voting = Strengths(self.liked, memory=settings.memory)
         if not (settings.emphasis and len(self)):
             return voting
         origin = 0.0
@@ -124,6 +124,6 @@ class History:
         return above
 
     def strengths(self, settings: Settings) -> Array:
-        """What each pair's votes are multiplied by, as `Voting` defines it."""
+        """What each pair's votes are multiplied by, as `Strengths` defines it."""
         memory = settings.memory
         return self.amounts(settings) * (memory / (memory + self.newer) if memory else 1)

@@ -15,7 +15,7 @@ from sqlsim.lazy import cached_property
 from sqlsim.models.learned import native_sums, sums
 from sqlsim.models.learned.choosing import choose, leaders
 from sqlsim.models.learned.history import Array, History
-from sqlsim.models.learned.settings import Settings, Voting
+from sqlsim.models.learned.settings import Settings, Strengths
 from sqlsim.models.learned.sums import Sparse, Sums
 from sqlsim.models.learned.trend import Trend
 from sqlsim.models.learned.weights import (
@@ -29,7 +29,7 @@ from sqlsim.models.learned.weights import (
 
 MOST_THREADS = 8  # more would make the batches small, and each batch sums its items afresh
 LINKS = ["source", "target", "score", "overlap"]
-TREND, RISE = -1, -2  # sources that are no item, for queries/learning/items.sql
+TREND, RISE = -1, -2  # sources that are no item, for the step items of learn.sql
 
 
 class Brief(NamedTuple):
@@ -49,7 +49,7 @@ class Learner:
 
     @classmethod
     def of(cls, pairs: pa.Table, nearest: pa.Table, brief: Brief) -> Self:
-        """From rows like those of queries/learning/pairs.sql, and each item's nearest in them."""
+        """From rows like those of learn.sql's pairs, and each item's nearest in them."""
         size, liked, settings, native = brief
         names = pairs.column_names
         moments = _ranks(pairs["latest_at"]) if "latest_at" in names else None
@@ -73,7 +73,7 @@ class Learner:
             return self.settings
         return choose(self.history, self.held, self.nearest, self.settings, free, self.sums)
 
-    def voting(self) -> Voting:
+    def voting(self) -> Strengths:
         voting = self.history.voting(self.settings)
         if not (self.settings.blend and self.history):
             return voting

@@ -130,7 +130,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Voting:
+class Strengths:
     """An item's place in a list is `sum(amount * fade * score) + blend * its own score`.
 
     The sum is over the user's items that are rated `liked` or higher, where

@@ -12,6 +12,7 @@ from sqlsim.models.metric.defaults import Tuning
 from sqlsim.models.metric.metric_files import Kind, Metric
 from sqlsim.models.parameters import Parameter, Value
 from sqlsim.query.formula import Formula
+from sqlsim.query.plans import Voting
 
 Axis = Literal["users", "items"]
 AXES: tuple[Axis, ...] = get_args(Axis)
@@ -31,7 +32,11 @@ class Definition:
     undefined: str
     tuning: Tuning
     file: Metric | None = field(default=None, compare=False)  # not kept with a stored table
-    learned: ClassVar[None] = None
+    reads_time: ClassVar[bool] = False
+
+    @property
+    def voting(self) -> Voting:
+        return Voting(self.tuning.power, bool(self.tuning.shares))
 
     def __str__(self) -> str:
         """The label, from which `define` makes the same model."""

@@ -10,7 +10,7 @@ from typing import Literal
 
 from sqlsim.errors import Error, unknown
 from sqlsim.models.parameters import Parameter
-from sqlsim.query.renderer import ROOT
+from sqlsim.query.templates import ROOT
 
 FOLDER = ROOT / "sql" / "metrics"
 ADJUSTMENTS = ROOT / "sql" / "adjustments.sql"

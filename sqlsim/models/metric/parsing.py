@@ -13,7 +13,7 @@ from sqlsim.models.metric.statements import Column
 from sqlsim.query import vocabulary
 from sqlsim.query.expressions import WORD, substitute, with_directions, words
 from sqlsim.query.formula import Formula, Step
-from sqlsim.query.renderer import metric_environment
+from sqlsim.query.templates import metric_environment
 from sqlsim.query.vocabulary import KEYWORDS, Mistake
 
 SURPRISE_PENALTIES = {"item": 10.0, "user": 15.0}

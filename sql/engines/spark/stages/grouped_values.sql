@@ -1,4 +1,0 @@
-SELECT
-    *,
-    CAST(ceil(count(*) OVER (PARTITION BY rater) / 200) AS INTEGER) AS groups
-FROM _values

@@ -1,4 +1,0 @@
-{% if seeds %}
--- @once
-{% endif %}
-{% include "default/stages/own_values.sql" %}

@@ -1,0 +1,174 @@
+-- Lists that need no model, and the measures of any lists or predictions. For DuckDB alone.
+WITH
+
+-- Popularity in which a pair counts half once a fiftieth of all the pairs is newer. Age is a rank
+-- and not a duration, so that one stray date cannot set the present or the pace.
+_trending AS (
+    SELECT
+        item_id,
+        score,
+        row_number() OVER (ORDER BY {{ tied("score") }} DESC, item_id ASC) AS rank
+    FROM (
+        SELECT item_id, sum(power(0.5, 50 * age)) AS score
+        FROM (
+            SELECT rater AS item_id, percent_rank() OVER (ORDER BY rated_at DESC NULLS LAST) AS age
+            FROM _ratings
+        )
+        GROUP BY item_id
+    )
+),
+
+-- The same ranking for everyone, less what each already has.
+_same_lists AS (
+    SELECT user_id, item_id, row_number() OVER (PARTITION BY user_id ORDER BY place ASC) AS rank
+    FROM _popular_lists
+    QUALIFY rank <= {{ limit }}
+),
+
+_new_users AS (
+    SELECT user_id, item_id, place AS rank
+    FROM (SELECT DISTINCT user_id FROM test WHERE is_new_user)
+    CROSS JOIN _fillers
+    WHERE place <= {{ limit }}
+),
+
+-- Each user's own items: those that they have had at the most times, then the latest.
+_again AS (
+    SELECT
+        id AS user_id,
+        rater AS item_id,
+        row_number() OVER (
+            PARTITION BY id ORDER BY count(*) DESC, max(rated_at) DESC NULLS LAST, rater ASC
+        ) AS rank
+    FROM _source
+    WHERE id {{ users }}
+    GROUP BY id, rater
+    QUALIFY rank <= {{ limit }}
+),
+
+-- Every trained item, and the bits of surprise in finding that a user has it.
+_surprise AS (
+    SELECT rater AS item_id, log2((SELECT count(DISTINCT id) FROM _source) / count(DISTINCT id)) AS bits
+    FROM _source
+    GROUP BY rater
+),
+
+-- Every held-out item is relevant. A user who was given no list scores 0.
+_list_measures AS (
+    WITH found AS (
+        SELECT
+            user_id,
+            count(*) AS relevant,
+            count(rank) AS hits,
+            coalesce(sum(1 / log2(rank + 1)), 0) AS gain
+        FROM test
+        LEFT JOIN recommended USING (user_id, item_id)
+        WHERE is_new_user = {{ new_users }}
+        GROUP BY user_id
+    ),
+
+    ideals AS (
+        SELECT places, sum(1 / log2(places + 1)) OVER (ORDER BY places ASC) AS ideal
+        FROM (SELECT unnest(generate_series(1, max(relevant))) AS places FROM found)
+    ),
+
+    novelties AS (
+        SELECT user_id, avg(bits) AS novelty FROM recommended
+        INNER JOIN surprise USING (item_id)
+        GROUP BY user_id
+    )
+
+    SELECT
+        user_id,
+        relevant,
+        hits,
+        hits / {{ n }} AS "precision",
+        hits / relevant AS recall,
+        gain / ideal AS ndcg,
+        novelty
+    FROM found
+    INNER JOIN ideals ON places = least(relevant, {{ n }})
+    LEFT JOIN novelties USING (user_id)
+),
+
+_rating_errors AS (
+    SELECT
+        user_id,
+        count(*) AS ratings,
+        sum(power(predicted.rating - test.rating, 2)) AS squared,
+        sum(abs(predicted.rating - test.rating)) AS "absolute"
+    FROM test
+    INNER JOIN predicted USING (user_id, item_id)
+    GROUP BY user_id
+),
+
+_per_user AS (
+    SELECT
+        entrant,
+        turn,
+        user_id,
+        max(relevant) AS relevant,
+        max(hits) AS hits,
+        max("precision") AS "precision",
+        max(recall) AS recall,
+        max(ndcg) AS ndcg,
+        max(novelty) AS novelty,
+        max(ratings) AS ratings,
+        sqrt(max(squared / ratings)) AS rmse,
+        max("absolute" / ratings) AS mae
+    FROM results
+    GROUP BY entrant, turn, user_id
+    ORDER BY entrant ASC, turn ASC, user_id ASC
+),
+
+-- Each row's measures, over all of its users and rounds.
+_means AS (
+    SELECT
+        entrant,
+        sqrt(sum(squared) / sum(ratings)) AS rmse,
+        sum("absolute") / sum(ratings) AS mae,
+        avg("precision") AS "precision",
+        avg(recall) AS recall,
+        avg(ndcg) AS ndcg,
+        avg(novelty) AS novelty,
+        coalesce(nullif(count(DISTINCT user_id) FILTER (ndcg IS NOT NULL), 0), count(DISTINCT user_id)) AS users
+    FROM results
+    GROUP BY entrant
+),
+
+-- The standard error of each row's mean, and of its gap from the best row's. The user is the unit
+-- of chance, since one user's ratings and rounds go together.
+_noise AS (
+    WITH totals AS (
+        SELECT entrant, user_id, sum({{ amount }}) AS amount, sum({{ weight }}) AS weight
+        FROM results
+        WHERE {{ amount }} IS NOT NULL
+        GROUP BY entrant, user_id
+    ),
+
+    pulls AS (
+        SELECT
+            entrant,
+            user_id,
+            sum(amount) OVER everyone / sum(weight) OVER everyone AS mean,
+            (amount - mean * weight) / sum(weight) OVER everyone AS pull
+        FROM totals
+        WINDOW everyone AS (PARTITION BY entrant)
+    ),
+
+    best AS (
+        SELECT * FROM pulls
+        WHERE entrant = (SELECT first(entrant ORDER BY {{ tied("mean") }} {{ order }}, entrant ASC) FROM pulls)
+    )
+
+    SELECT
+        pulls.entrant,
+        count(*) AS users,
+        sqrt(count(*) * var_samp(pulls.pull)) AS error,
+        any_value(pulls.entrant = best.entrant) AS is_best,
+        any_value(abs(pulls.mean - best.mean)) AS gap,
+        sqrt(count(*) * var_samp(pulls.pull - best.pull)) AS error_of_gap
+    FROM pulls
+    INNER JOIN best USING (user_id)
+    GROUP BY pulls.entrant
+)

@@ -1,1 +1,0 @@
-SELECT rater, id, (rating - centre) / unit AS departure FROM _expected_ratings

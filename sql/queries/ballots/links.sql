@@ -1,1 +1,0 @@
-SELECT id, neighbour_id, score FROM _links

@@ -1,2 +1,0 @@
-SELECT id, rater FROM _requests
-WHERE id IS NOT NULL AND rater IS NOT NULL

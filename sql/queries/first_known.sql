@@ -1,2 +1,0 @@
-SELECT known FROM _known
-LIMIT 1

@@ -1,3 +1,0 @@
-SELECT id, rater, rating FROM _ratings
-WHERE rating < 0
-LIMIT 1

@@ -1,2 +1,0 @@
-SELECT DISTINCT id FROM _source
-WHERE id {{ seeds }}

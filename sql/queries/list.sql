@@ -1,6 +1,0 @@
--- The best first. Scores that agree to 12 digits are tied, and 1e-300 lets a 0 have a logarithm.
-SELECT item_id, score, basis FROM _varied
-ORDER BY {{ list_order() }}
-{% if limit %}
-LIMIT {{ limit }}
-{% endif %}

@@ -1,4 +1,0 @@
-SELECT id FROM _source
-GROUP BY id
-ORDER BY count(*) DESC, {{ ascending("id", of) }}
-LIMIT {{ limit }}

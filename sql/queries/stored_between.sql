@@ -1,3 +1,0 @@
-SELECT id, neighbour_id, score, overlap
-FROM _neighbours
-WHERE id {{ seeds }} AND neighbour_id {{ other }}

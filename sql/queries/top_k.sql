@@ -1,2 +1,0 @@
-SELECT id, neighbour_id, score, overlap, rank
-FROM _neighbours

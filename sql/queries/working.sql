@@ -1,2 +1,0 @@
--- Every number on the way to a score.
-SELECT * FROM _working

@@ -1,0 +1,347 @@
+-- A list is one sum: what the visitor has, each with a strength, joined to the links.
+-- The visitor is a user, a basket, both or nobody. With `users`, each of them has a sum.
+WITH
+
+-- What a list needs besides the links and the items. A stored table keeps this row beside it.
+_settings AS (
+    SELECT
+        5 AS format,
+        {% for name, number in voting.settings %}
+        CAST({{ number | literal }} AS DOUBLE) AS {{ name }},
+        {% endfor %}
+        CAST({{ liked | literal }} AS DOUBLE) AS liked
+),
+
+_items AS (
+    SELECT * FROM _popularity
+),
+
+-- What each neighbour's vote is worth. A score below 5e-13 ties with 0, and gets none.
+_links AS NOT MATERIALIZED (
+    SELECT id, neighbour_id, {{ {1: "score", 2: "score * score"}[voting.power] }} AS weight
+    FROM _neighbours
+    WHERE score >= 5e-13
+),
+
+_basket (item_id, strength) AS (
+    {{ basket }}
+),
+
+-- The user's own rows.
+_events AS {{ "NOT MATERIALIZED " if users }}(
+    SELECT * FROM _source
+    WHERE {{ user_key }} {{ whose }}
+),
+
+-- Merging repeats is slow, and links that are already made need few of the ratings.
+_needed AS {{ "NOT MATERIALIZED " if not has_links }}(
+    {% if user and has_links and of == "items" %}
+    SELECT * FROM _events
+    {% elif user and has_links and not source.unique %}
+    SELECT * FROM _source
+    WHERE id IN (SELECT neighbour_id FROM _links WHERE id {{ whose }})
+    {% else %}
+    SELECT * FROM _source
+    {% endif %}
+),
+
+-- The items that the user likes, each with its strength. A disliked one promotes nothing.
+_history AS (
+    SELECT
+        {{ "rater AS user_id," if users }}
+        id,
+        {% if voting.settings and source.kind != "pairs" %}
+        CASE WHEN unit = 0 THEN 1 ELSE (rating - origin) / (flat * (rating - origin) + unit) END
+        {% else %}
+        CAST(1 AS DOUBLE)
+        {% endif %}
+        {% if voting.settings and source.time %}
+        -- A recent item has more say.
+        * coalesce(memory / (memory - 1 + rank() OVER (
+            {{ "PARTITION BY rater " if users }}ORDER BY rated_at DESC NULLS LAST
+        )), 1)
+        {% endif %}
+        AS strength
+    FROM _ratings
+    {% if voting.settings and (source.time or source.kind != "pairs") %}
+    CROSS JOIN _settings
+    {% endif %}
+    WHERE rater {{ whose }} AND {{ likes("rating") }}
+),
+
+-- What the visitor has. Where the links are between users, that is only themselves.
+_owned AS (
+    {% if of == "users" %}
+    SELECT DISTINCT id AS user_id, id, CAST(1 AS DOUBLE) AS strength FROM _links
+    WHERE id {{ whose }}
+    {% elif basket %}
+    SELECT DISTINCT item_id AS id, CAST(strength AS DOUBLE) AS strength{{ ", strength AS in_basket" if balances }}
+    FROM _basket
+    WHERE strength > 0
+    {% if user %}
+    UNION ALL
+    SELECT id, strength{{ ", 0" if balances }} FROM _history
+    WHERE id NOT IN (SELECT item_id FROM _basket WHERE item_id IS NOT NULL)
+    {% endif %}
+    {% else %}
+    SELECT * FROM _history
+    {% endif %}
+),
+
+-- A strength is shared out among its links, so that each list of them counts the same.
+_voters AS MATERIALIZED (
+    {% if voting.shares %}
+    SELECT
+        {{ each_user }}id,
+        {{ "in_basket," if balances }}
+        strength / (SELECT sum(weight) FROM _links AS link WHERE link.id = voter.id) AS strength
+    FROM _owned AS voter
+    {% else %}
+    SELECT * FROM _owned
+    {% endif %}
+),
+
+_votes AS (
+    {% if of == "items" %}
+    -- Each owned item votes for its neighbours.
+    SELECT
+        {{ each_user }}link.neighbour_id AS item_id,
+        link.id AS reason,
+        {{ "voter.in_basket," if balances }}
+        voter.strength * link.weight AS vote
+    FROM _voters AS voter
+    INNER JOIN _links AS link ON voter.id = link.id
+    {% else %}
+    -- Each similar user votes for the items that they like.
+    SELECT
+        {{ each_user }}theirs.rater AS item_id,
+        link.neighbour_id AS reason,
+        voter.strength * link.weight AS vote
+    FROM _voters AS voter
+    INNER JOIN _links AS link ON voter.id = link.id
+    INNER JOIN _ratings AS theirs ON link.neighbour_id = theirs.id
+    WHERE {{ likes("theirs.rating") }}
+    {% endif %}
+),
+
+-- A history would drown a basket, so its best score is held to a third of the basket's best link.
+_balance AS MATERIALIZED (
+    SELECT
+        CASE
+            WHEN best_link IS NULL THEN 1
+            WHEN best_score IS NULL THEN 0
+            ELSE least(1, best_link / 3 / best_score)
+        END AS say
+    FROM (SELECT max(vote / in_basket) AS best_link FROM _votes WHERE in_basket > 0) AS basket
+    CROSS JOIN (
+        {% if voting.fills %}
+        SELECT max(greatest(votes * rise + bonus, (SELECT bonus FROM _items WHERE rank = 1))) AS best_score
+        {% else %}
+        SELECT max(votes) AS best_score
+        {% endif %}
+        FROM (SELECT item_id, sum(vote) AS votes FROM _votes WHERE in_basket = 0 GROUP BY item_id) AS totals
+        {{ "INNER JOIN " ~ ref("items") ~ " USING (item_id)" if voting.fills }}
+    ) AS history
+),
+
+-- The basket's votes count in full.
+_balanced_votes AS (
+    {% if balances %}
+    SELECT
+        item_id,
+        reason,
+        CASE WHEN in_basket > 0 THEN vote ELSE vote{{ " * rise" if voting.fills }} * (SELECT say FROM _balance) END AS vote
+    FROM _votes
+    {{ "INNER JOIN " ~ ref("items") ~ " USING (item_id)" if voting.fills }}
+    {% else %}
+    SELECT * FROM _votes
+    {% endif %}
+),
+
+-- What is not to be offered again.
+_seen AS (
+    {% if user %}
+    SELECT {{ item_key }} AS item_id FROM _events
+    {% endif %}
+    {{ "UNION ALL" if user and basket }}
+    {% if basket %}
+    SELECT item_id FROM _basket WHERE item_id IS NOT NULL
+    {% endif %}
+),
+
+-- The items that may be listed.
+_eligible AS NOT MATERIALIZED (
+    SELECT * FROM _items
+    {{ eligible() }}
+),
+
+-- Enough of the most popular to fill the list.
+_popular AS (
+    SELECT item_id, score, 'popular' AS basis, rank AS place
+    FROM _eligible
+    {% if not voting.fills %}
+    WHERE score > 0
+    {% endif %}
+    {% if limit and not families %}
+    ORDER BY rank ASC
+    LIMIT {{ limit }}
+    {% endif %}
+),
+
+-- The sum.
+_totals AS (
+    SELECT {{ each_user }}item_id, sum(vote) AS votes
+    {% if voting.fills and not users %}
+    FROM (
+        SELECT item_id, vote FROM _balanced_votes
+        UNION ALL
+        SELECT item_id, 0 FROM _popular
+    ) AS candidates
+    {% else %}
+    FROM _balanced_votes
+    {% endif %}
+    GROUP BY {{ each_user }}item_id
+),
+
+-- Whatever shows that the visitor is no stranger.
+_known AS (
+    {% if user %}
+    SELECT 1 AS known FROM _events
+    {% endif %}
+    {{ "UNION ALL" if user and basket }}
+    {% if basket and "items" in tables %}
+    SELECT 1 AS known FROM _items WHERE item_id IN (SELECT item_id FROM _basket)
+    {% elif basket %}
+    SELECT 1 AS known FROM _source WHERE id IN (SELECT item_id FROM _basket)
+    {% endif %}
+),
+
+_scored AS (
+    {% if voting.fills %}
+    -- The trend bears on a user's history, and not on a basket.
+    SELECT
+        {{ each_user }}item_id,
+        {% if balances %}
+        votes + bonus * (SELECT say FROM _balance) AS score,
+        {% else %}
+        votes{{ " * rise + bonus" if whose }} AS score,
+        {% endif %}
+        CASE WHEN votes > 0 THEN 'neighbours' ELSE 'popular' END AS basis,
+        CASE WHEN votes > 0 THEN 0 ELSE rank END AS place
+    FROM _totals
+    INNER JOIN _eligible USING (item_id)
+    {% else %}
+    SELECT * FROM (
+        SELECT {{ each_user }}item_id, votes AS score, 'neighbours' AS basis, 0 AS place
+        FROM _totals
+        {% if greets %}
+        UNION ALL
+        -- A stranger gets what most users like.
+        SELECT item_id, score, 'popular' AS basis, rank AS place
+        FROM _items
+        WHERE score > 0 AND NOT EXISTS (SELECT 1 FROM _known)
+        {% endif %}
+    ) AS offers
+    {{ eligible() }}
+    {% endif %}
+),
+
+_catalogue (item_id) AS (
+    {{ catalogue }}
+),
+
+_offers AS (
+    {% if user or basket %}
+    SELECT * FROM _scored
+    {% else %}
+    SELECT * FROM _popular
+    {% endif %}
+    {% if catalogue %}
+    UNION ALL
+    -- Allowed items that nobody has had yet come last.
+    SELECT DISTINCT item_id, 0, 'new', 2147483647 FROM _catalogue AS allowed
+    {{ eligible() }}
+        AND item_id IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM _items AS known WHERE known.item_id = allowed.item_id)
+    {% endif %}
+),
+
+_families (item_id, family) AS (
+    {{ families }}
+),
+
+-- Only the best item of each family. One with no family stands alone.
+_varied AS (
+    {% if families %}
+    SELECT item_id, score, basis, place
+    FROM (
+        SELECT
+            *,
+            rank() OVER (PARTITION BY family ORDER BY {{ list_order() }}) AS place_in_family
+        FROM _offers
+        LEFT JOIN _families USING (item_id)
+    ) AS ranked
+    GROUP BY item_id, score, basis, place
+    HAVING count(CASE WHEN family IS NOT NULL AND place_in_family > 1 THEN 1 END) = 0
+    {% else %}
+    SELECT * FROM _offers
+    {% endif %}
+),
+
+-- The list, for the steps that say more about it.
+_listed AS (
+    SELECT item_id, score, basis, place FROM _varied
+    {% if limit %}
+    ORDER BY {{ list_order() }}
+    LIMIT {{ limit }}
+    {% endif %}
+),
+
+_numbered AS (
+    SELECT item_id, score, basis, CAST(row_number() OVER (ORDER BY {{ list_order() }}) AS INTEGER) AS rank
+    FROM _listed
+),
+
+_listed_votes AS (
+    SELECT * FROM _balanced_votes
+),
+
+-- Each listed item's row comes once for each of its reasons, the strongest first.
+_with_reasons AS (
+    SELECT item_id, score, basis, reason
+    FROM _listed
+    LEFT JOIN _listed_votes USING (item_id)
+    ORDER BY {{ list_order() }}, {{ strongest_first() }}
+),
+
+-- The three reasons that did most for each listed item.
+_reasons AS (
+    SELECT {{ each_user }}item_id, because_1, because_2, because_3
+    FROM (
+        SELECT
+            {{ each_user }}item_id,
+            reason AS because_1,
+            lead(reason, 1) OVER strongest AS because_2,
+            lead(reason, 2) OVER strongest AS because_3,
+            row_number() OVER strongest AS turn
+        FROM _balanced_votes
+        WHERE ({{ each_user }}item_id) IN (SELECT {{ each_user }}item_id FROM _listed)
+        WINDOW strongest AS (PARTITION BY {{ each_user }}item_id ORDER BY {{ strongest_first() }})
+    ) AS ordered
+    WHERE turn = 1
+),
+
+-- One user's rows of a table of lists.
+_user_list AS (
+    SELECT {{ source.user.typed(user) }} AS user_id, item_id, score, rank, because_1, because_2, because_3
+    FROM _numbered
+    LEFT JOIN _reasons USING (item_id)
+    ORDER BY rank ASC
+)
+
+-- The best first. Scores that agree to 12 digits are tied, and 1e-300 lets a 0 have a logarithm.
+SELECT item_id, score, basis FROM _varied
+ORDER BY {{ list_order() }}
+{% if limit %}
+LIMIT {{ limit }}
+{% endif %}

@@ -1,0 +1,128 @@
+-- Many users' lists. They share the steps of recommend.sql as far as _scored.
+WITH
+
+-- The users in blocks of about ten million votes, which bounds the memory that one block takes.
+_blocks AS (
+    SELECT
+        {{ user_key }} AS user_id,
+        floor(sum(count(*)) OVER (ORDER BY {{ user_key }} ASC) * {{ k }} / 1e7) AS block
+    FROM _events
+    GROUP BY {{ user_key }}
+),
+
+-- Each user's best n by their votes.
+_listed AS (
+    SELECT * FROM (
+        SELECT
+            user_id,
+            item_id,
+            score,
+            CAST(row_number() OVER (
+                PARTITION BY user_id
+                ORDER BY {{ tied("score") }} DESC, {{ ascending("item_id", "items") }}
+            ) AS INTEGER) AS rank
+        FROM _scored AS offer
+        {{ unseen("offer.user_id", "offer.item_id") | indent }}
+    ) AS ranked
+    WHERE rank <= {{ limit }}
+),
+
+_voted_lists AS (
+    SELECT user_id, item_id, score, rank, because_1, because_2, because_3
+    FROM _listed
+    INNER JOIN _reasons USING (user_id, item_id)
+),
+
+-- The kernel can make _voted_lists from the next four. A vote goes from a user to a reason...
+_user_reasons AS (
+    {% if of == "items" %}
+    SELECT user_id, id, strength FROM _voters
+    WHERE strength IS NOT NULL
+    {% else %}
+    SELECT user_id, neighbour_id, strength * weight AS strength FROM _voters
+    INNER JOIN _links USING (id)
+    {% endif %}
+),
+
+-- ...and from the reason to an item.
+_reason_items AS (
+    {% if of == "users" %}
+    SELECT id, rater, CAST(1 AS DOUBLE) AS weight FROM _ratings
+    WHERE {{ likes("rating") }}{{ allowed("rater", among, exclude) }}
+    {% elif voting.fills %}
+    SELECT id, neighbour_id, weight * rise AS weight FROM _links
+    INNER JOIN _eligible ON neighbour_id = item_id
+    {% else %}
+    SELECT id, neighbour_id, weight FROM _links
+    WHERE true{{ allowed("neighbour_id", among, exclude) }}
+    {% endif %}
+),
+
+_seen_items AS (
+    SELECT {{ user_key }}, {{ item_key }}, rating FROM _events
+    {{ "WHERE false" if repeats }}
+),
+
+_bonuses AS (
+    SELECT item_id, bonus FROM _items
+),
+
+-- What may fill a list, in order: items by their popularity, then allowed ones that nobody has had.
+_fillers AS (
+    SELECT
+        item_id,
+        score,
+        row_number() OVER (ORDER BY rank ASC, {{ ascending("item_id", "items") }}) AS place
+    FROM (
+        SELECT item_id, {{ "bonus AS " if voting.fills }}score, rank FROM _items
+        {% if catalogue %}
+        UNION
+        SELECT item_id, 0, 2147483647 FROM _catalogue
+        WHERE item_id NOT IN (SELECT item_id FROM _items)
+        {% endif %}
+    ) AS items
+    {{ eligible() }}
+),
+
+-- For each user, at least n of the most popular items that they may be offered.
+_popular_lists AS (
+    SELECT audience.user_id, fillers.item_id, fillers.score, fillers.place
+    FROM (
+        SELECT {{ user_key }} AS user_id, {{ 0 if repeats else "count(*)" }} AS owned FROM _events
+        GROUP BY {{ user_key }}
+    ) AS audience
+    INNER JOIN _fillers AS fillers ON fillers.place <= audience.owned + {{ limit }}
+    {{ unseen("audience.user_id", "fillers.item_id") }}
+),
+
+-- Popular items compete with the voted ones, and fill whatever room is left.
+_full_lists AS (
+    {% if voting.fills %}
+    SELECT
+        user_id,
+        item_id,
+        score,
+        CAST(row_number() OVER (PARTITION BY user_id ORDER BY {{ list_order() }}) AS INTEGER) AS rank,
+        because_1,
+        because_2,
+        because_3
+    FROM (
+        SELECT user_id, item_id, score, 0 AS place, because_1, because_2, because_3
+        FROM _voted_lists
+        UNION ALL
+        SELECT user_id, item_id, score, place, NULL, NULL, NULL
+        FROM _popular_lists AS popular
+        WHERE NOT EXISTS (
+            SELECT 1 FROM _voted_lists AS voted
+            WHERE voted.user_id = popular.user_id AND voted.item_id = popular.item_id
+        )
+    ) AS offers
+    {% else %}
+    SELECT * FROM _voted_lists
+    {% endif %}
+)
+
+SELECT user_id, item_id, score, rank, because_1, because_2, because_3
+FROM _full_lists
+WHERE rank <= {{ limit }}
+ORDER BY user_id ASC, rank ASC

@@ -1,5 +1,0 @@
-SELECT
-    rating,
-    count(*) AS times
-FROM _ratings
-GROUP BY rating

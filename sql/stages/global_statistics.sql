@@ -1,4 +1,0 @@
--- What the metric needs to know of all the ratings.
-SELECT
-    {{ statistics("global") | indent }}
-FROM _ratings

@@ -1,2 +1,0 @@
--- @columns item_id
-{{ catalogue }}

@@ -1,1 +1,0 @@
-SELECT * FROM _balanced_votes

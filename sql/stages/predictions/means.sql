@@ -1,5 +1,0 @@
-SELECT
-    id,
-    avg(rating) AS mean
-FROM _ratings
-GROUP BY id

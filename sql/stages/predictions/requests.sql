@@ -1,3 +1,0 @@
--- @columns id, rater
--- The pairs to predict.
-{{ requests }}

@@ -1,0 +1,119 @@
+"""Plain SQL on a snapshot, a block of bounded size at a time."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import ClassVar
+
+import pyarrow as pa
+
+from sqlsim.engines.base import Row
+from sqlsim.models.model import Fit, Model
+from sqlsim.progress import progress
+from sqlsim.query.plans import ListPlan, Plan, PredictionPlan, SimilarityPlan, Tables
+from sqlsim.routes.database import Blocks, Route, RouteName
+from sqlsim.routes.scorer import Scorer
+from sqlsim.routes.sql_scorer import SqlScorer
+from sqlsim.source.dataset import Dataset
+from sqlsim.source.snapshot import Snapshot
+
+FEW_SEEDS = 1000  # more are served by copying the whole of a stored table
+NO_OPINIONS = "SELECT id, rater, 0e0 AS weighted, 0e0 AS weight, 0 AS support FROM requests LIMIT 0"
+
+
+class SqlRoute(Route):
+    name: ClassVar[RouteName] = "sql"
+    scorer_type: ClassVar[type[Scorer]] = SqlScorer
+    data: Snapshot
+
+    def scorer(self, model: Model) -> Scorer:
+        """It lasts until the snapshot is asked for another, whose tables replace its own."""
+        of, formula = model.of, model.formula
+        assert formula
+        key = of, repr(formula), self.name
+        return self.data.keep("scorer", key, lambda: self.scorer_type(self.data, of, formula))
+
+    def result(self, queries: Iterable[str]) -> pa.Table:
+        return pa.concat_tables(map(self.data.db.export, queries), promote_options="permissive")
+
+    def liked(self) -> float | None:
+        return self.data.liked()
+
+    def neighbours(self, model: Model, k: int, seeds: str | None) -> Tables:
+        scorer = self.scorer(model)
+        return self.given(model.of, neighbours=scorer.best(k, scorer.ids(seeds) if seeds else None))
+
+    def all_neighbours(self, model: Model, seeds: str) -> Iterator[tuple[str, Tables]]:
+        scorer = self.scorer(model)
+        for block in scorer.whole_lists(scorer.ids(seeds)):
+            self.data.db.register("block", block)
+            yield "IN (SELECT id FROM block)", {"neighbours": "block"}
+
+    def stored(self, origin: Dataset, plan: SimilarityPlan) -> Tables:
+        if plan.seeds:
+            known = self.data.sql("checks.known_ids", Plan(plan.of), ids=plan.seeds)
+            ids = [each for (each,) in self.data.db.rows(f"{known} LIMIT {FEW_SEEDS}")]
+            plan = replace(plan, seeds=origin.one_of(ids) if len(ids) < FEW_SEEDS else None)
+        found = {"neighbours": origin.export("stored.lists", plan)}
+        if "items" in plan.tables:
+            found["items"] = origin.export("items", plan)
+        return self.given(plan.of, **found)
+
+    def given(self, of: str, **steps: pa.Table) -> Tables:
+        """Rows from elsewhere, as tables here. An empty export has no types."""
+        for step, rows in steps.items():
+            nothing = None if len(rows) else self.data.export(f"blocks.no_{step}", Plan(of))
+            self.data.db.register(f"given_{step}", rows or nothing)
+        return {step: f"given_{step}" for step in steps}
+
+    def fit(self, model: Model, k: int) -> Fit:
+        scorer = self.scorer(model)
+        with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
+            summary = meanwhile.submit(scorer.summary)
+            outsized = meanwhile.submit(scorer.outsized)
+            links = scorer.best(k)
+            liked, items = summary.result()
+        return Fit(model, links, items, liked, outsized.result())
+
+    def lists(self, plan: ListPlan, k: int) -> Iterator[str]:
+        data = self.data
+        data.create("audience", data.sql("blocks", plan, k=k))
+        blocks = data.db.rows("SELECT DISTINCT block FROM audience ORDER BY block ASC") or [(0,)]
+        with progress("Recommending", len(blocks)) as advance:
+            for (block,) in blocks:
+                some = f"IN (SELECT user_id FROM audience WHERE block = {block})"
+                yield data.sql("recommend_all", replace(plan, users=some))
+                advance(1)
+
+    def predictions(self, plan: PredictionPlan, requests: list[Row], blocks: Blocks) -> list[Row]:
+        # Whole numbers go as text, since they may be larger than Arrow's.
+        sides = zip(*requests, strict=True)
+        columns = [[str(id) if type(id) is int else id for id in side] for side in sides]
+        self.data.db.register("asked", pa.table(columns, names=["id", "rater"]))
+        typed = self.data.sql("source", Plan(plan.of))  # for the ratings' own types
+        self.data.create("requests", f"SELECT id, rater FROM ({typed}) LIMIT 0")
+        self.data.db.rows("INSERT INTO requests FROM asked")
+        return self.data.db.rows(self.predicted(blocks, plan)[0])
+
+    def predicted(self, blocks: Blocks, *plans: PredictionPlan) -> list[str]:
+        """A query for each plan, of predictions for the snapshot's table `requests`.
+
+        The plans differ only in their voters, and share the search for neighbours.
+        """
+        data, tables = self.data, {"requests": "requests", "departures": "departures"}
+        first = replace(plans[0], tables={"requests": "requests"})
+        data.create("departures", data.sql("departures", first))
+        polls = {f"opinions_{at}": plan for at, plan in enumerate(plans)}
+        for poll in polls:
+            data.create(poll, NO_OPINIONS)
+        for seeds, links in blocks("IN (SELECT id FROM requests)"):
+            some = {**tables, **links, "requests": f"(FROM requests WHERE id {seeds})"}
+            for poll, plan in polls.items():
+                self._add_opinions(poll, replace(plan, tables=some))
+        return [
+            data.sql("predict", replace(plan, tables=tables | {"opinions": poll}))
+            for poll, plan in polls.items()
+        ]
+
+    def _add_opinions(self, table: str, plan: PredictionPlan) -> None:
+        self.data.db.rows(f"INSERT INTO {table} {self.data.sql('opinions', plan)}")
