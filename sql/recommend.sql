@@ -2,6 +2,8 @@
 -- The visitor is a user, a basket, both or nobody. With `users`, each of them has a sum.
 WITH
 
+/* 1. The model. A stored table holds its settings, its items and its neighbours. */
+
 -- What a list needs besides the links and the items. A stored table keeps this row beside it.
 _settings AS (
     SELECT
@@ -22,6 +24,8 @@ _links AS NOT MATERIALIZED (
     FROM _neighbours
     WHERE score >= 5e-13
 ),
+
+/* 2. What the visitor has. */
 
 _basket (item_id, strength) AS (
     {{ basket }}
@@ -66,7 +70,7 @@ _history AS (
     {% if voting.settings and (source.time or source.kind != "pairs") %}
     CROSS JOIN _settings
     {% endif %}
-    WHERE rater {{ whose }} AND {{ likes("rating") }}
+    WHERE rater {{ whose }}{{ " AND " ~ likes("rating") if source.kind == "ratings" }}
 ),
 
 -- What the visitor has. Where the links are between users, that is only themselves.
@@ -100,6 +104,8 @@ _voters AS MATERIALIZED (
     SELECT * FROM _owned
     {% endif %}
 ),
+
+/* 3. The votes. */
 
 _votes AS (
     {% if of == "items" %}
@@ -157,6 +163,8 @@ _balanced_votes AS (
     SELECT * FROM _votes
     {% endif %}
 ),
+
+/* 4. A score for each item that may be listed. */
 
 -- What is not to be offered again.
 _seen AS (
@@ -287,6 +295,8 @@ _varied AS (
     SELECT * FROM _offers
     {% endif %}
 ),
+
+/* 5. The list. It is the last SELECT, and these steps add ranks and reasons to it. */
 
 -- The list, for the steps that say more about it.
 _listed AS (

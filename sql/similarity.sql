@@ -1,5 +1,10 @@
 -- From the ratings to a score for each pair of ids, by the formula of one file of metrics/.
+--
+-- `id` is what is compared, and `rater` is the other side. With `seeds`, only those ids get scores.
+-- The formula supplies three things: a rating's value, the sums over a pair, and the score.
 WITH
+
+/* 1. The rows to read. With no seeds, that is all of them. */
 
 -- The {{ raters }} of the id that is asked about.
 _shared_raters AS (
@@ -26,6 +31,8 @@ _needed AS NOT MATERIALIZED (
     WHERE id IN (SELECT id FROM _nearby)
     {% endif %}
 ),
+
+/* 2. A value for each rating. */
 
 -- What the metric needs to know of all the ratings.
 _global_statistics AS (
@@ -105,6 +112,8 @@ _norms AS (
     {% endif %}
     GROUP BY id
 ),
+
+/* 3. The self-join, and its sums. */
 
 -- The values of the id that is asked about.
 _own_values AS (
@@ -186,10 +195,12 @@ _both_ways AS (
     {% endif %}
 ),
 
+/* 4. A score for each pair, and each id's best. */
+
+-- The pair's sums beside what the score needs to know of each whole profile.
 _with_profiles AS (
     {% set counts = formula.profile_names | reject("==", "squares") | list %}
     {% if formula.profile_names or formula.totals %}
-    -- The pair's sums beside what the score needs to know of each whole profile.
     SELECT
         {% filter commas %}
         pair.*
@@ -265,7 +276,7 @@ _neighbours AS (
     {% endif %}
 ),
 
--- The best first. Scores that agree to 12 digits are tied.
+-- One id's best first. Scores that agree to 12 digits are tied.
 _nearest AS (
     SELECT neighbour_id, score, overlap
     FROM _scores
@@ -275,5 +286,6 @@ _nearest AS (
     {% endif %}
 )
 
+-- Every pair's score.
 SELECT id, neighbour_id, score, overlap
 FROM _scores
