@@ -1,19 +1,44 @@
 """Similarity and recommendations for collaborative filtering, in your own database."""
 
-from sqlsim.api.connecting import connect, load
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sqlsim.api.connecting import connect
 from sqlsim.api.ratings import Ratings
 from sqlsim.api.similarity import Similarity
 from sqlsim.api.stored import StoredRecommender, StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
-from sqlsim.build.inspection import Inspection
-from sqlsim.build.loading import LoadReport
-from sqlsim.build.status import Status
-from sqlsim.build.tables import Report
 from sqlsim.errors import Error, UnknownId
-from sqlsim.evaluation.quality import Evaluation, Quality, Round
 from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Recommendation, Rows
 from sqlsim.serve.explanation import Explanation
 
+# A process that only serves stored lists never imports the code that makes them.
+if TYPE_CHECKING:
+    from sqlsim.api.loading import load
+    from sqlsim.build.inspection import Inspection
+    from sqlsim.build.loading import LoadReport
+    from sqlsim.build.status import Status
+    from sqlsim.build.tables import Report
+    from sqlsim.evaluation.quality import Evaluation, Quality, Round
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _DEFERRED:
+            raise AttributeError(f"module 'sqlsim' has no attribute {name!r}")
+        return getattr(import_module(_DEFERRED[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+_DEFERRED = {
+    "load": "sqlsim.api.loading",
+    "Inspection": "sqlsim.build.inspection",
+    "LoadReport": "sqlsim.build.loading",
+    "Status": "sqlsim.build.status",
+    "Report": "sqlsim.build.tables",
+    **dict.fromkeys(("Evaluation", "Quality", "Round"), "sqlsim.evaluation.quality"),
+}
 __all__ = [
     "Error",
     "Evaluation",

@@ -6,31 +6,21 @@ import os
 from collections.abc import Iterable, Mapping
 from datetime import date
 from inspect import unwrap
-from typing import Any, Never, Self
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, Never, Self
 
 from sqlsim.api.memory import WithinMemory
 from sqlsim.api.stored import StoredRecommender, StoredSimilarity, reader_of
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
-from sqlsim.build import loading
-from sqlsim.build.inspection import Inspection, inspect
-from sqlsim.build.loading import LoadReport
-from sqlsim.build.refresh import refresh_each
-from sqlsim.build.status import Status, status
-from sqlsim.build.tables import Report
 from sqlsim.engines.base import Database
 from sqlsim.errors import Advice, Error, Option, unknown
-from sqlsim.evaluation.entrants import MetricName, Setting, entrants, label, named
-from sqlsim.evaluation.quality import Evaluation
-from sqlsim.evaluation.trial import Measured, Split, Trial
 from sqlsim.models.labels import read_label
 from sqlsim.models.learned.description import Learned
 from sqlsim.models.learned.settings import Settings
 from sqlsim.models.metric.defaults import STORED_K
 from sqlsim.models.metric.definition import Axis, check_axis, define
-from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
 from sqlsim.query.plans import Plan
-from sqlsim.reading import Options
 from sqlsim.results import Rows
 from sqlsim.serve.predictions import MethodName
 from sqlsim.source.checks import refuse_all_ones, refuse_negatives
@@ -38,6 +28,15 @@ from sqlsim.source.dataset import Dataset, locate
 from sqlsim.source.snapshot_cache import SnapshotCache
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
+
+if TYPE_CHECKING:
+    from sqlsim.build.inspection import Inspection
+    from sqlsim.build.loading import LoadReport
+    from sqlsim.build.status import Status
+    from sqlsim.build.tables import Report
+    from sqlsim.evaluation.entrants import MetricName, Setting
+    from sqlsim.evaluation.quality import Evaluation
+    from sqlsim.evaluation.trial import Measured, Split
 
 
 class Ratings(WithinMemory):
@@ -56,7 +55,7 @@ class Ratings(WithinMemory):
             raise Error("It is not known where the ratings are. Name ", how, ".")
         return self._named
 
-    def _here(self) -> Dataset:
+    def _data(self) -> Dataset:
         return locate(self._db, self._source)
 
     def __repr__(self) -> str:
@@ -92,9 +91,9 @@ class Ratings(WithinMemory):
         common = {"min_overlap": min_overlap, "weighted": weighted, "significance": significance}
         common |= {"shrinkage": shrinkage, "min_score": min_score}
         given = {name: value for name, value in common.items() if value is not None}
-        definition, here = define(metric, of, self._source.kind, own | given), self._here()
-        refuse_negatives(here, definition.formula)
-        refuse_all_ones(here, definition)
+        definition, data = define(metric, of, self._source.kind, own | given), self._data()
+        refuse_negatives(data, definition.formula)
+        refuse_all_ones(data, definition)
         return LiveSimilarity(self._db, self._source, definition, STORED_K, self._cache)
 
     def recommender(self, **settings: Any) -> Recommender:
@@ -106,18 +105,16 @@ class Ratings(WithinMemory):
         model.settings.completed(self._source.kind, bool(self._source.time))
         return Recommender(self._db, self._source, model, model.k, self._cache)
 
-    def _named_by(self, setting: Setting, of: Axis) -> LiveSimilarity | Recommender:
+    def _named_by(
+        self, metric: MetricName, parameters: Mapping[str, Any], of: Axis
+    ) -> LiveSimilarity | Recommender:
         """A metric or the recommender, from its name or label and any parameters on top."""
-        [(metric, parameters)] = named([setting])
         name, own = read_label(metric) if isinstance(metric, str) else (metric, {})
         if name != Learned.metric:
             return self.similarity(metric, of, **parameters)
         if of != Learned.of:
             raise Error("The recommender compares items. Leave out ", Option("of", of), ".")
         return self.recommender(**{**Settings.recorded(own).given(), **parameters})
-
-    def _model(self, setting: Setting, of: Axis) -> Model:
-        return self._named_by(setting, of)._model()
 
     def stored(self, name: str) -> StoredSimilarity | StoredRecommender:
         """A table that `build` made, of a similarity or of a recommender.
@@ -132,26 +129,22 @@ class Ratings(WithinMemory):
         self, id: Any, metrics: Iterable[Setting] | None = None, of: Axis = "items", k: int = 10
     ) -> Rows[tuple[Any, ...]]:
         """One entity's neighbours under several metrics: a rank, then an id and score for each."""
+        from sqlsim.evaluation.entrants import label, named
+
         usual = (
-            ("pearson", "cosine", "jaccard") if self.has_ratings else ("cosine", "jaccard", "lift")
+            ["pearson", "cosine", "jaccard"] if self.has_ratings else ["cosine", "jaccard", "lift"]
         )
-        lists = {}
+        columns: dict[str, Any] = {}
         for metric, parameters in named(metrics or (None, *usual)):
             similarity = self.similarity(metric, of, **parameters)
-            lists[label(similarity._model(), metric, parameters)] = similarity.neighbours(id, k)
-        columns = [column for name in lists for column in (name, f"{name} score")]
-        rows = (
-            (
-                at + 1,
-                *(
-                    cell
-                    for found in lists.values()
-                    for cell in (found[at][:2] if at < len(found) else (None, None))
-                ),
+            name, found = (
+                label(similarity._model(), metric, parameters),
+                similarity.neighbours(id, k),
             )
-            for at in range(max(map(len, lists.values())))
-        )
-        return Rows(("rank", *columns), rows)
+            columns[name] = [each.id for each in found]
+            columns[f"{name} score"] = [each.score for each in found]
+        ranked = enumerate(zip_longest(*columns.values()), 1)
+        return Rows(("rank", *columns), ((rank, *cells) for rank, cells in ranked))
 
     def evaluate(
         self,
@@ -186,23 +179,28 @@ class Ratings(WithinMemory):
         >>> print(ratings.evaluate(["recommender", None], split="time"))
         >>> ratings.evaluate("cosine", at="2024-11-01", k=[20, 200], grid={"shrinkage": [0, 10]})
         """
+        from sqlsim.evaluation.entrants import entrants
         from sqlsim.evaluation.measuring import evaluate
+        from sqlsim.evaluation.trial import Trial
 
         for name in misspelled:
             raise unknown("option", name, unwrap(Ratings.evaluate).__kwdefaults__, " for evaluate")
-        models = entrants(metrics, lambda setting: self._model(setting, of), grid, k)
-        here = locate(self._db, self._source, with_time=True)
+        models = entrants(metrics, lambda setting: self._named_by(*setting, of)._model(), grid, k)
+        data = locate(self._db, self._source, with_time=True)
         sizes = {"cuts": cuts, "test_share": test_share, "folds": folds}
         trial = Trial.checked(
             split, at, test, seed=seed, repeats=repeats, n=n, method=method, only=only, **sizes
         )
-        return evaluate(here, models, trial)
+        return evaluate(data, models, trial)
 
     def add(self, rows: object, **options: Any) -> LoadReport:
         """Insert ratings, replacing any that their pairs already have. Weights add up.
 
         >>> ratings.add([("Ada", "Casablanca", 4.5)])
         """
+        from sqlsim.build import loading
+        from sqlsim.reading import Options
+
         report, self._named = loading.add(self._db, self._source, rows, Options.of(options))
         return report
 
@@ -211,21 +209,24 @@ class Ratings(WithinMemory):
 
         >>> ratings.remove("Ada", "Casablanca")
         """
+        from sqlsim.build import loading
+
         return loading.remove(self._db, self._source, user, item)
 
     def labels(self, source: Any, **options: Any) -> dict[Any, str]:
         """Each id's title, from a table in this database, a file or a data frame."""
         from sqlsim.output.titles import labels
+        from sqlsim.reading import Options
 
-        schema = self._here().schema if self._named else None
+        schema = self._data().schema if self._named else None
         return labels(self._db, source, Options.of(options), schema)
 
     def most_rated(self, of: Axis = "items", n: int = 25) -> list[Any]:
         """The n items, or users, with the most rows."""
         check_axis(of)
-        here = self._here()
-        rows = here.rows("checks.most_rated", Plan(of), n=count("n", n))
-        return [here.schema.ids(of).outward(id) for (id,) in rows]
+        data = self._data()
+        rows = data.rows("checks.most_rated", Plan(of), n=count("n", n))
+        return [data.schema.ids(of).outward(id) for (id,) in rows]
 
     def export(
         self,
@@ -244,10 +245,14 @@ class Ratings(WithinMemory):
 
     def inspect(self) -> Inspection:
         """The source's size, the rows left out, the cost of a build, and the missing indexes."""
-        return inspect(self._here(), str(self._source))
+        from sqlsim.build.inspection import inspect
+
+        return inspect(self._data(), str(self._source))
 
     def status(self) -> Rows[Status]:
         """What is stored in this database, and whether it is stale."""
+        from sqlsim.build.status import status
+
         return status(self._db)
 
     def refresh(self, *names: str, force: bool = False) -> list[Report]:
@@ -258,6 +263,8 @@ class Ratings(WithinMemory):
 
         >>> ratings.refresh()
         """
+        from sqlsim.build.refresh import refresh_each
+
         return list(refresh_each(self._db, names, force))
 
     def drop(self, name: str) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from sqlsim.api.connecting import connect, load
+from sqlsim.api.connecting import connect
+from sqlsim.api.loading import load
 from sqlsim.api.ranker import Ranker
 from sqlsim.api.ratings import Ratings
 from sqlsim.api.similarity import Similarity
@@ -91,7 +92,7 @@ class Session:
         return _named(self.given(flags.METRIC).get("metric"))
 
     def unbuilt(self, **settings: Any) -> LiveSimilarity | Recommender:
-        return self.ratings._named_by((self.metric, self.parameters() | settings), self.of)
+        return self.ratings._named_by(self.metric, self.parameters() | settings, self.of)
 
     @property
     def names_recommender(self) -> bool:
@@ -149,7 +150,7 @@ class Session:
 
     def typed(self, texts: Sequence[str], axis: str) -> list[Any]:
         """Ids of the type that their column has. A title stands for its id."""
-        kind, typed = self.ratings._here().schema.ids(axis), []
+        kind, typed = self.ratings._data().schema.ids(axis), []
         titles = Titles(self.labels_for(axis))
         for given in texts:
             text = titles.id_of(given)
@@ -161,7 +162,7 @@ class Session:
 
     def _require(self, id: Any, axis: str, near_titles: list[str]) -> None:
         try:
-            require_ids(self.ratings._here(), axis, [id])
+            require_ids(self.ratings._data(), axis, [id])
         except UnknownId:
             choices = " or ".join(map(repr, near_titles))
             raise UnknownId(f"There is no id or title {id!r}. Did you mean {choices}?") from None

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from sqlsim.api import connecting
+from sqlsim.api import loading
 from sqlsim.api.stored import Stored
 from sqlsim.api.unbuilt import Recommender
 from sqlsim.build.loading import IF_EXISTS
@@ -47,7 +47,7 @@ def load(source: str, database: str | None, db: str | None, if_exists: Any) -> N
         )
     session = Session(source)
     how = session.columns() | session.given(flags.FILE)
-    with connecting.load(source, db or database, if_exists=if_exists, **how) as ratings:
+    with loading.load(source, db or database, if_exists=if_exists, **how) as ratings:
         report = ratings.report
     assert report
     used = ", ".join(f"{role} = {name}" for role, name in report.columns.items())

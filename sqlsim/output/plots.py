@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,9 +18,6 @@ from sqlsim.output.writers import Target, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from sqlsim.results import Rows
-    from sqlsim.serve.explanation import Explanation
 
 Titles = Mapping[Any, str] | None
 
@@ -48,7 +45,7 @@ STYLE = {
 }
 
 
-def heatmap(matrix: Rows[Any], labels: Titles = None, title: str = "") -> Figure:
+def heatmap(matrix: Sequence[Any], labels: Titles = None, title: str = "") -> Figure:
     """A `Similarity.matrix`, with similar ids side by side. Undefined scores are grey."""
     import numpy as np
 
@@ -78,8 +75,8 @@ def heatmap(matrix: Rows[Any], labels: Titles = None, title: str = "") -> Figure
     return figure
 
 
-def scatter(explanation: Explanation, labels: Titles = None) -> Figure:
-    """The ratings that two entities share. A point's area is the number of ratings on it."""
+def scatter(explanation: Any, labels: Titles = None) -> Figure:
+    """The shared ratings of an `Explanation`. A point's area is the number of ratings on it."""
     sharers = defaultdict(list)
     for id, a, b, *_ in explanation.shared:
         sharers[a, b].append(id)
@@ -126,7 +123,7 @@ def scatter(explanation: Explanation, labels: Titles = None) -> Figure:
     return figure
 
 
-def evaluation(results: Rows[Any]) -> Figure:
+def evaluation(results: Sequence[Any]) -> Figure:
     """The rows of `Ratings.evaluate`, with a panel for each measure, and the 95% intervals."""
     names = [row.predictor + (f", k={row.k}" if row.k else "") for row in results]
     colours = [GREY if name in BASELINES else BLUE for name in names]

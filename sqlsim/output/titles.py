@@ -51,14 +51,14 @@ class Titles:
 def labels(db: Database, source: Any, options: Options, schema: Schema | None) -> Labels:
     """Keyed by the ids as results give them, where the ratings' schema is known."""
     name = Path(source).stem if isinstance(source, str | PathLike) else ""
-    read = _read(db, source, options)
-    of = "users" if "user" in guess_columns([name]) else read.of
+    read, of = _read(db, source, options)
+    of = "users" if "user" in guess_columns([name]) else of
     ids = schema.ids(of) if schema else Ids("")
     held = ((ids.inward(text), text, title) for text, title in read.items())
     return Labels({text if id is None else ids.outward(id): title for id, text, title in held}, of)
 
 
-def _read(db: Database, source: Any, options: Options) -> Labels:
+def _read(db: Database, source: Any, options: Options) -> tuple[dict[str, str], str]:
     if isinstance(source, str) and (table := _table_named(db, source)):
         columns = list(db.columns(table))
         source = [dict(zip(columns, row, strict=True)) for row in db.rows(f"SELECT * FROM {table}")]

@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sqlsim.errors import Error
-from sqlsim.output.labels import Labels
 from sqlsim.reading.options import Options, Staged
 
 if TYPE_CHECKING:
@@ -38,8 +37,10 @@ def discard(connection: DuckDBPyConnection) -> None:
     )
 
 
-def read_titles(source: object, connection: DuckDBPyConnection, options: Options) -> Labels:
-    """The title of each id, by the id's text."""
+def read_titles(
+    source: object, connection: DuckDBPyConnection, options: Options
+) -> tuple[dict[str, str], str]:
+    """The title of each id, by the id's text, and whether they are "users" or "items"."""
     from sqlsim.reading.titles import titles_of
 
     return titles_of(source, connection, options)

@@ -6,7 +6,6 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from sqlsim.errors import Error
-from sqlsim.output.labels import Labels
 from sqlsim.reading.cells import Cells, as_text, is_number, tidy_id
 from sqlsim.reading.grid import Grid
 from sqlsim.reading.headers import guess_columns, simplified
@@ -14,10 +13,11 @@ from sqlsim.reading.options import Options
 from sqlsim.reading.sources import open_source
 from sqlsim.reading.table import Table, Workspace
 
+Titles = tuple[dict[str, str], str]  # by id, and the axis of those ids
 TITLE_ENDINGS = ("title", "name", "label", "description")
 
 
-def titles_of(source: Any, connection: DuckDBPyConnection, options: Options) -> Labels:
+def titles_of(source: Any, connection: DuckDBPyConnection, options: Options) -> Titles:
     if isinstance(source, Mapping) or (hasattr(source, "items") and source.ndim == 1):
         return _by_id(((as_text(key), as_text(title)) for key, title in source.items()), ())
     with Workspace(connection, options) as workspace:
@@ -25,7 +25,7 @@ def titles_of(source: Any, connection: DuckDBPyConnection, options: Options) -> 
         return _of_grid(opened) if isinstance(opened, Grid) else _of_table(opened, workspace)
 
 
-def _of_table(table: Table, workspace: Workspace) -> Labels:
+def _of_table(table: Table, workspace: Workspace) -> Titles:
     if table.width < 2:
         raise Error(f"{table.name} has one column. It needs one of ids and one of titles.")
     key, title = _positions(table.header)
@@ -36,7 +36,7 @@ def _of_table(table: Table, workspace: Workspace) -> Labels:
     return _by_id(pairs, table.header)
 
 
-def _of_grid(grid: Grid) -> Labels:
+def _of_grid(grid: Grid) -> Titles:
     (line, first), *_ = grid.without_titles()
     is_named = any(simplified(cell) in ("id", *TITLE_ENDINGS) for cell in first)
     has_header = not is_number(first[0]) and (is_named or bool(guess_columns(first)))
@@ -58,7 +58,7 @@ def _positions(header: Cells) -> tuple[int, int]:
     return key, next((n for n in titles if n != key), int(key == 0))
 
 
-def _by_id(pairs: Iterable[tuple[str, str]], header: Cells) -> Labels:
+def _by_id(pairs: Iterable[tuple[str, str]], header: Cells) -> Titles:
     """The first title of each id. They are the items', unless that column is named for users."""
     of = "users" if header and "user" in guess_columns([header[_positions(header)[0]]]) else "items"
-    return Labels({key: title for key, title in reversed(list(pairs)) if key and title}, of)
+    return {key: title for key, title in reversed(list(pairs)) if key and title}, of
