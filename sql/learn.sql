@@ -12,7 +12,7 @@ _has_times AS (
 ),
 
 -- Every item, and how many of the users who are learned from like it.
-_fans AS (
+_item_likes AS (
     SELECT
         rated.id AS item_id,
         CAST(count(CASE WHEN {{ likes("rated.rating") }} AND outsized.user_id IS NULL THEN 1 END) AS DOUBLE) AS score

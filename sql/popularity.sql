@@ -1,6 +1,7 @@
 -- What counts as liking an item, and how many users like each.
 WITH
 
+-- How often each rating is given.
 _frequencies AS (
     SELECT
         rating,
@@ -9,7 +10,6 @@ _frequencies AS (
     GROUP BY rating
 ),
 
--- How often each rating is given.
 _tallies AS (
     SELECT
         rating,
@@ -19,17 +19,20 @@ _tallies AS (
     FROM _frequencies
 ),
 
--- The scale without strays, which lie well outside the range of the middle 98 in 100 ratings.
+-- The range of the middle 98 in 100 ratings.
+_middle_range AS (
+    SELECT min(rating) AS low, max(rating) AS high FROM _tallies
+    WHERE at_most * 100 > total AND (at_most - times) * 100 < total * 99
+),
+
+-- The scale without strays, which lie well outside that range.
 _usual_scale AS (
     SELECT
         min(rating) AS lowest,
         max(rating) AS highest,
         sum(rating * times) / sum(times) AS mean
     FROM _tallies
-    CROSS JOIN (
-        SELECT min(rating) AS low, max(rating) AS high FROM _tallies
-        WHERE at_most * 100 > total AND (at_most - times) * 100 < total * 99
-    ) AS middle
+    CROSS JOIN _middle_range
     WHERE rating BETWEEN low - (high - low) / 5 AND high + (high - low) / 5
 ),
 
@@ -44,7 +47,7 @@ _liked AS (
     FROM _usual_scale
 ),
 
-_fans AS (
+_item_likes AS (
     SELECT
         {{ item_key }} AS item_id,
         CAST(count(CASE WHEN {{ likes("rating") }} THEN 1 END) AS DOUBLE) AS score
@@ -58,7 +61,7 @@ _popularity AS (
         item_id,
         score,
         CAST(row_number() OVER (ORDER BY score DESC, {{ ascending("item_id", "items") }}) AS INTEGER) AS rank
-    FROM _fans
+    FROM _item_likes
 ),
 
 _user_sizes AS (
@@ -79,7 +82,7 @@ _outsized AS (
             min(CASE WHEN share >= 0.9 THEN size END) OVER () AS active
         FROM (SELECT *, cume_dist() OVER (ORDER BY size ASC) AS share FROM _user_sizes) AS sizes
     ) AS compared
-    CROSS JOIN (SELECT count(*) AS items FROM _fans) AS catalogue
+    CROSS JOIN (SELECT count(*) AS items FROM _item_likes) AS catalogue
     WHERE
         size >= 50 AND (
             (size >= 4 * typical AND 3 * size >= 2 * items)

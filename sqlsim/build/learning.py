@@ -38,7 +38,7 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
     ) as shop:
         shop.keep("outsized", shop.sql("outsized"))
         outsized = place.db.rows(f"SELECT * FROM {shop.tables['outsized']}")
-        shop.name("fans", shop.sql("learn.fans"))
+        shop.name("item_likes", shop.sql("learn.item_likes"))
         shop.keep("popularity", shop.sql("popularity"))
         [(size, pairs, leading)] = place.db.rows(shop.sql("learn.sizes", k=MOST_TARGETS))
         _refuse_too_many(given, size)

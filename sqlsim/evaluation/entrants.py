@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
 from itertools import product
 from typing import Any, NamedTuple
 
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.evaluation.trial import several
-from sqlsim.models.learned.settings import Settings
-from sqlsim.models.metric.definition import Definition, accepted_parameters
 from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
 
@@ -59,22 +56,16 @@ def entrants(
     known: set[str] = set()
     for name, own in named(settings):
         plain = model_of((name, own))
-        known |= (accepted := _accepted(plain))
-        # A recommender's k is a setting like any other, and so is in its label.
-        spanned = axes | ({"k": ks} if ks and plain.learned else {})
-        spanned = {axis: values for axis, values in spanned.items() if axis in accepted}
+        known |= plain.accepts
+        # A model that has a k of its own is fitted for each. Any other is fitted once, and cut.
+        spanned = axes | ({"k": ks} if ks and plain.k else {})
+        spanned = {axis: values for axis, values in spanned.items() if axis in plain.accepts}
         for point in product(*spanned.values()):
             parameters = {**own, **dict(zip(spanned, point, strict=True))}
             model = model_of((name, parameters)) if point else plain
             text = label(model, name, parameters)
-            own_k = (parameters["k"],) if ks and not model.formula else ks
+            own_k = (model.k,) if ks and model.k else ks
             found.setdefault(text, Entrant(text, model, own_k or (None,)))
     for axis in axes.keys() - known:
         raise unknown("parameter", axis, known, " in any of these models")
     return list(found.values())
-
-
-def _accepted(model: Model) -> set[str]:
-    if isinstance(model, Definition) and model.file:
-        return {"tuned", *accepted_parameters(model.file)}
-    return {each.name for each in fields(Settings)}

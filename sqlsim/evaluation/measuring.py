@@ -17,7 +17,6 @@ from sqlsim.evaluation.splits import Division, divisions, settled
 from sqlsim.evaluation.tally import Key, Tally, query
 from sqlsim.evaluation.timeline import make_timeline
 from sqlsim.evaluation.trial import Trial
-from sqlsim.models.learned.description import Learned
 from sqlsim.models.metric.defaults import STORED_K
 from sqlsim.models.metric.definition import define
 from sqlsim.progress import progress
@@ -99,7 +98,7 @@ class _Measurer:
     def _voted(self, entrant: Entrant, route: Route) -> None:
         """The neighbours are found once, at the largest k."""
         label, model, ks = entrant
-        depths = {k: model.k if isinstance(model, Learned) else k or STORED_K for k in ks}
+        depths = {k: model.k or k or STORED_K for k in ks}
         request = Request(self.trial.n, repeats=self.trial.repeats)
         with (
             fit(route, model, max(depths.values())) as fitted,

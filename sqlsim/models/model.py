@@ -25,6 +25,14 @@ class Model(Protocol):
     def parameters(self) -> Mapping[str, object]: ...
 
     @property
+    def accepts(self) -> set[str]:
+        """The names of the parameters that can be given."""
+
+    @property
+    def k(self) -> int | None:
+        """How many links it keeps for each id. None leaves that to the caller."""
+
+    @property
     def of(self) -> Axis: ...
 
     @property

@@ -64,18 +64,18 @@ class KernelScorer(Scorer):
             [liked] = aside("liked", frequencies=frequencies)[0].to_pylist()
         items = rated.entities if self.of == "items" else rated.raters
         counts = items.counts if liked is None else rated.count_from(liked, items)
-        fans = _table([items.ids, counts.astype(float)], "item_id", "score")
-        return liked, aside("popularity", fans=fans)
+        likes = _table([items.ids, counts.astype(float)], "item_id", "score")
+        return liked, aside("popularity", item_likes=likes)
 
     def outsized(self) -> list[Row]:
         users, items = self._rated.entities, self._rated.raters
         if self.of == "items":
             users, items = items, users
-        sizes, fans = (
+        sizes, likes = (
             _table([users.ids, users.counts], "user_id", "size"),
             _table([items.ids], "id"),
         )
-        found = self.data.aside("outsized", user_sizes=sizes, fans=fans)
+        found = self.data.aside("outsized", user_sizes=sizes, item_likes=likes)
         return [tuple(row.values()) for row in found.to_pylist()]
 
     def profiles(self) -> pa.Table:

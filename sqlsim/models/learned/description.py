@@ -52,6 +52,10 @@ class Learned:
         return self.settings.given()
 
     @property
+    def accepts(self) -> set[str]:
+        return set(asdict(self.settings))
+
+    @property
     def k(self) -> int:
         return 2**31 - 1 if self.settings.k == "all" else self.settings.k
 

@@ -33,6 +33,11 @@ class Definition:
     tuning: Tuning
     file: Metric | None = field(default=None, compare=False)  # not kept with a stored table
     reads_time: ClassVar[bool] = False
+    k: ClassVar[None] = None
+
+    @property
+    def accepts(self) -> set[str]:
+        return {"tuned", *(accepted_parameters(self.file) if self.file else ())}
 
     @property
     def voting(self) -> Voting:
