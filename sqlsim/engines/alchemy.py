@@ -15,16 +15,11 @@ from weakref import WeakKeyDictionary
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, scoped_session
 
-from sqlsim.engines.connections import Connection, Pool, Schemas, Values
+from sqlsim.engines.connections import OUTSIDE_RUN_SYNC, Connection, Pool, Schemas, Values
 from sqlsim.engines.forks import PerProcess
 from sqlsim.errors import Error
 
 Bind = sa.Engine | sa.Connection | Session | scoped_session[Session]
-BINDS = (sa.Engine, sa.Connection, Session, scoped_session)
-OUTSIDE_RUN_SYNC = (
-    "An async driver works only inside run_sync:"
-    " await session.run_sync(lambda s: sqlsim.connect(s).stored(name).recommend(user))."
-)
 AS_IT_IS = {"no_parameters": True, "stream_results": False}  # a percent sign stays text
 
 _FIRST_USED_IN: WeakKeyDictionary[sa.Pool, int] = WeakKeyDictionary()  # a process

@@ -69,13 +69,15 @@ class NotPortable(Error):
 
 class Database(ABC):
     dialect: ClassVar[Dialect]
-    driver_errors: ClassVar[tuple[type[Exception], ...]]
+    driver_errors: tuple[type[Exception], ...]
     copies_out: ClassVar[bool] = True  # whether heavy work may move to an in-process DuckDB
     transactional: ClassVar[bool] = True  # if not, objects carry their records as notes
     macro_kind: ClassVar[str] = "MACRO TABLE"
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, *driver_errors: type[Exception]) -> None:
+        """An engine with several drivers is told which errors this pool's one raises."""
         require_matching_packages()
+        self.driver_errors += driver_errors
         self.pool = pool
         self.is_private = False  # nothing but sqlsim can reach it
         self.cannot_write = ""  # the reason, when it is known before trying
@@ -86,11 +88,8 @@ class Database(ABC):
 
     def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         """Run one statement."""
-        with self.pool as connection:
-            try:
-                return self._execute(connection, sql, values or {})
-            except self.driver_errors as error:
-                raise self.failure(error, sql) from error
+        with self.driver(sql) as connection:
+            return self._execute(connection, sql, values or {})
 
     def value(self, sql: str, values: Mapping[str, object] | None = None) -> Any:
         """The first column of the first row, or None."""

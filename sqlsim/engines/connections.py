@@ -1,10 +1,8 @@
-"""Connections, and the pools that lend them.
+"""Connections, and the pools that lend the application's. Ours are in pools.py.
 
 Every database is reached by `with pool as connection`. SQLite and PostgreSQL get a `Connection`,
 which runs statements through whatever the application gave us. DuckDB and Spark get their own.
 """
-
-from __future__ import annotations
 
 import os
 import sys
@@ -15,10 +13,13 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlsim.engines.forks import CLOSED, PerProcess, Slot
 from sqlsim.errors import Error
 
-MOST_CONNECTIONS, MOST_RESTING = 15, 5  # to a server
+CLOSED = "These ratings are closed. Call connect() or load() again."
+OUTSIDE_RUN_SYNC = (
+    "An async driver works only inside run_sync:"
+    " await session.run_sync(lambda s: sqlsim.connect(s).stored(name).recommend(user))."
+)
 Values = Mapping[str, object] | None
 Schemas = Mapping[str | None, str | None]
 
@@ -151,70 +152,3 @@ class DriverPool(Pool):
             yield self._wrap(dbapi)
         finally:
             self._pool.putconn(dbapi)
-
-
-class EmbeddedPool(Pool):
-    """Our own connections to SQLite or DuckDB. With several, threads work at once."""
-
-    def __init__(self, *slots: Slot) -> None:
-        super().__init__()
-        self._slots = slots
-
-    @contextmanager
-    def checkout(self) -> Iterator[Any]:
-        patience = 0.0 if self._slots[1:] else -1
-        while True:
-            # The first that is free, so that the others open only when they are needed.
-            for slot in self._slots:
-                if (connection := slot.acquire(patience)) is not None:
-                    try:
-                        yield connection
-                    finally:
-                        slot.release()
-                    return
-            patience = 0.001
-
-    def close(self) -> None:
-        super().close()
-        for slot in self._slots:
-            slot.close()
-
-
-class ServerPool(Pool):
-    """Our own connections to a server. A forked child makes its own."""
-
-    def __init__(self, connect: Callable[[], Any]) -> None:
-        """`connect` gives a `Connection`, which is told when it has been resting."""
-        from sqlalchemy import QueuePool
-
-        super().__init__()
-        extra = MOST_CONNECTIONS - MOST_RESTING
-        self._queue = PerProcess(
-            lambda: QueuePool(connect, MOST_RESTING, extra, use_lifo=True, reset_on_return=None)
-        )
-
-    @contextmanager
-    def checkout(self) -> Iterator[Connection]:
-        from sqlalchemy import exc
-
-        try:
-            pooled = self._queue.get().connect()
-        except exc.TimeoutError:
-            busy = f"All {MOST_CONNECTIONS} connections are busy. Give sqlsim a larger pool."
-            raise Error(busy) from None
-        connection: Any = pooled.dbapi_connection
-        try:
-            yield connection
-        finally:
-            if connection.is_idle and not self.closed:
-                connection.has_rested = True
-                pooled.close()
-            else:
-                pooled.invalidate()
-
-    def close(self) -> None:
-        super().close()
-        if queue := self._queue.peek():
-            queue.dispose()
-
-    __del__ = close

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
-from sqlsim.engines.connections import EmbeddedPool, Pool
-from sqlsim.engines.forks import IN_USE, LEFT_OPEN, Connect, PerProcess, Slot
+from sqlsim.engines.connections import Pool
+from sqlsim.engines.forks import PerProcess
+from sqlsim.engines.pools import IN_USE, LEFT_OPEN, Connect, OwnPool
 from sqlsim.errors import Error
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.scratch import scratch_path
@@ -51,8 +52,8 @@ class DuckDB(Database):
     dialect = DUCKDB
     driver_errors = (duckdb.Error,)
 
-    def __init__(self, pool: Pool) -> None:
-        super().__init__(pool)
+    def __init__(self, pool: Pool, *driver_errors: type[Exception]) -> None:
+        super().__init__(pool, *driver_errors)
         self._parse_once = lru_cache(32)(_single)  # parsing is a tenth of a quick query
 
     @classmethod
@@ -61,13 +62,13 @@ class DuckDB(Database):
         if mode == "rwc":
             _File(path, False, NEW_FILE).close()
         try:
-            slot = _File(path, read_only=mode == "ro")
+            pool = _File(path, read_only=mode == "ro")
         except Error as error:
             if not isinstance(error.__cause__, duckdb.IOException | duckdb.ConnectionException):
                 raise
             # The file is read-only, has other readers, or is already open in the other mode.
-            slot, obstacle = _File(path, read_only=mode != "ro"), str(error)
-        db = cls(EmbeddedPool(slot))
+            pool, obstacle = _File(path, read_only=mode != "ro"), str(error)
+        db = cls(pool)
         db.cannot_write = obstacle
         return db
 
@@ -82,7 +83,7 @@ class DuckDB(Database):
             [(limits["threads"], limits["memory_limit"])] = like.rows(
                 "SELECT current_setting('threads'), current_setting('memory_limit')"
             )
-        db = cls(EmbeddedPool(_InMemory(partial(_connect_in_memory, limits))))
+        db = cls(_InMemory(partial(_connect_in_memory, limits)))
         db.is_private = True
         return db
 
@@ -92,16 +93,11 @@ class DuckDB(Database):
 
         Each runs on its caller's thread, and what it registers is its own.
         """
-        return cls(EmbeddedPool(_Cursor(lambda: _shared.get().cursor())))
+        return cls(_Cursor(lambda: _shared.get().cursor()))
 
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
-        try:
-            parse = _single if len(sql) > LONGEST_KEPT else self._parse_once
-            rows: list[Row] = connection.execute(parse(connection, sql), values or None).fetchall()
-        except RuntimeError as error:
-            _stop_if_interrupted(connection, error)
-            raise
-        return rows
+        parse = _single if len(sql) > LONGEST_KEPT else self._parse_once
+        return list(connection.execute(parse(connection, sql), values or None).fetchall())
 
     def _run_long(self, sql: str) -> None:
         """In another thread, since the driver can spend minutes in a join before it sees Ctrl-C."""
@@ -122,8 +118,11 @@ class DuckDB(Database):
             try:
                 yield connection
             except RuntimeError as error:
-                _stop_if_interrupted(connection, error)
-                raise
+                # On Ctrl-C the driver raises an error of its own, and leaves the query running.
+                if str(error) != "Query interrupted":
+                    raise
+                connection.interrupt()
+                raise error.__cause__ or KeyboardInterrupt() from None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -264,15 +263,13 @@ class DuckDB(Database):
         return bool((hashes[1:] == hashes[:-1]).any())
 
 
-class _File(Slot):
-    file: str
-
+class _File(OwnPool):
     def __init__(self, path: Path, read_only: bool, config: Config | None = None) -> None:
         connect = partial(_connect_to_file, str(path.absolute()), read_only, config or {})
-        super().__init__(connect, os.path.realpath(path))
+        super().__init__(connect, file=os.path.realpath(path))
         self._read_only = read_only
-        self.acquire(-1)
-        self.release()
+        with self:  # so that an obstacle shows now
+            pass
 
     def park(self, connection: Any) -> Connect:
         if not self._read_only:
@@ -284,7 +281,7 @@ class _File(Slot):
         return super().park(connection)
 
 
-class _InMemory(Slot):
+class _InMemory(OwnPool):
     def park(self, connection: Any) -> Connect:
         """Without threads or files it is plain memory, of which a child gets its own copy."""
         try:
@@ -297,7 +294,7 @@ class _InMemory(Slot):
         return lambda: _set(_spill_elsewhere(connection), before)
 
 
-class _Cursor(Slot):
+class _Cursor(OwnPool):
     def park(self, connection: Any) -> Connect:
         raise Error(IN_USE)  # it lasts for one call
 
@@ -340,13 +337,6 @@ _shared = PerProcess(lambda: duckdb.connect(config={**NO_THREADS, "enable_extern
 _default = PerProcess(duckdb.default_connection)
 if IS_VERSION_1:
     _default.get()
-
-
-def _stop_if_interrupted(connection: duckdb.DuckDBPyConnection, error: RuntimeError) -> None:
-    """On Ctrl-C the driver raises an error of its own, and leaves the query running."""
-    if str(error) == "Query interrupted":
-        connection.interrupt()
-        raise error.__cause__ or KeyboardInterrupt() from None
 
 
 def _single(connection: duckdb.DuckDBPyConnection, sql: str) -> duckdb.Statement:

@@ -1,78 +1,69 @@
 """From whatever the user calls a database to its backend."""
 
-from __future__ import annotations
-
 import os
 import re
-import sqlite3
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import duckdb
-
-from sqlsim.engines import urls
+from sqlsim.engines import BACKENDS, backend, urls
 from sqlsim.engines.base import Database
-from sqlsim.engines.connections import Connection, DriverPool, Pool, SinglePool
-from sqlsim.engines.duck import DuckDB
+from sqlsim.engines.connections import OUTSIDE_RUN_SYNC, Connection, DriverPool, SinglePool
 from sqlsim.engines.paths import open_path
-from sqlsim.engines.postgres import Postgres, Psycopg
-from sqlsim.engines.sqlite import SQLite
 from sqlsim.errors import Error, unknown
 
 URL = re.compile(r"([\w+]+)://")
-ENGINES = ("sqlite", "duckdb", "postgresql")
+IN_MEMORY = (":memory:", "duckdb://", "duckdb:///:memory:", "sqlite://", "sqlite:///:memory:")
 POSTGRES_DRIVERS = ("psycopg", "psycopg2", "asyncpg")
-# By the scheme of a URL, or the package of a driver.
+# By the scheme of a URL, a framework's name for the engine, or the package of a driver.
 UNSERVED = {
     "MySQL": ("mysql", "mariadb", "pymysql", "MySQLdb", "aiomysql", "asyncmy"),
-    "SQL Server": ("mssql", "sqlserver", "pymssql", "pyodbc"),
+    "SQL Server": ("mssql", "sqlserver", "microsoft", "pymssql", "pyodbc"),
     "Oracle": ("oracle", "oracledb", "cx_Oracle"),
 }
 
 
 def open_database(target: Any, read_only: bool = False, create: bool = False) -> Database:
-    if isinstance(target, sqlite3.Connection):
-        return SQLite(SinglePool(Connection(target)))
-    if isinstance(target, duckdb.DuckDBPyConnection):
-        return DuckDB(SinglePool(target))
-    if isinstance(target, str) and target in (":memory:", "duckdb://", "duckdb:///:memory:"):
-        return DuckDB.private()
-    if isinstance(target, str) and target in ("sqlite://", "sqlite:///:memory:"):
-        return SQLite.open(None)
     if file := file_named(target):
-        return open_path(*file, read_only=read_only, create=create)
-    if isinstance(target, str) or type(target).__name__ == "URL":
-        return _open_url(target)
-    return _open_object(target)
+        opened = open_path(*file, read_only=read_only, create=create)
+    else:
+        opened = _open_url(target) if _is_url(target) else _open_object(target)
+    return cast(Database, opened)
 
 
-def file_named(target: Any) -> tuple[Path, type[SQLite | DuckDB]] | None:
+def file_named(target: Any) -> tuple[Path, str] | None:
     """The file that a path or URL names, and the engine that a new one would get."""
-    if isinstance(target, str) and target == ":memory:":
-        return None
-    if isinstance(target, os.PathLike) or (isinstance(target, str) and not URL.match(target)):
+    if not _is_url(target):
+        if not isinstance(target, str | os.PathLike):
+            return None
         path = Path(target).expanduser()
         urls.refuse_mistyped(path)
-        return path, DuckDB if path.suffix.lower() == ".duckdb" else SQLite
-    if isinstance(target, str) or type(target).__name__ == "URL":
-        url = urls.parsed(target)
-        engine = url.get_backend_name()
-        names_file = url.database not in (None, "", ":memory:") and "uri" not in url.query
-        if engine in ("sqlite", "duckdb") and names_file:
-            urls.refuse_mistyped(url.database)
-            return Path(url.database), DuckDB if engine == "duckdb" else SQLite
+        return path, "duckdb" if path.suffix.lower() == ".duckdb" else "sqlite"
+    if target in IN_MEMORY:
+        return None
+    url = urls.parsed(target)
+    engine = url.get_backend_name()
+    names_file = url.database not in (None, "", ":memory:") and "uri" not in url.query
+    if engine in ("sqlite", "duckdb") and names_file:
+        urls.refuse_mistyped(url.database)
+        return Path(url.database), engine
     return None
 
 
-def _open_url(target: Any) -> Database:
+def _is_url(target: Any) -> bool:
+    if isinstance(target, str):
+        return target in IN_MEMORY or bool(URL.match(target))
+    return type(target).__name__ == "URL"
+
+
+def _open_url(target: Any) -> Any:
+    if target in IN_MEMORY:
+        return backend("sqlite").open(None) if "sqlite" in target else backend("duckdb").private()
     url = urls.parsed(target)
     engine = url.get_backend_name().lower()
     if engine in ("postgres", "postgresql"):
         return urls.open_server(target)
-    if engine not in ENGINES:
-        _refuse_unserved({engine})
-        raise unknown("engine", engine, ENGINES)
+    _served(engine)
     import sqlalchemy as sa
 
     if url.username or url.password:
@@ -80,55 +71,44 @@ def _open_url(target: Any) -> Database:
     return _open_bind(sa.create_engine(url, isolation_level="AUTOCOMMIT"), owned=True)
 
 
-def _open_bind(bind: Any, owned: bool = False) -> Database:
+def _open_bind(bind: Any, owned: bool = False) -> Any:
     from sqlsim.engines.alchemy import AlchemyPool
 
     pool = AlchemyPool(bind, owned)
     dialect = pool.engine.dialect
     if dialect.name == "postgresql" and dialect.driver not in POSTGRES_DRIVERS:
         raise _unserved_driver(dialect.driver)
-    return backend(dialect.name, dialect.loaded_dbapi, pool)
+    return _served(dialect.name)(pool, dialect.loaded_dbapi.Error)
 
 
-def backend(engine: str, dbapi: Any, pool: Pool) -> Database:
-    """For a framework's connections. `dbapi` is their driver's module."""
-    if engine == "postgresql":
-        return Postgres(pool, dbapi.Error)
-    if engine not in ENGINES:
-        raise _unserved(engine)
-    return DuckDB(pool) if engine == "duckdb" else SQLite(pool)
-
-
-def _open_object(target: Any) -> Database:
-    """Known by its package, which is not imported: each is an extra."""
+def _open_object(target: Any) -> Any:
+    """Known by its classes, whose packages are not imported: most are extras."""
     packages = {each.__module__.partition(".")[0] for each in type(target).__mro__}
-    is_async = any(each.__name__.lower().startswith("async") for each in type(target).__mro__)
-    if "sqlalchemy" in packages:
-        from sqlsim.engines.alchemy import BINDS
-
-        target = (
-            getattr(target, "sync_engine", target)
-            if type(target).__name__ == "AsyncEngine"
-            else target
-        )
-        if isinstance(target, BINDS):
-            return _open_bind(target)
+    classes = {each.__name__ for each in type(target).__mro__}
+    if "sqlite3" in packages and "Connection" in classes:
+        return backend("sqlite")(SinglePool(Connection(target)))
+    if "DuckDBPyConnection" in classes:
+        return backend("duckdb")(SinglePool(target))
+    if "sqlalchemy" in packages and classes & {"Engine", "Connection", "Session", "scoped_session"}:
+        return _open_bind(target)
+    if "AsyncEngine" in classes:
+        return _open_bind(target.sync_engine)
     if "django" in packages and hasattr(target, "vendor"):
-        from sqlsim.django.connection import open_django
+        from sqlsim.engines.django import DjangoPool
 
-        return open_django(target)
-    if is_async or packages & {"asyncpg", "aiosqlite"}:
-        from sqlsim.engines.alchemy import OUTSIDE_RUN_SYNC
-
+        return _served(target.vendor)(DjangoPool(target), target.Database.Error)
+    if packages & {"asyncpg", "aiosqlite"} or any(c.lower().startswith("async") for c in classes):
         raise Error(
             f"{OUTSIDE_RUN_SYNC} With no SQLAlchemy, give sqlsim the database's URL or path."
         )
     if packages & {"psycopg", "psycopg2", "psycopg_pool"}:
+        from sqlsim.engines.postgres_session import Psycopg
+
         error = import_module("psycopg2" if "psycopg2" in packages else "psycopg").Error
         if hasattr(target, "getconn"):
-            return Postgres(DriverPool(target, Psycopg, error), error)
+            return backend("postgresql")(DriverPool(target, Psycopg, error), error)
         if hasattr(target, "autocommit"):
-            return Postgres(SinglePool(Psycopg(target)), error)
+            return backend("postgresql")(SinglePool(Psycopg(target)), error)
     if "pyspark" in packages and hasattr(target, "catalog"):
         from sqlsim.engines.spark import Spark
 
@@ -143,18 +123,21 @@ def _open_object(target: Any) -> Database:
     )
 
 
+def _served(engine: str) -> Any:
+    _refuse_unserved({engine})
+    if engine not in BACKENDS:
+        raise unknown("engine", engine, BACKENDS)
+    return backend(engine)
+
+
 def _refuse_unserved(names: set[str]) -> None:
     for engine, signs in UNSERVED.items():
         if names.intersection(signs):
-            raise _unserved(engine)
-
-
-def _unserved(engine: str) -> Error:
-    return Error(
-        f"sqlsim does not run in {engine}: it serves SQLite, DuckDB, PostgreSQL and Spark. Read the"
-        " ratings with your own driver, and give the rows or a data frame to sqlsim.load. Then"
-        " export the lists, and import them there."
-    )
+            raise Error(
+                f"sqlsim does not run in {engine}: it serves SQLite, DuckDB, PostgreSQL and Spark."
+                " Read the ratings with your own driver, and give the rows or a data frame to"
+                " sqlsim.load. Then export the lists, and import them there."
+            )
 
 
 def _unserved_driver(name: str) -> Error:

@@ -10,31 +10,27 @@ import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from sqlsim.engines.base import Database
-from sqlsim.engines.duck import DuckDB
-from sqlsim.engines.sqlite import SQLite
+from sqlsim.engines import backend
 from sqlsim.errors import Error, unknown
 
-FileEngine = type[SQLite | DuckDB]
 HEADER = 16  # bytes
 COMPANION = re.compile(r"(-shm|-wal|-journal|\.wal)$")
 HEAD_IN_PYTHON = f"import os, sys; os.write(1, open(sys.argv[1], 'rb').read({HEADER}))"
 
 
-def open_path(path: Path, new_engine: FileEngine, read_only: bool, create: bool) -> Database:
+def open_path(path: Path, new_engine: str, read_only: bool, create: bool) -> Any:
+    is_empty = path.is_file() and path.stat().st_size == 0
+    if is_empty and create and new_engine == "duckdb":
+        path.unlink()  # DuckDB refuses an empty file
     if not path.exists():
         if not create:
             raise unknown("file", str(path), map(str, path.parent.glob("*.*")))
         if not path.parent.is_dir():
             raise Error(f"There is no folder {str(path.parent)!r} to hold {path.name}. Create it.")
-        return new_engine.open(path, "rwc")
-    if path.is_file() and path.stat().st_size == 0:
-        if new_engine is DuckDB and create:
-            path.unlink()  # DuckDB refuses an empty file
-            return DuckDB.open(path, "rwc")
-        return SQLite.open(path, "ro" if read_only else "rw")
-    if not (engine := engine_of(path)):
+        return backend(new_engine).open(path, "rwc")
+    if not (engine := backend("sqlite") if is_empty else engine_of(path)):
         raise Error(f"{path} is not a SQLite or DuckDB database. To read a ratings file, load it.")
     return engine.open(path, "ro" if read_only else "rw")
 
@@ -45,20 +41,20 @@ def is_database_file(path: Path) -> bool:
     return any(engine_of(Path(each)) for each in {name, COMPANION.sub("", name)})
 
 
-def engine_of(path: Path) -> FileEngine | None:
-    """The engine whose file this is. None for anything else, such as a pipe or a missing file."""
+def engine_of(path: Path) -> Any:
+    """The backend whose file this is. None for anything else, such as a pipe or a missing file."""
     try:
         path = Path(os.path.realpath(path))
         if not path.is_file():
             return None
         if os.path.lexists(f"{path}-shm"):  # in use in WAL mode, as under most servers
-            return SQLite
+            return backend("sqlite")
         header = _header(path)
     except OSError as error:
         raise Error(f"Cannot read {path}: {error.strerror}.") from None
     if header == b"SQLite format 3\0":
-        return SQLite
-    return DuckDB if header[8:12] == b"DUCK" else None
+        return backend("sqlite")
+    return backend("duckdb") if header[8:12] == b"DUCK" else None
 
 
 def _header(path: Path) -> bytes:
@@ -89,6 +85,6 @@ def _header_on_windows(path: Path) -> bytes:
             return file.read(HEADER)
     except PermissionError:
         with suppress(Error):
-            DuckDB.open(path).close()  # which works if this process is the one that has it
+            backend("duckdb").open(path).close()  # works if this process is the one that has it
             return bytes(8) + b"DUCK"
         raise

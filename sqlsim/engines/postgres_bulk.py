@@ -13,7 +13,7 @@ from pyarrow import csv
 
 from sqlsim.arrays import to_numpy
 from sqlsim.engines.base import NotPortable
-from sqlsim.engines.postgres import Session, codec_of, sendable
+from sqlsim.engines.postgres_session import Session, codec_of, sendable
 from sqlsim.query.statements import array_literal
 
 BATCH = 20_000  # rows: the server takes in one batch while the next is written

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from sqlsim.engines.base import MARK, Database, IdType, Relation, Row
-from sqlsim.engines.connections import Connection, EmbeddedPool, Pool, Values
-from sqlsim.engines.forks import Connect, Slot
+from sqlsim.engines.connections import Connection, Pool, Values
+from sqlsim.engines.pools import Connect, OwnPool
 from sqlsim.errors import Error
 from sqlsim.progress import progress
 from sqlsim.query.dialects import SQLITE
@@ -53,23 +53,22 @@ class SQLite(Database):
     dialect = SQLITE
     driver_errors = (sqlite3.Error,)
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, *driver_errors: type[Exception]) -> None:
         if sqlite3.sqlite_version_info < OLDEST:
             raise Error(
                 f"sqlsim needs SQLite {OLDEST[0]}.{OLDEST[1]} or later, and this Python has"
                 f" {sqlite3.sqlite_version}. Upgrade the system's SQLite, or use a DuckDB file."
             )
-        super().__init__(pool)
+        super().__init__(pool, *driver_errors)
 
     @classmethod
     def open(cls, path: Path | None, mode: str = "rw") -> SQLite:
         if not path:
-            return _OwnSQLite(EmbeddedPool(_InMemory(partial(_connect, ":memory:"))))
-        name, file = str(path.absolute()), os.path.realpath(path)
-        reopen = "rw" if mode == "rwc" else mode  # a file that has since gone is not made again
-        db = _OwnSQLite(EmbeddedPool(*(_File(name, file, reopen) for _ in range(CONNECTIONS))))
-        if mode == "rwc":
+            return _OwnSQLite(_InMemory(partial(_connect, ":memory:")))
+        name = str(path.absolute())
+        if mode == "rwc":  # only now: a file that has since gone is not made again
             _connect_to_file(name, mode).close()
+        db = _OwnSQLite(_File(name, "ro" if mode == "ro" else "rw"))
         with db.pool:
             return db
 
@@ -245,20 +244,20 @@ class _OwnSQLite(SQLite):
         return KeyboardInterrupt() if interrupted else super().failure(error, sql)
 
 
-class _File(Slot):
+class _File(OwnPool):
     """Follows the path: a file that is put in the place of another is the one that answers."""
 
     parks_late = True  # closing an idle connection is all that clears SQLite's record of locks
 
-    def __init__(self, name: str, file: str, mode: str) -> None:
-        super().__init__(partial(_connect_to_file, name, mode), file)
+    def __init__(self, name: str, mode: str) -> None:
+        super().__init__(partial(_connect_to_file, name, mode), CONNECTIONS, os.path.realpath(name))
         self._name = name  # which may be a link
 
-    def is_outdated(self) -> bool:
-        return bool(self._connection.identity != _identity(self._name))
+    def is_outdated(self, connection: Any) -> bool:
+        return bool(connection.identity != _identity(self._name))
 
 
-class _InMemory(Slot):
+class _InMemory(OwnPool):
     parks_late = True
 
     def park(self, connection: Any) -> Connect:

@@ -7,14 +7,14 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from sqlsim.engines.base import Database
-from sqlsim.engines.connections import ServerPool
-from sqlsim.engines.postgres import Postgres, Psycopg
+from sqlsim.engines import backend
+from sqlsim.engines.pools import ServerPool
 from sqlsim.errors import Error
 
 SECRET = r"(?i:\b(?:password|passwd|pwd)\s*(?:[=:]|%3D))"
 LIKE_A_URL = re.compile(rf"://|(?i:postgres(?:ql)?(?:\+\w+)?:)|:.*@|{SECRET}")
 FORM = "postgresql://user:password@host/database"
+UNREADABLE = f"Cannot read the database URL. Write it as {FORM}."
 
 
 def refuse_mistyped(target: object) -> None:
@@ -34,30 +34,27 @@ def parsed(url: Any) -> Any:
 
     with suppress(sa.exc.ArgumentError, ValueError):
         return sa.make_url(url)
-    raise Error(f"Cannot read the database URL. Write it as {FORM}.")
+    raise Error(UNREADABLE)
 
 
-def open_server(given: Any) -> Database:
+def open_server(given: Any) -> Any:
+    from sqlsim.engines.postgres_session import Psycopg
+
     url = parsed(given)
     _refuse_stray_password(url, given if isinstance(given, str) else "")
-    options = url.translate_connect_args(username="user", database="dbname")
-    options |= {name: ",".join(each) for name, each in url.normalized_query.items()}
-    if len(hosts := url.normalized_query.get("host", ())) > 1 or ":" in options.get("host", ""):
-        options |= _hosts_and_ports(hosts)
     driver = _installed(url.drivername.partition("+")[2])
-    connect = partial(_connect, driver, options)
-    return Postgres(ServerPool(lambda: Psycopg(connect(), connect)), driver.Error)
+    connect = partial(_connect, driver, _options(url))
+    return backend("postgresql")(ServerPool(lambda: Psycopg(connect(), connect)), driver.Error)
 
 
-def _hosts_and_ports(hosts: tuple[str, ...]) -> dict[str, str]:
-    """SQLAlchemy's way to name several servers: ?host=one:5432&host=two:5433."""
-    pairs = [re.fullmatch(r"([^:]*):(\d+)|(.*)", each) for each in hosts]
-    if not any(pair and pair[2] for pair in pairs):
-        return {}
-    return {
-        "host": ",".join(pair[1] or pair[3] or "" for pair in pairs if pair),
-        "port": ",".join(pair[2] or "" for pair in pairs if pair),
-    }
+def _options(url: Any) -> dict[str, Any]:
+    """As SQLAlchemy reads them, with its way to name several servers: ?host=a:5432&host=b:5433."""
+    from sqlalchemy import exc
+    from sqlalchemy.dialects.postgresql import psycopg2
+
+    with suppress(exc.ArgumentError, ValueError):
+        return dict(psycopg2.dialect().create_connect_args(url)[1])  # type: ignore[no-untyped-call]
+    raise Error(UNREADABLE)
 
 
 def _refuse_stray_password(url: Any, text: str) -> None:
@@ -70,7 +67,7 @@ def _refuse_stray_password(url: Any, text: str) -> None:
     shown += [value for name in query if "password" not in name for value in query[name]]
     is_garbled = re.search(r"[;/\s]", url.username or "") or re.search(r"[;\s]", url.host or "")
     if is_garbled or any(re.search(SECRET, part or "") for part in shown):
-        raise Error(f"Cannot read the database URL. Write it as {FORM}.")
+        raise Error(UNREADABLE)
 
 
 def _installed(named: str) -> Any:

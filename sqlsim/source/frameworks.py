@@ -20,7 +20,7 @@ def is_django(given: Any) -> bool:
 def fetched_if_elsewhere(given: Any, db: Database) -> Any:
     """A filter as it is, unless its framework reads it from another database. Then its rows."""
     if is_django(given):
-        from sqlsim.django.querysets import rows_elsewhere
+        from sqlsim.source.querysets import rows_elsewhere
 
         if (rows := rows_elsewhere(given, db)) is not None:
             return rows
@@ -30,7 +30,7 @@ def fetched_if_elsewhere(given: Any, db: Database) -> Any:
 def query_text(given: Any, db: Database) -> str | None:
     """The SQL of a query object, with its values written out. None for anything else."""
     if is_django(given):
-        from sqlsim.django.querysets import ids_text
+        from sqlsim.source.querysets import ids_text
 
         return ids_text(given, db)
     if _classes(given) & {("sqlalchemy", "ClauseElement"), ("sqlalchemy", "Query")}:
@@ -43,7 +43,7 @@ def query_text(given: Any, db: Database) -> str | None:
 def source_of(given: Any, columns: dict[str, Any], db: Database) -> Source:
     """`columns` maps each role to a name, or to the framework's own column or field."""
     if is_django(given):
-        from sqlsim.django.querysets import source_fields
+        from sqlsim.source.querysets import source_fields
 
         return Source(**source_fields(given, columns, db))
     from sqlsim.source.selects import selected_source

@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+import sqlalchemy as sa
 
 import sqlsim
 from sqlsim.query.statements import with_values
@@ -35,10 +36,14 @@ def test_tasks_share_one_object_and_each_keeps_its_own_transaction(database, dri
         for outside in (lambda: near.neighbours(101), lambda: sqlsim.connect(AsyncSession(bind))):
             with pytest.raises(sqlsim.Error, match="inside run_sync"):
                 outside()
-        assert bind.pool.checkedout() == 0
+        assert set(lent) == {"checkout", "checkin"}
+        assert lent.count("checkout") == lent.count("checkin")
         await bind.dispose()
 
     bind = async_engine(tmp_path / "shop.db" if driver == "aiosqlite" else database.url(), driver)
+    lent = []  # not every kind of pool keeps a count
+    for event in ("checkout", "checkin"):
+        sa.event.listen(bind.sync_engine, event, lambda *_, event=event: lent.append(event))
     asyncio.run(main())
 
 

@@ -148,7 +148,7 @@ sys.exit(os.waitpid(child, 0)[1] != 0 if child else not ratings.most_rated())
 
 
 def test_a_call_that_outlasts_the_forks_patience_is_named_in_the_child(tmp_path, monkeypatch):
-    monkeypatch.setattr("sqlsim.engines.forks.FORK_PATIENCE", 0.01)
+    monkeypatch.setattr("sqlsim.engines.pools.FORK_PATIENCE", 0.01)
     path, steps = tmp_path / "shop.db", threading.Barrier(2)
 
     def write_slowly():

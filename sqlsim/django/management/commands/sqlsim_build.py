@@ -8,9 +8,9 @@ from django.utils.module_loading import import_string
 import sqlsim
 from sqlsim.build.tables import Report
 from sqlsim.django.management.reporting import Reporting
-from sqlsim.django.querysets import queryset_of
 from sqlsim.errors import Error
 from sqlsim.source.frameworks import is_django
+from sqlsim.source.querysets import queryset_of
 
 ROLES = ("user", "item", "rating", "weight", "time")
 

@@ -5,8 +5,8 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 from sqlsim.build.refresh import refresh_each
 from sqlsim.build.tables import Report
-from sqlsim.django.connection import open_django
 from sqlsim.django.management.reporting import Reporting
+from sqlsim.engines.opening import open_database
 
 
 class Refresh(Reporting):
@@ -18,7 +18,7 @@ class Refresh(Reporting):
         parser.add_argument("--database", default=DEFAULT_DB_ALIAS, choices=list(connections))
 
     def write_tables(self, options: dict[str, Any]) -> list[Report]:
-        db = open_django(connections[options["database"]])
+        db = open_database(connections[options["database"]])
         reports = list(refresh_each(db, options["names"], options["force"]))
         if not reports:
             self.stderr.write("There are no stored tables. Make one with sqlsim_build.")

@@ -9,20 +9,13 @@ from weakref import WeakKeyDictionary
 from django import db as django_db
 from django.utils.connection import ConnectionProxy
 
-from sqlsim.engines.base import Database
 from sqlsim.engines.connections import Connection, Pool, Values
 from sqlsim.engines.forks import abandon
-from sqlsim.engines.opening import backend
 from sqlsim.errors import Error
 
 # What we have used, and in which process: each wrapper's connection, and each alias's pool.
 _CONNECTIONS: WeakKeyDictionary[Any, tuple[Any, int]] = WeakKeyDictionary()
 _POOLS: dict[tuple[Any, str], tuple[Any, int]] = {}
-
-
-def open_django(target: Any) -> Database:
-    pool = DjangoPool(target)
-    return backend(pool.wrapper().vendor, pool.wrapper().Database, pool)
 
 
 class DjangoConnection(Connection):

@@ -8,8 +8,8 @@ from django.core.exceptions import FieldDoesNotExist, FieldError
 from django.db import connections, router
 from django.db.models import F, Manager, QuerySet, UUIDField
 
-from sqlsim.django.connection import DjangoPool
 from sqlsim.engines.base import Database
+from sqlsim.engines.django import DjangoPool
 from sqlsim.errors import Error
 
 
