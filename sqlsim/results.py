@@ -101,7 +101,7 @@ class Rows(list[R], Generic[R]):
 
         >>> picks.recommend(7).instances(Product)
         """
-        from sqlsim.django.querysets import instances
+        from sqlsim.source.querysets import instances
 
         for column in ("neighbour_id", "item", "id"):
             if column in self.columns:

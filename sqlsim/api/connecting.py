@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sqlsim.api.guessing import with_guessed_columns
 from sqlsim.api.memory import within_memory
 from sqlsim.api.ratings import Ratings
 from sqlsim.build.loading import loaded_source
@@ -19,7 +20,7 @@ from sqlsim.query.dialects import DUCKDB
 from sqlsim.source.checks import refuse_all_text, refuse_repeats
 from sqlsim.source.dataset import locate
 from sqlsim.source.frameworks import is_django, source_of
-from sqlsim.source.source import Duplicates, Source, with_guessed_columns
+from sqlsim.source.source import Duplicates, Source
 from sqlsim.store import catalog
 from sqlsim.store.records import OBJECTS
 from sqlsim.store.tables import KIND, StoredTable
@@ -56,7 +57,7 @@ def connect(
     if _is_parquet(db) and table is None and query is None:
         db, table = ":memory:", db
     if is_django(db) and table is None and query is None:
-        from sqlsim.django.querysets import connection_of
+        from sqlsim.source.querysets import connection_of
 
         db, table = connection_of(db), db
     database = open_database(db, read_only)

@@ -1,13 +1,12 @@
 """Which rows are the ratings, as the user names them. A stored table remembers this."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.models.metric.metric_files import Kind
 from sqlsim.query.user_sql import single_select
-from sqlsim.reading.headers import guess_columns
 
 Duplicates = Literal["latest", "mean", "sum", "max", "error"]
 DUPLICATES: tuple[Duplicates, ...] = get_args(Duplicates)
@@ -55,30 +54,3 @@ class Source:
             return single_select(str(self.query)), None
         table = db.table(str(self.table), self.schema)
         return db.qualified(table), table
-
-
-def with_guessed_columns(source: Source, db: Database) -> Source:
-    """Once the user and item are both named, only named columns are used."""
-    if source.user and source.item:
-        return source
-    relation, _ = source.relation(db)
-    columns = db.columns(relation)
-    given = {role: getattr(source, role) for role in ("user", "item", "rating", "weight", "time")}
-    named = {str(name).lower() for name in given.values() if name}
-    guessed = guess_columns([name for name in columns if name.lower() not in named])
-    roles = {role: given[role] or guessed.get(role) for role in given}
-    if missing := [role for role in ("user", "item") if not roles[role]]:
-        raise Error(
-            f"Cannot tell which column of {source} is the {' or the '.join(missing)}.",
-            " Name it with ",
-            *[part for role in missing for part in (" and ", Option(f"{role}="))][1:],
-            f", from: {', '.join(columns)}.",
-        )
-    if roles["rating"] and not source.rating:
-        rated = f"source.{db.dialect.quote(roles['rating'])} IS NOT NULL"
-        rows = f"SELECT 1 FROM {relation} AS source"
-        # An empty table's ratings are still to come.
-        unused = not db.rows(f"{rows} WHERE {rated} LIMIT 1") and db.rows(f"{rows} LIMIT 1")
-        if unused or source.weight:
-            roles["rating"] = None
-    return replace(source, **roles)  # type: ignore[arg-type]
