@@ -1,7 +1,5 @@
 """The `sqlsim` command: the facade's verbs, with options for its keywords."""
 
-from sqlsim.cli import asking, evaluating, exporting, printing, recommending, storing
-from sqlsim.cli.frame import main
-
-# Importing a module adds its commands.
-__all__ = ["asking", "evaluating", "exporting", "main", "printing", "recommending", "storing"]
+# Importing a module adds its commands, and the help lists them in this order.
+from sqlsim.cli import asking, recommending, evaluating, storing, exporting, printing  # noqa: F401, I001
+from sqlsim.cli.frame import main as main

@@ -2,72 +2,47 @@
 
 import click
 
+from sqlsim import Evaluation
 from sqlsim.cli import flags
-from sqlsim.cli.exporting import picture, picture_path, plot, save_picture
-from sqlsim.cli.frame import main
-from sqlsim.cli.session import Session, note
-from sqlsim.evaluation.quality import Evaluation
+from sqlsim.cli.flags import SPLIT, TRIAL, shared
+from sqlsim.cli.session import Session, command, note
 from sqlsim.evaluation.trial import MEASURED, SPLITS
-from sqlsim.output import plots
-
-SPLIT, TRIAL = "The split", "What to measure"
 
 options = [
-    flags.shared(SPLIT, "--split", None, "[default: time, if it can]", type=click.Choice(SPLITS)),
-    flags.shared(SPLIT, "--at", "DATE", "Train up to this time. Repeatable.", multiple=True),
-    flags.shared(SPLIT, "--cuts", "N", "Or test this many periods in turn.", type=flags.COUNT),
-    flags.shared(SPLIT, "--test-share", "X", "Of each period. [default: 0.1]", type=float),
-    flags.shared(SPLIT, "--folds", "N", "Of kfold. [default: 5]", type=int),
-    flags.shared(SPLIT, "--seed", "N", "For folds and baskets. [default: 0]", type=int),
-    flags.shared(SPLIT, "--test", "FILE", "Hold out these ratings.", type=click.Path()),
-    flags.shared(TRIAL, "--only", None, "Measure just these.", type=click.Choice(MEASURED)),
-    flags.shared(TRIAL, "--repeats", None, "Count having an item again as a hit.", is_flag=True),
-    flags.shared(TRIAL, "--method", "NAME", "How to predict, as in `sqlsim predict`."),
-    flags.shared(TRIAL, "-n", "N", "The length of a list. [default: 10]", type=flags.COUNT),
-    flags.shared(
-        TRIAL, "-k", "N", "Neighbours to use. Repeatable.", type=flags.COUNT, multiple=True
-    ),
-    flags.shared(TRIAL, "--grid", "NAME=V,W,...", "Try each value. Repeatable.", multiple=True),
+    shared(SPLIT, "--split", None, "[default: time, if it can]", type=click.Choice(SPLITS)),
+    shared(SPLIT, "--at", "DATE", "Train up to this time. Repeatable.", multiple=True),
+    shared(SPLIT, "--cuts", "N", "Or test this many periods in turn.", type=flags.COUNT),
+    shared(SPLIT, "--test-share", "X", "Of each period. [default: 0.1]", type=float),
+    shared(SPLIT, "--folds", "N", "Of kfold. [default: 5]", type=int),
+    shared(SPLIT, "--seed", "N", "For folds and baskets. [default: 0]", type=int),
+    shared(SPLIT, "--test", "FILE", "Hold out these ratings.", type=click.Path()),
+    shared(TRIAL, "--only", None, "Measure just these.", type=click.Choice(MEASURED)),
+    shared(TRIAL, "--repeats", None, "Count having an item again as a hit.", is_flag=True),
+    shared(TRIAL, "--method", "NAME", "How to predict, as in `sqlsim predict`."),
+    shared(TRIAL, "-n", "N", "The length of a list. [default: 10]", type=flags.COUNT),
+    shared(TRIAL, "-k", "N", "Neighbours to use. Repeatable.", type=flags.COUNT, multiple=True),
+    shared(TRIAL, "--grid", "NAME=V,W,...", "Try each value. Repeatable.", multiple=True),
     *flags.several_metrics,
-    *flags.source,
 ]
 
 
-@main.command(
-    example="sqlsim evaluate examples/films.csv -m default -m pearson:shrinkage=10 --folds 3\n"
-    "sqlsim evaluate examples/films.csv --grid shrinkage=0,10 -k 2 -k 20 --folds 2",
-    shares=[flags.format, flags.output[-1], *options],
-)
-@flags.source_argument
+@command(flags.source_argument, flags.format, flags.output_file, *options)
 @click.option("--per-user", is_flag=True, help="Give each user's measures.")
-def evaluate(source: str, per_user: bool) -> None:
-    """Measure predictions and lists on held-out ratings."""
-    session = Session(source)
-    if target := session.given(flags.OUTPUT).get("output"):
-        session.protect_inputs(target, session.given(SPLIT).get("test", ""))
-    result = _evaluated(session)
+def evaluate(session: Session, per_user: bool) -> None:
+    """Measure predictions and lists on held-out ratings.
+
+    Example:
+        sqlsim evaluate examples/films.csv -m default -m pearson:shrinkage=10 --folds 3
+        sqlsim evaluate examples/films.csv --grid shrinkage=0,10 -k 2 -k 20 --folds 2
+    """
+    result = evaluated(session)
     session.show(
         result.per_user() if per_user else result.table() if session.is_for_reading else result
     )
-    for remark in result.remarks:
-        note(remark)
+    note(*result.remarks)
 
 
-@plot.command(
-    example="sqlsim plot evaluation examples/films.csv -m default -m cosine --folds 2",
-    shares=[picture, *options],
-)
-@flags.source_argument
-def evaluation(source: str) -> None:
-    """Draw what `sqlsim evaluate` measures."""
-    session = Session(source)
-    path, result = picture_path(session, "evaluation"), _evaluated(session)
-    for remark in result.remarks:
-        note(remark)
-    save_picture(plots.evaluation(result), path)
-
-
-def _evaluated(session: Session) -> Evaluation:
+def evaluated(session: Session) -> Evaluation:
     given = session.given(SPLIT) | session.given(TRIAL)
     grid: dict[str, list[str]] = {}
     for text in given.pop("grid", ()):

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from sqlsim.cli import flags
+from sqlsim.cli import evaluating, flags
 from sqlsim.cli.frame import main
-from sqlsim.cli.session import Session, counted, note
+from sqlsim.cli.session import Session, command, counted, note
 from sqlsim.output import plots
 from sqlsim.output.writers import FORMATS, MAHOUT_FORMS
 from sqlsim.store import catalog
@@ -16,12 +16,7 @@ picture = flags.shared(
 )
 
 
-@main.command(
-    example="sqlsim export films.db similar_films -o similar.parquet\n"
-    "sqlsim export examples/films.csv -m pearson -k 3 --mahout itemsimilarity",
-    shares=[flags.labels, flags.stored, *flags.metric, *flags.source],
-)
-@flags.source_argument
+@command(flags.source_argument, flags.labels, *flags.model)
 @click.argument("name", required=False)
 @click.option(
     "--output", "-o", "path", type=click.Path(), default="-", help="[default: standard output]"
@@ -33,9 +28,13 @@ picture = flags.shared(
     "--mahout", type=click.Choice(MAHOUT_FORMS), help="Write each pair once, as Mahout does."
 )
 @click.option("-k", type=flags.COUNT, help="Keep only each id's best k of a metric's scores.")
-def export(source: str, name: str | None, path: str, k: int | None, **form: Any) -> None:
-    """Write the view or table NAME, or else a metric's scores, to a file."""
-    session = Session(source)
+def export(session: Session, name: str | None, path: str, k: int | None, **form: Any) -> None:
+    """Write the view or table NAME, or else a metric's scores, to a file.
+
+    Example:
+        sqlsim export films.db similar_films -o similar.parquet
+        sqlsim export examples/films.csv -m pearson -k 3 --mahout itemsimilarity
+    """
     session.protect_inputs(path)
     if name is None:
         rows = session.model.export(path, k=k, labels=session.labels_for(session.of), **form)
@@ -62,46 +61,53 @@ def plot() -> None:
     """
 
 
-@plot.command(
-    example="sqlsim plot heatmap examples/films.csv -m pearson -o films.png",
-    shares=[picture, flags.labels, *flags.asking],
-)
-@flags.source_argument
-@flags.ids_argument
+@command(*flags.about_ids, picture, flags.labels, *flags.asking, group=plot)
 @click.option(
     "--top", type=click.IntRange(2, 200), default=25, help="With no ids, how many. [default: 25]"
 )
-def heatmap(source: str, ids: tuple[str, ...], top: int) -> None:
-    """Draw the scores among some ids, or among the most rated, in clusters."""
-    session = Session(source, ids)
-    path, similarity = picture_path(session, "heatmap"), session.similarity
+def heatmap(session: Session, top: int) -> None:
+    """Draw the scores among some ids, or among the most rated, in clusters.
+
+    Example:
+        sqlsim plot heatmap examples/films.csv -m pearson -o films.png
+    """
+    path, similarity = _picture_path(session, "heatmap"), session.similarity
     chosen = dict.fromkeys(session.ids(0)) or session.ratings.most_rated(similarity.of, top)
     title = f"Similar {similarity.of}, by {similarity.label}"
     labels = session.labels_for(similarity.of)
-    save_picture(plots.heatmap(similarity.matrix(chosen), labels, title), path)
+    _save(plots.heatmap(similarity.matrix(chosen), labels, title), path)
 
 
-@plot.command(
-    example="sqlsim plot scatter examples/films.csv --item Alien --item Titanic -m pearson",
-    shares=[picture, flags.labels, *flags.asking],
-)
-@flags.source_argument
-@flags.ids_argument
-def scatter(source: str, ids: tuple[str, ...]) -> None:
-    """Draw the ratings that two items or two users share."""
-    session = Session(source, ids)
-    path = picture_path(session, "scatter")
-    save_picture(
-        plots.scatter(session.similarity.explain(*session.ids(2, 2)), session.labels), path
-    )
+@command(*flags.about_ids, picture, flags.labels, *flags.asking, group=plot)
+def scatter(session: Session) -> None:
+    """Draw the ratings that two items or two users share.
+
+    Example:
+        sqlsim plot scatter examples/films.csv --item Alien --item Titanic -m pearson
+    """
+    path = _picture_path(session, "scatter")
+    explanation = session.similarity.explain(*session.ids(2, 2))
+    _save(plots.scatter(explanation, session.labels), path)
 
 
-def picture_path(session: Session, name: str) -> str:
+@command(flags.source_argument, picture, *evaluating.options, group=plot)
+def evaluation(session: Session) -> None:
+    """Draw what `sqlsim evaluate` measures.
+
+    Example:
+        sqlsim plot evaluation examples/films.csv -m default -m cosine --folds 2
+    """
+    path, result = _picture_path(session, "evaluation"), evaluating.evaluated(session)
+    note(*result.remarks)
+    _save(plots.evaluation(result), path)
+
+
+def _picture_path(session: Session, name: str) -> str:
     path: str = session.given(flags.OUTPUT).get("output", f"{name}.png")
     plots.check(path)
     return path
 
 
-def save_picture(figure: Any, path: str) -> None:
+def _save(figure: Any, path: str) -> None:
     plots.save(figure, path)
     note(f"Wrote {path}.")

@@ -1,5 +1,6 @@
 """The options that several commands share, in the sections that their help shows."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -12,11 +13,16 @@ from sqlsim.source.source import DUPLICATES
 
 COLUMNS, DATABASE, FILE = "Rows and columns", "In a database", "In a file"
 METRIC, PARAMETERS, FILTERS, OUTPUT = "Metric", "Parameters of the metric", "Filters", "Output"
+SPLIT, TRIAL = "The split", "What to measure"
 COUNT = click.IntRange(1)
 
 
 def shared(section: str, flags: str, metavar: str | None, help: str, **settings: Any) -> Shared:
     return Shared(flags.split(), section, metavar=metavar, help=help, **settings)
+
+
+def how_many(flag: str) -> click.Option:
+    return click.Option([flag], type=COUNT, default=10, help="How many. [default: 10]")
 
 
 def metric_names(ctx: click.Context, option: click.Parameter, start: str) -> list[str]:
@@ -75,40 +81,16 @@ in_database = [*columns, cap, *database]
 source = [*in_database, *file]
 
 of = shared(METRIC, "--of", None, "What to compare. [default: items]", type=click.Choice(AXES))
-parameters = [
-    *_parameter_flags(),
-    shared(
-        PARAMETERS,
-        "--param -p",
-        "NAME=VALUE",
-        "Any parameter. Those in `sqlsim metrics NAME` are also flags, such as --norms whole.",
-        multiple=True,
-    ),
-]
-metric = [
-    shared(
-        METRIC,
-        "--metric -m",
-        "NAME",
-        "A name from `sqlsim metrics`, a .sql file or recommender. [default: a tuned metric]",
-        shell_complete=metric_names,
-    ),
-    of,
-    *parameters,
-]
+ANY_PARAMETER = "Any parameter. Those in `sqlsim metrics NAME` are also flags, as --norms whole."
+ONE_METRIC = "A name from `sqlsim metrics`, a .sql file or recommender. [default: a tuned metric]"
+EACH_METRIC = "Repeat for each: pearson, cosine:norms=whole, default."
+param = shared(PARAMETERS, "--param -p", "NAME=VALUE", ANY_PARAMETER, multiple=True)
+tuning = [of, *_parameter_flags(), param]
+metric_flag = partial(shared, METRIC, shell_complete=metric_names)
+metric = [metric_flag("--metric -m", "NAME", ONE_METRIC), *tuning]
+metrics = metric_flag("--metric -m metrics", "NAME[:P=V,...]", EACH_METRIC, multiple=True)
+several_metrics = [metrics, *tuning, *source]
 stored = shared(METRIC, "--stored", "NAME", "Answer from a table that `sqlsim build` made.")
-several_metrics = [
-    shared(
-        METRIC,
-        "--metric -m metrics",
-        "NAME[:P=V,...]",
-        "Repeat for each: pearson, cosine:norms=whole, default.",
-        multiple=True,
-        shell_complete=metric_names,
-    ),
-    of,
-    *parameters,
-]
 entities = [
     shared(METRIC, "--user users", "ID", "Compare users. Repeatable.", multiple=True),
     shared(METRIC, "--item items", "ID", "Compare items. Repeatable.", multiple=True),
@@ -119,8 +101,8 @@ filters = [
     shared(FILTERS, "--among-query", "SQL", "Allow only the ids that this SELECT gives."),
     shared(FILTERS, "--exclude-query", "SQL", "Leave out the ids that this SELECT gives."),
 ]
-one_per = click.option(
-    "--one-per", metavar="SQL", help="List one item of each family: a SELECT of item and family."
+one_per = click.Option(
+    ["--one-per"], metavar="SQL", help="List one item of each family: a SELECT of item and family."
 )
 format = shared(
     OUTPUT, "--format", None, "[default: table]", type=click.Choice(("table", "json", "csv"))
@@ -128,18 +110,19 @@ format = shared(
 labels = shared(
     OUTPUT, "--labels", "FILE|TABLE", "Titles for the ids. A title then works as an id."
 )
-output = [
-    format,
-    labels,
-    shared(
-        OUTPUT, "--output -o", "FILE", "Write a .csv, .json or .parquet file.", type=click.Path()
-    ),
-]
-asking = [*entities, stored, *metric, *source]
+output_file = shared(
+    OUTPUT, "--output -o", "FILE", "Write a .csv, .json or .parquet file.", type=click.Path()
+)
+output = [format, labels, output_file]
+model = [stored, *metric, *source]
+asking = [*entities, *model]
+scripted = [one_per, *filters, stored, *metric, *in_database]  # a model, as SQL
 
-source_argument = click.argument("source", type=click.Path(readable=False, allow_dash=True))
-database_argument = click.argument("source", metavar="DATABASE", type=click.Path(readable=False))
-ids_argument = click.argument("ids", nargs=-1)
-method = click.option(
-    "--method", type=click.Choice(METHODS), default=METHODS[0], help="How to predict a rating."
+PLACE = click.Path(readable=False, allow_dash=True)
+source_argument = click.Argument(["source"], type=PLACE)
+file_argument = click.Argument(["source"], metavar="FILE", type=PLACE)
+database_argument = click.Argument(["source"], metavar="DATABASE", type=PLACE)
+about_ids = [source_argument, click.Argument(["ids"], nargs=-1)]
+method = click.Option(
+    ["--method"], type=click.Choice(METHODS), default=METHODS[0], help="How to predict a rating."
 )

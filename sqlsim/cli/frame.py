@@ -9,14 +9,15 @@ import shlex
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from inspect import cleandoc
+from textwrap import dedent
 from typing import Any
 
 import click
 
 from sqlsim.errors import Advice, Error, Option, Part
 
-TOPICS = ("asking", "recommending", "evaluating", "storing", "exporting", "printing")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
 PASSWORD = re.compile(r"(://[^\s:/]*:)\S*(?=@)|(\bpassword=)[^&\s]+")
 RANGE = re.compile(r" +\[[\d<=]*x[<>]=\d+\]")  # click's note on a count
@@ -36,13 +37,13 @@ class Shared(click.Option):
 
 
 class Command(click.Command):
-    def __init__(
-        self, *args: Any, example: str, shares: Sequence[Shared] = (), **kwargs: Any
-    ) -> None:
-        super().__init__(*args, **kwargs)
-        self.example = example
-        self.params.extend(shares)
-        self.short_help = (self.help or "").partition("\n")[0]  # wrapped, where click would cut it
+    """Its help shows the example that ends its docstring, and then its options in sections."""
+
+    def __init__(self, *args: Any, help: str, **kwargs: Any) -> None:
+        help, _, example = cleandoc(help).partition("\n\nExample:\n")
+        # Given in full, the summary is wrapped where click would cut it.
+        super().__init__(*args, **kwargs | {"help": help, "short_help": help.partition("\n")[0]})
+        self.example = dedent(example)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
@@ -103,11 +104,7 @@ class Commands(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         """Related commands stay together, in the order of a first use."""
-        modules = {
-            name: each.callback.__module__.rpartition(".")[2]
-            for name, each in self.commands.items()
-        }
-        return sorted(modules, key=lambda name: TOPICS.index(modules[name]))
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         if ctx.parent:
@@ -116,7 +113,13 @@ class Commands(click.Group):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         # A database driver may report Ctrl-C as an error of its own.
         interrupts: list[int] = []
-        ctx.call_on_close(_noting_interrupts(interrupts))
+
+        def interrupt(number: int, frame: object) -> None:
+            interrupts.append(number)
+            raise KeyboardInterrupt
+
+        previous = signal.signal(signal.SIGINT, interrupt)
+        ctx.call_on_close(lambda: signal.signal(signal.SIGINT, previous))
         try:
             super().invoke(ctx)
             sys.stdout.flush()
@@ -131,15 +134,6 @@ class Commands(click.Group):
             if isinstance(error, OSError | MemoryError):
                 raise click.ClickException(str(error) or "Out of memory.") from error
             raise
-
-
-def _noting_interrupts(interrupts: list[int]) -> Callable[[], object]:
-    def interrupt(number: int, frame: object) -> None:
-        interrupts.append(number)
-        raise KeyboardInterrupt
-
-    previous = signal.signal(signal.SIGINT, interrupt)
-    return lambda: signal.signal(signal.SIGINT, previous)
 
 
 @click.group(

@@ -7,15 +7,13 @@ from typing import Any
 import click
 from click.shell_completion import get_completion_class
 
+from sqlsim import Error, Rows
 from sqlsim.cli import flags
 from sqlsim.cli.frame import main
-from sqlsim.cli.session import Session, is_database
-from sqlsim.errors import Error
+from sqlsim.cli.session import Session, command, is_database
 from sqlsim.models.metric import metric_files
 from sqlsim.models.metric.definition import accepted_parameters, define
 from sqlsim.query.dialects import DIALECTS, dialect_named
-from sqlsim.results import Rows
-from sqlsim.serve.predictions import MethodName
 from sqlsim.serve.printing import FORMS, LIST_FORMS, Form, Printer, form_for
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
@@ -23,49 +21,41 @@ from sqlsim.store.migrations import RatingsTable, script
 
 ID_TYPE = click.Choice(("integer", "text", "uuid"))
 
-dialect_option = click.option("--dialect", help=f"{', '.join(DIALECTS)}. [default: sqlite]")
+dialect_option = click.Option(["--dialect"], help=f"{', '.join(DIALECTS)}. [default: sqlite]")
 
 
-@main.command(
-    example="sqlsim sql pearson --of users --dialect sqlite --table reviews \\\n"
-    "    --user-column customer_id --item-column sku --rating-column stars\n"
-    "sqlsim sql jaccard --db films.db --form neighbours",
-    shares=[*flags.filters, flags.stored, *flags.metric, *flags.in_database],
-)
+@command(dialect_option, flags.method, *flags.scripted)
 @click.argument("words", metavar="[METRIC] [DATABASE]", nargs=-1, shell_complete=flags.metric_names)
 @click.option("--db", metavar="DATABASE", help="Take the dialect and types from this database.")
-@dialect_option
 @click.option("--form", type=click.Choice(FORMS), help="[default: pairs, or recommend]")
 @click.option("-k", type=flags.COUNT, help="How many neighbours, in the forms that fix it.")
-@flags.method
-@flags.one_per
 def sql(
-    words: tuple[str, ...],
-    db: str | None,
-    dialect: str | None,
-    form: Form | None,
-    k: int | None,
-    method: MethodName,
-    one_per: str | None,
+    session: Session, words: list[str], db: str | None, dialect: str | None, **how: Any
 ) -> None:
-    """Print a metric as standalone SQL, with or without a database."""
-    choice = click.get_current_context().meta.setdefault(flags.METRIC, {})
+    """Print a metric as standalone SQL, with or without a database.
+
+    Example:
+        sqlsim sql pearson --of users --dialect sqlite --table reviews \\
+            --user-column customer_id --item-column sku --rating-column stars
+        sqlsim sql jaccard --db films.db --form neighbours
+    """
+    form, choice = how["form"], click.get_current_context().meta.setdefault(flags.METRIC, {})
     for word in words:
         is_metric = word in metric_files.names() or word.lower().endswith(".sql")
         if not is_metric and not db and (is_database(word) or Path(word).is_file()):
             db = word
         elif choice.setdefault("metric", word) != word:
             raise click.UsageError(f"Give one metric and one database. What is {word!r}?")
-    session, ending = Session(db or ""), ";" * (form not in ("dbt", "dbt_lists"))
+    session.source, ending = db or "", ";" * (form not in ("dbt", "dbt_lists"))
     if not db:
-        if one_per or session.given(flags.FILTERS):
+        if how.pop("one_per") or session.given(flags.FILTERS):
             raise click.UsageError("A filter needs the database that it reads: give --db.")
-        print(_without_database(session, dialect or "sqlite", form, k, method) + ending)
+        print(_without_database(session, dialect or "sqlite", **how) + ending)
         return
     if dialect not in (None, actual := session.ratings._db.dialect.name):
         raise Error(f"These ratings are in {actual}. For {dialect}, leave out the database.")
     filters = session.filters("items" if form in LIST_FORMS else session.of)
-    print(session.model.sql(form, k=k, method=method, one_per=one_per, **filters) + ending)
+    print(session.model.sql(**how, **filters) + ending)
 
 
 def _without_database(
@@ -87,26 +77,38 @@ def _without_database(
     return Printer(dialect, describe(source, dialect), model).sql(form_for(model, form), k, method)
 
 
-@main.command(example="sqlsim migrations --dialect sqlite --item-type text")
-@dialect_option
+@command(dialect_option)
 @click.option("--user-type", type=ID_TYPE, default="integer", help="The type of a user's id.")
 @click.option("--item-type", type=ID_TYPE, default="integer", help="The type of an item's id.")
 @click.option("--no-rating", is_flag=True, help="For pairs with no ratings.")
 @click.option("--bookkeeping-only", is_flag=True, help="Leave out the ratings table.")
 def migrations(
-    dialect: str | None, user_type: str, item_type: str, no_rating: bool, bookkeeping_only: bool
+    session: Session,
+    dialect: str | None,
+    user_type: str,
+    item_type: str,
+    no_rating: bool,
+    bookkeeping_only: bool,
 ) -> None:
-    """Print sqlsim's tables as SQL, for your own migration tool."""
+    """Print sqlsim's tables as SQL, for your own migration tool.
+
+    Example:
+        sqlsim migrations --dialect sqlite --item-type text
+    """
     chosen = dialect_named(dialect or "sqlite")
     table = RatingsTable(chosen.id_types[user_type], chosen.id_types[item_type], not no_rating)
     print(script(chosen, None if bookkeeping_only else table))
 
 
-@main.command(example="sqlsim metrics\nsqlsim metrics cosine", shares=[flags.format])
+@command(flags.format)
 @click.argument("name", required=False, shell_complete=flags.metric_names)
-def metrics(name: str | None) -> None:
-    """List the metrics, or describe one in full."""
-    session = Session()
+def metrics(session: Session, name: str | None) -> None:
+    """List the metrics, or describe one in full.
+
+    Example:
+        sqlsim metrics
+        sqlsim metrics cosine
+    """
     chosen = [metric_files.find(name)] if name else metric_files.catalogue()
     if not session.is_for_reading:
         session.report([_fields(metric) for metric in chosen])
@@ -131,24 +133,21 @@ def _fields(metric: metric_files.Metric) -> dict[str, Any]:
 
 def _in_full(metric: metric_files.Metric) -> str:
     """The file says it all, and the common parameters follow."""
-    common = Rows(
-        ("flag", "default", "meaning"),
-        (
-            (
-                f"--{name.replace('_', '-')}",
-                f"{each.default}".lower().removesuffix(".0"),
-                each.description,
-            )
-            for name, each in accepted_parameters(metric).items()
-        ),
-    )
-    return f"{metric.text.strip()}\n\n{common}"
+    rows = [
+        (f"--{name.replace('_', '-')}", f"{it.default}".lower().removesuffix(".0"), it.description)
+        for name, it in accepted_parameters(metric).items()
+    ]
+    return f"{metric.text.strip()}\n\n{Rows(('flag', 'default', 'meaning'), rows)}"
 
 
-@main.command(example='eval "$(sqlsim completion bash)"')
+@command()
 @click.argument("shell", type=click.Choice(("bash", "zsh", "fish")))
-def completion(shell: str) -> None:
-    """Print the script that lets a shell complete commands, options and metrics."""
+def completion(session: Session, shell: str) -> None:
+    """Print the script that lets a shell complete commands, options and metrics.
+
+    Example:
+        eval "$(sqlsim completion bash)"
+    """
     completer = get_completion_class(shell)
     assert completer
     print(completer(main, {}, "sqlsim", "_SQLSIM_COMPLETE").source())

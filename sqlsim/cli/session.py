@@ -1,21 +1,18 @@
 """From one command's options to the facade's objects, and from results to the screen."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from sqlsim.api.connecting import connect
-from sqlsim.api.loading import load
+import sqlsim
+from sqlsim import LiveSimilarity, Ratings, Recommender, Rows, Similarity, StoredRecommender
 from sqlsim.api.ranker import Ranker
-from sqlsim.api.ratings import Ratings
-from sqlsim.api.similarity import Similarity
-from sqlsim.api.stored import StoredRecommender
-from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.cli import flags
-from sqlsim.cli.frame import spelled
+from sqlsim.cli.frame import main, spelled
 from sqlsim.engines.opening import URL
 from sqlsim.engines.paths import engine_of
 from sqlsim.errors import Error, UnknownId, parts_of
@@ -28,7 +25,6 @@ from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
 from sqlsim.output.labels import are_for
 from sqlsim.output.titles import Titles
-from sqlsim.results import Rows
 from sqlsim.source.checks import require_ids
 
 TEXT_OPTIONS = ("separator", "quote", "encoding")
@@ -37,8 +33,8 @@ MOST_CHECKED = 20  # ids that were typed, where more come from a file
 
 
 class Session:
-    def __init__(self, source: str = "", ids: Sequence[str] = (), *, writes: bool = False) -> None:
-        self.source, self._writes = source, writes
+    def __init__(self, source: str, ids: Sequence[str], writes: bool) -> None:
+        self.source, self.writes = source, writes
         self._context = click.get_current_context()
         choice = self.given(flags.METRIC)
         axes = {axis for axis in ("users", "items") if axis in choice} | {choice.get("of")} - {None}
@@ -62,9 +58,9 @@ class Session:
         if is_database(self.source):
             if "labels" not in self.given(flags.OUTPUT):
                 self._refuse(flags.FILE, "a ratings file, and this is a database")
-            where = self.given(flags.DATABASE)
-            ratings = connect(self.source, read_only=not self._writes, **where, **self.columns())
-        elif self._writes and (self.source == "-" or Path(self.source).exists()):
+            where = self.given(flags.DATABASE) | self.columns()
+            ratings = sqlsim.connect(self.source, read_only=not self.writes, **where)
+        elif self.writes and (self.source == "-" or Path(self.source).exists()):
             raise Error(
                 f"This works in a database, and {self.source} is a ratings file. Make one with:"
                 f" sqlsim load {self.source} --db ratings.db"
@@ -72,7 +68,7 @@ class Session:
         else:
             if Path(self.source).exists():
                 self._refuse(flags.DATABASE, "a database, and this is a ratings file")
-            ratings = load(self.source, **self.columns(), **self.given(flags.FILE))
+            ratings = sqlsim.load(self.source, **self.columns(), **self.given(flags.FILE))
             if ratings.report and (left_out := ratings.report.left_out):
                 note(f"Left out {counted(left_out, 'row')} with no user, item or rating.")
             note(*ratings.report.hints if ratings.report else ())
@@ -135,12 +131,9 @@ class Session:
 
     def settings(self) -> list[Setting] | None:
         """Several metrics, each with its own parameters on top of those given as flags."""
-        settings: list[Setting] = []
         common = self.parameters()
-        for text in self.given(flags.METRIC).get("metrics", [""] * bool(common)):
-            name, own = read_label(text)
-            settings.append((_named(name), common | own))
-        return settings or None
+        labels = map(read_label, self.given(flags.METRIC).get("metrics", [""] * bool(common)))
+        return [(_named(name), common | own) for name, own in labels] or None
 
     def ids(self, least: int, most: int | None = None) -> list[Any]:
         if not least <= len(self._ids) <= (most or len(self._ids)):
@@ -221,12 +214,29 @@ class Session:
             columns = list(records[0]) if records else []
             self.show(Rows(columns, (tuple(record.values()) for record in records)))
 
-    def protect_inputs(self, target: str, *others: str) -> None:
+    def protect_inputs(self, target: str) -> None:
         labels = self.given(flags.OUTPUT).get("labels", "")
         pairs = self._context.params.get("pairs") or ""
-        for path in map(Path, (self.source, labels, pairs, *others)):
+        for path in map(
+            Path, (self.source, labels, pairs, self.given(flags.SPLIT).get("test", ""))
+        ):
             if path.is_file() and Path(target).is_file() and path.samefile(target):
                 raise Error(f"{target} is this command's input. Write to another file.")
+
+
+def command(
+    *shared: click.Parameter, group: click.Group = main, writes: bool = False
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Add a command, which is called with its session and then its own options."""
+
+    def add(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def call(source: str = "", ids: Sequence[str] = (), **own: Any) -> None:
+            function(Session(source, ids, writes), **own)
+
+        return group.command(params=list(shared))(call)
+
+    return add
 
 
 def is_database(source: str) -> bool:

@@ -5,17 +5,13 @@ from typing import Any, get_args
 
 import click
 
-from sqlsim.api import loading
-from sqlsim.api.stored import Stored
-from sqlsim.api.unbuilt import Recommender
+import sqlsim
+from sqlsim import Error, Recommender, Report, Rows
 from sqlsim.build.loading import IF_EXISTS
 from sqlsim.build.refresh import refresh_each
-from sqlsim.build.tables import Report
 from sqlsim.cli import flags
-from sqlsim.cli.frame import main
-from sqlsim.cli.session import Session, counted, is_database, note
-from sqlsim.errors import Error, Remark, parts_of
-from sqlsim.results import Rows
+from sqlsim.cli.session import Session, command, counted, is_database, note
+from sqlsim.errors import Remark, parts_of
 from sqlsim.routes.database import RouteName
 from sqlsim.serve.printing import MacroForm
 
@@ -24,11 +20,7 @@ AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 making = [*flags.metric, *flags.in_database]
 
 
-@main.command(
-    example="sqlsim load examples/films.csv --db films.db",
-    shares=[flags.format, *flags.columns, *flags.file],
-)
-@click.argument("source", metavar="FILE", type=click.Path(readable=False, allow_dash=True))
+@command(flags.file_argument, flags.format, *flags.columns, *flags.file)
 @click.argument("database", required=False, type=click.Path(readable=False))
 @click.option(
     "--db", metavar="DATABASE", help="A URL, a .duckdb file, or any other name for SQLite."
@@ -39,15 +31,16 @@ making = [*flags.metric, *flags.in_database]
     default=IF_EXISTS[0],
     help="When the database already has ratings.",
 )
-def load(source: str, database: str | None, db: str | None, if_exists: Any) -> None:
-    """Load a ratings file into a database. Without one, only check the file."""
-    if is_database(source):
-        raise Error(
-            "That is a database, which every command reads where it is. Load a ratings file."
-        )
-    session = Session(source)
+def load(session: Session, database: str | None, db: str | None, if_exists: Any) -> None:
+    """Load a ratings file into a database. Without one, only check the file.
+
+    Example:
+        sqlsim load examples/films.csv --db films.db
+    """
+    if is_database(session.source):
+        raise Error("That is a database, which commands read where it is. Load a ratings file.")
     how = session.columns() | session.given(flags.FILE)
-    with loading.load(source, db or database, if_exists=if_exists, **how) as ratings:
+    with sqlsim.load(session.source, db or database, if_exists=if_exists, **how) as ratings:
         report = ratings.report
     assert report
     used = ", ".join(f"{role} = {name}" for role, name in report.columns.items())
@@ -65,25 +58,23 @@ def load(source: str, database: str | None, db: str | None, if_exists: Any) -> N
     note(*report.hints)
 
 
-@main.command(
-    example="sqlsim build films.db similar_films -k 5\nsqlsim build films.db picks -m recommender",
-    shares=[flags.format, *making],
-)
-@flags.database_argument
+@command(flags.database_argument, flags.format, *making, writes=True)
 @click.argument("name")
 @click.option("-k", type=flags.COUNT, help="How many neighbours of each to keep.")
 @click.option("--route", help="Where to compute: kernel, sql or database. [default: the quickest]")
-def build(source: str, name: str, k: int | None, route: RouteName | None) -> None:
-    """Store each item's or user's best neighbours, or the recommender, in the table NAME."""
-    session = Session(source, writes=True)
+def build(session: Session, name: str, k: int | None, route: RouteName | None) -> None:
+    """Store each item's or user's best neighbours, or the recommender, in the table NAME.
+
+    Example:
+        sqlsim build films.db similar_films -k 5
+        sqlsim build films.db picks -m recommender
+    """
     model = session.unbuilt(**{"k": k} if k and session.names_recommender else {})
-    stored: Stored
     if isinstance(model, Recommender):
-        stored = model.build(name, route=route)
+        stored: Any = model.build(name, route=route)
     else:
         stored = model.build(name, k, route=route)
     report = stored.report
-    assert report
     session.report(
         [asdict(report)],
         f"Built {name}: {counted(report.rows, 'row')}, the top {stored.k} {stored.of} by"
@@ -92,36 +83,33 @@ def build(source: str, name: str, k: int | None, route: RouteName | None) -> Non
     note(*report.hints)
 
 
-@main.command(example="sqlsim refresh films.db", shares=[flags.format])
-@flags.database_argument
+@command(flags.database_argument, flags.format, writes=True)
 @click.argument("names", nargs=-1)
 @click.option("--force", is_flag=True, help="Even if there are no ratings, which empties them.")
-def refresh(source: str, names: tuple[str, ...], force: bool) -> None:
-    """Bring stored tables and their lists up to date: those named, or all."""
-    session, reports = Session(source, writes=True), list[Report]()
+def refresh(session: Session, names: tuple[str, ...], force: bool) -> None:
+    """Bring stored tables and their lists up to date: those named, or all.
+
+    Example:
+        sqlsim refresh films.db
+    """
+    reports: list[Report] = []
     done = refresh_each(session.ratings._db, names, force)
     try:
         reports.extend(done)
     finally:  # one table's failure must not hide the others' reports
-        session.report(
-            [asdict(report) for report in reports],
-            *(
-                f"Refreshed {r.name}: wrote {r.rows_written:,} of {r.rows:,} rows, {_how(r)}."
-                for r in reports
-                if not r.left
-            ),
-        )
-    for reason in filter(None, (report.left for report in reports)):
-        note(reason)
+        session.report([asdict(each) for each in reports], *filter(None, map(_refreshed, reports)))
+    note(*(each.left for each in reports if each.left))
     if not reports:
         note("There are no stored tables. Make one with sqlsim build.")
 
 
-@main.command(example="sqlsim status films.db", shares=[flags.format])
-@flags.database_argument
-def status(source: str) -> None:
-    """List what is stored, with its age and whether it is stale."""
-    session = Session(source)
+@command(flags.database_argument, flags.format)
+def status(session: Session) -> None:
+    """List what is stored, with its age and whether it is stale.
+
+    Example:
+        sqlsim status films.db
+    """
     found, empty = session.ratings.status(), "Nothing is stored. Make a table with sqlsim build."
     if not session.is_for_reading:
         session.show(found, empty=empty)
@@ -129,21 +117,21 @@ def status(source: str) -> None:
     columns = ("name", "kind", "of", "metric", "source", "k", "rows", "age", "stale")
     rows = ((*each[:7], _age(each.age_seconds), each.stale) for each in found)
     session.show(Rows(columns, rows), empty=empty)
-    for each in found:
-        if each.problem:
-            note(Remark(f"{each.name}: ", *parts_of(each.problem)))
+    note(*(Remark(f"{each.name}: ", *parts_of(each.problem)) for each in found if each.problem))
 
 
-@main.command(example="sqlsim inspect films.db", shares=[flags.format, *flags.source])
-@flags.source_argument
-def inspect(source: str) -> None:
-    """Count the ratings, forecast a build, and name missing indexes."""
-    session = Session(source)
+@command(flags.source_argument, flags.format, *flags.source)
+def inspect(session: Session) -> None:
+    """Count the ratings, forecast a build, and name missing indexes.
+
+    Example:
+        sqlsim inspect films.db
+    """
     found, loaded = session.ratings.inspect(), session.ratings.report
     fields = asdict(found)
     if loaded:  # a file's rows were cleaned on their way in
         fields |= {"rows": loaded.read, "left_out": loaded.left_out, "repeats": loaded.merged}
-        fields["source"] = source
+        fields["source"] = session.source
     session.report(
         [fields],
         "{source} has {rows:,} rows: {left_out:,} left out, {repeats:,} repeats of a pair,"
@@ -159,49 +147,59 @@ def inspect(source: str) -> None:
     note(*() if loaded else found.hints)  # loading a file has given them
 
 
-@main.command("create-view", example="sqlsim create-view films.db alike -m jaccard", shares=making)
-@flags.database_argument
+@command(flags.database_argument, *making, writes=True)
 @click.argument("name")
-def create_view(source: str, name: str) -> None:
-    """Make a view NAME of every pair's score, which is always up to date."""
-    Session(source, writes=True).similarity.create_view(name)
+def create_view(session: Session, name: str) -> None:
+    """Make a view NAME of every pair's score, which is always up to date.
+
+    Example:
+        sqlsim create-view films.db alike -m jaccard
+    """
+    session.similarity.create_view(name)
     print(f"Made the view {name}(id, neighbour_id, score, overlap).")
 
 
-@main.command(
-    "create-macro",
-    example="sqlsim create-macro films.duckdb alike",
-    shares=[*flags.filters, flags.stored, *making],
-)
-@flags.database_argument
+@command(flags.database_argument, *flags.scripted, writes=True)
 @click.argument("name")
 @click.option("--form", type=click.Choice(get_args(MacroForm)), help="What it gives, and takes.")
-@flags.one_per
-def create_macro(source: str, name: str, form: MacroForm | None, one_per: str | None) -> None:
-    """Make a table macro NAME that gives one id's neighbours, or one list."""
-    session = Session(source, writes=True)
+def create_macro(session: Session, name: str, form: MacroForm | None, one_per: str | None) -> None:
+    """Make a table macro NAME that gives one id's neighbours, or one list.
+
+    Example:
+        sqlsim create-macro films.duckdb alike
+    """
     filters = session.filters("items" if form in ("recommend", "basket") else session.of)
     session.model.create_macro(name, form, one_per=one_per, **filters)
     print(f"Made the macro {name}.")
 
 
-@main.command(example="sqlsim drop films.db similar_films")
-@flags.database_argument
+@command(flags.database_argument, writes=True)
 @click.argument("names", nargs=-1, required=True)
-def drop(source: str, names: tuple[str, ...]) -> None:
-    """Remove tables, views or macros that sqlsim made."""
-    ratings = Session(source, writes=True).ratings
+def drop(session: Session, names: tuple[str, ...]) -> None:
+    """Remove tables, views or macros that sqlsim made.
+
+    Example:
+        sqlsim drop films.db similar_films
+    """
     for name in names:
-        ratings.drop(name)
+        session.ratings.drop(name)
         print(f"Dropped {name}.")
 
 
-@main.command(example="sqlsim uninstall films.db")
-@flags.database_argument
-def uninstall(source: str) -> None:
-    """Remove everything that sqlsim made, except ratings."""
-    removed = Session(source, writes=True).ratings.uninstall()
+@command(flags.database_argument, writes=True)
+def uninstall(session: Session) -> None:
+    """Remove everything that sqlsim made, except ratings.
+
+    Example:
+        sqlsim uninstall films.db
+    """
+    removed = session.ratings.uninstall()
     print(f"Removed {counted(len(removed), 'object')}. The ratings are untouched.")
+
+
+def _refreshed(report: Report) -> str:
+    wrote = f"wrote {report.rows_written:,} of {report.rows:,} rows"
+    return "" if report.left else f"Refreshed {report.name}: {wrote}, {_how(report)}."
 
 
 def _how(report: Report) -> str:

@@ -193,3 +193,10 @@ def test_printed_migrations_run(run):
 def test_metrics(run, ask):
     assert {"pearson", "jaccard"} < {each["name"] for each in ask("metrics")}
     assert "--norms" in run("metrics cosine").stdout
+
+
+def test_a_recommender_with_no_such_link_gives_no_score_and_no_error(run, db):
+    run(f"build {db} picks -m recommender")
+    result = run(f"between {db} 106 107 --stored picks --format csv")  # nobody has both
+    assert result.stdout == "id,neighbour_id,score\n106,107,\n"
+    assert "no link" in result.stderr
