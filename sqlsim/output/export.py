@@ -1,10 +1,10 @@
 """Export a query, a view or a table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pyarrow as pa
 
 from sqlsim.engines.base import Database, NotPortable
 from sqlsim.engines.duck import DuckDB
@@ -13,10 +13,7 @@ from sqlsim.output import writers
 from sqlsim.output.arrow import arrow_table
 from sqlsim.output.labels import title_of
 from sqlsim.output.writers import MAHOUT_FORMS, Target
-from sqlsim.progress import progress, working
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from sqlsim.progress import working
 
 BATCH = 100_000
 SCORES = {"id", "neighbour_id", "score", "overlap"}
@@ -45,46 +42,34 @@ def export(
     if mahout not in (None, *MAHOUT_FORMS):
         raise unknown("Mahout form", mahout, MAHOUT_FORMS)
     if labels and (mahout or not db.copies_out):
-        raise Error(
-            "Mahout's forms, and exports from Spark, hold no titles. Leave out ",
-            Option("labels"),
-            ".",
-        )
-    if mahout == "itemsimilarity" and (format or str(path).lower().endswith((".parquet", ".json"))):
-        raise Error(
-            "itemsimilarity is always tab-separated text. For other formats, use ",
-            Option("mahout", "taste"),
-            ".",
-        )
-    format = writers.BARE_TSV if mahout == "itemsimilarity" else writers.format_for(path, format)
+        why = "Mahout's forms, and exports from Spark, hold no titles."
+        raise Error(f"{why} Leave out ", Option("labels"), ".")
+    is_bare = mahout == "itemsimilarity"
+    if is_bare and (format or str(path).lower().endswith((".parquet", ".json"))):
+        why = "itemsimilarity is always tab-separated text."
+        raise Error(f"{why} For other formats, use ", Option("mahout", "taste"), ".")
+    format = writers.BARE_TSV if is_bare else writers.format_for(path, format)
     if not db.copies_out:
         if mahout or format != "parquet":
-            raise Error(
-                "From Spark, export writes Parquet only. Give a path that ends in .parquet."
-            )
+            raise Error("From Spark, export writes Parquet only. End the path in .parquet.")
         return db.write_parquet(sql, str(path))
-    with closing(DuckDB.private(db)) as scratch:
-        with working("Querying"):
-            rows = _titled(_fetched(db, sql), labels or {})
-            scratch.register("exported", rows)
-            query = _as_pairs(scratch, rows) if mahout else _in_order(rows)
-            total: int = scratch.value(f"SELECT count(*) FROM ({query})")
-        with scratch.driver(query) as connection, progress("Exporting", total) as advance:
+    with closing(DuckDB.private(db)) as scratch, working("Exporting"):
+        rows = _titled(_fetched(db, sql), labels or {})
+        scratch.register("exported", rows)
+        query = _as_pairs(scratch, rows) if mahout else _in_order(rows)
+        with scratch.driver(query) as connection:
             result = connection.sql(query)  # the method has another name in DuckDB 1.4
-            reader = (getattr(result, "to_arrow_reader", None) or result.fetch_arrow_reader)(BATCH)
-
-            def batches() -> Iterator[pa.RecordBatch]:
-                for batch in reader:
-                    yield batch
-                    advance(batch.num_rows)
-
+            batches = (getattr(result, "to_arrow_reader", None) or result.fetch_arrow_reader)(BATCH)
             if format == "parquet":
-                writers.write_parquet(path, reader.schema, batches())
+                writers.write_parquet(path, batches.schema, batches)
             else:
-                lists = ([column.to_pylist() for column in batch.columns] for batch in batches())
-                values = (row for columns in lists for row in zip(*columns, strict=True))
-                writers.write_text(path, format, reader.schema.names, values)
-    return total
+                writers.write_text(path, format, batches.schema.names, _tuples(batches))
+        return int(scratch.value(f"SELECT count(*) FROM ({query})"))
+
+
+def _tuples(batches: pa.RecordBatchReader) -> Iterator[tuple[Any, ...]]:
+    for batch in batches:
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def _fetched(db: Database, sql: str) -> pa.Table:
@@ -96,8 +81,6 @@ def _fetched(db: Database, sql: str) -> pa.Table:
 
 def _titled(rows: pa.Table, labels: Mapping[Any, str]) -> pa.Table:
     """With a title after each column of ids."""
-    import pyarrow as pa
-
     for column, name in TITLES.items():
         if labels and column in rows.column_names and name not in rows.column_names:
             ids = rows[column].to_pylist()

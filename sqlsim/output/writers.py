@@ -1,7 +1,5 @@
 """Write rows to a file, whole or not at all."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys
@@ -9,14 +7,11 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.output.display import Row
 from sqlsim.output.formats import WRITERS, write_bare_tsv
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 Target = str | os.PathLike[str]
 FORMATS = (*WRITERS, "parquet")
@@ -29,12 +24,8 @@ def format_for(path: Target, format: str | None) -> str:
         raise unknown("format", format, FORMATS)
     format = format or ("csv" if path == "-" else Path(path).suffix.lower()[1:])
     if format not in FORMATS:
-        raise Error(
-            f"Cannot tell a format from the name {str(path)!r}. End it in .{', .'.join(FORMATS)},"
-            " or pass ",
-            Option("format="),
-            ".",
-        )
+        remedy = f"End it in .{', .'.join(FORMATS)}, or pass ", Option("format="), "."
+        raise Error(f"Cannot tell a format from the name {str(path)!r}. ", *remedy)
     if path == "-" and format == "parquet":
         raise Error("Parquet cannot go to standard output. Name a file.")
     return format
@@ -49,7 +40,7 @@ def write_text(path: Target, format: str, columns: Sequence[str], rows: Iterable
         write(file, columns, rows)
 
 
-def write_parquet(path: Target, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def write_parquet(path: Target, schema: Any, batches: Iterable[Any]) -> None:
     from pyarrow.parquet import ParquetWriter
 
     with replacing(path) as draft, draft.open("wb") as file, ParquetWriter(file, schema) as writer:
