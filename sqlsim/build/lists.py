@@ -1,8 +1,12 @@
 """Tables of every user's list."""
 
-from dataclasses import replace
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from sqlsim.build.fitting import unstored
+from sqlsim.build.jobs import Draft, Job, Report
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.models.metric.defaults import STORED_K
@@ -13,81 +17,84 @@ from sqlsim.source.dataset import Dataset
 from sqlsim.source.filters import Filters
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
-from sqlsim.store.list_tables import KIND, ListTable
+from sqlsim.store.publishing import Content
 from sqlsim.store.scope import Scope, scope_of
-from sqlsim.store.tables import StoredTable, written
+from sqlsim.store.tables import ListTable, StoredTable
 
 
-def write_lists(
-    links: Links,
-    source: Source,
-    name: str,
-    request: Request,
-    replacing: ListTable | None = None,
-    rows_read: Dataset | None = None,
-) -> ListTable:
-    """Write everyone's list to a table. A refresh gives its record, and the rows it has read."""
-    db, origin, stored = links.origin.db, links.origin, links.stored
+def write_lists(links: Links, source: Source, name: str, request: Request) -> Report:
+    started, origin = time.perf_counter(), links.origin
     refuse_as_target(origin, name)
-    catalog.replaceable(db, name, KIND)
-    if stored and stored.name.lower() == name.lower():
+    catalog.replaceable(origin.db, name, ListTable.kind)
+    if links.stored and links.stored.name.lower() == name.lower():
         raise Error(f"{name!r} holds the neighbours behind these lists. Choose another name.")
     filters = Filters.of(origin, "items", request.among, request.exclude)
     among, exclude = (
         each.query(origin) if each else None for each in (filters.among, filters.exclude)
     )
-    allowed, scope = _checksums(db, among, exclude), scope_of_lists(links, source, among, exclude)
-    with links.for_many(rows_read) as links:
-        checksum, model = links.data.checksum, links.model
-        rows = links.route.result(all_lists(links, replace(request, among=among, exclude=exclude)))
-    reason = origin.schema.ids(links.model.of).declared
-    columns = {"user_id": origin.schema.user.declared, "item_id": origin.schema.item.declared}
-    columns |= {"score": db.dialect.double, "rank": "INTEGER"}
-    columns |= {f"because_{place}": reason for place in (1, 2, 3)}
-    with written(db, name, rows, columns, KIND, replacing) as count:
-        lists = ListTable(
-            name,
-            source,
-            model,
-            stored.name if stored else None,
-            stored.revision if stored else None,
-            request.depth or 0,
-            among,
-            exclude,
-            request.repeats,
-            request.liked,
-            links.route.name,
-            checksum,
-            allowed,
-            count,
-            scope,
-        )
-        catalog.record(db, lists.entry())
-    return lists
+    return ListJob(links, source, name, request, among, exclude).run(origin, started)
 
 
-def origin_of(db: Database, lists: ListTable) -> tuple[Links, Source, Request]:
-    """What would write the same table today."""
-    request = Request(lists.n, lists.exclude, lists.among, lists.repeats, lists.liked)
-    if lists.table:
-        stored = StoredTable.read(db, lists.table)
-        return StoredLinks(db, stored), stored.source, request
-    links = unstored(lists.model).of(db, lists.source, lists.model, STORED_K)
-    return links, lists.source, request
+@dataclass
+class ListJob(Job):
+    links: Links
+    source: Source
+    name: str
+    request: Request
+    among: str | None  # the request's filters, as queries
+    exclude: str | None
 
+    @classmethod
+    def again(cls, db: Database, built: ListTable) -> Job:
+        links: Links
+        if built.table:
+            stored = StoredTable.read(db, built.table)
+            links, source = StoredLinks(db, stored), stored.source
+        else:
+            source = built.source
+            links = unstored(built.model).of(db, source, built.model, STORED_K)
+        request = Request(built.k, repeats=built.repeats, liked=built.liked)
+        return cls(links, source, built.name, request, built.among, built.exclude)
 
-def scope_of_lists(links: Links, source: Source, *filters: str | None) -> Scope:
-    """A policy on the model's tables, or on what a filter reads, shapes the lists too."""
-    tables = [links.stored.name, *links.stored.companions.values()] if links.stored else []
-    return scope_of(links.origin.db, source, *filters, *map(links.origin.db.dialect.quote, tables))
+    @property
+    def origin(self) -> Dataset:
+        return self.links.origin
 
+    def scope(self) -> Scope:
+        """A policy on the model's tables, or on what a filter reads, shapes the lists too."""
+        db, stored = self.origin.db, self.links.stored
+        tables = [stored.name, *stored.companions.values()] if stored else []
+        return scope_of(db, self.source, self.among, self.exclude, *map(db.dialect.quote, tables))
 
-def has_same_origin(links: Links, lists: ListTable) -> bool:
-    """Whether its model's table and its filters' ids are as they were."""
-    revision = links.stored.revision if links.stored else None
-    allowed = _checksums(links.origin.db, lists.among, lists.exclude)
-    return (revision, allowed) == (lists.table_revision, lists.allowed)
+    def inputs(self, data: Dataset) -> dict[str, str]:
+        db, stored = self.origin.db, self.links.stored
+        filters = " ".join(db.checksum(each) if each else "" for each in (self.among, self.exclude))
+        return super().inputs(data) | {
+            "links": stored.revision if stored else "",
+            "filters": filters,
+        }
 
-
-def _checksums(db: Database, *queries: str | None) -> str:
-    return " ".join(db.checksum(query) if query else "" for query in queries)
+    @contextmanager
+    def draft(self, rows: Dataset) -> Iterator[Draft]:
+        schema, scope = self.origin.schema, self.scope()
+        request = replace(self.request, among=self.among, exclude=self.exclude)
+        with self.links.for_many(rows) as links:
+            record = ListTable(
+                name=self.name,
+                source=self.source,
+                model=links.model,
+                k=request.depth or 0,
+                liked=request.liked,
+                route=links.route.name,
+                inputs=self.inputs(links.data),
+                scope=scope,
+                table=links.stored.name if links.stored else None,
+                among=self.among,
+                exclude=self.exclude,
+                repeats=request.repeats,
+            )
+            lists = links.route.result(all_lists(links, request))
+        columns = {"user_id": schema.user.declared, "item_id": schema.item.declared}
+        columns |= {"score": self.origin.db.dialect.double, "rank": "INTEGER"}
+        columns |= {f"because_{at}": schema.ids(links.model.of).declared for at in (1, 2, 3)}
+        yield Draft(record, {record.kind: Content(columns, lists)})

@@ -2,10 +2,9 @@
 
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
-from sqlsim.build import views
+from sqlsim.build import events, views
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Advice, Error, Option, unknown
@@ -14,13 +13,13 @@ from sqlsim.query.renderer import render
 from sqlsim.reading import Options, Staged, discard, read
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.dataset import Dataset, locate
+from sqlsim.source.events import EVENTS, log_in
 from sqlsim.source.ids import Ids, kind_of
 from sqlsim.source.outsized import find_outsized, outsized_hints
-from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
-from sqlsim.source.superseded import SUPERSEDED
-from sqlsim.store import catalog, migrations, privileges, superseded_table
+from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.catalog import RATINGS
+from sqlsim.store.loaded import loaded_source, source_of
 from sqlsim.store.migrations import RatingsTable
 from sqlsim.store.records import Entry
 
@@ -55,19 +54,19 @@ class Incoming:
             self.staged: Staged = read(source, connection, options)
         staged = self.staged
         kind: Kind = "weights" if staged.is_weight else "ratings" if staged.has_rating else "pairs"
-        named = replace(_source(kind), table="staged", duplicates=duplicates)
+        named = replace(source_of(kind), table="staged", duplicates=duplicates)
         named = named if staged.has_time else replace(named, time=None)
         self.kind, self.rule = named.kind, named.rule
-        here = locate(db, named, with_time=True)
-        self.user, self.item = here.schema.user, here.schema.item
+        data = locate(db, named, with_time=True)
+        self.user, self.item = data.schema.user, data.schema.item
         self.loaded = usable = staged.read - staged.left_out
         pairs = "SELECT user_id, item_id FROM staged"
         if usable < MANY_ROWS or db.may_repeat(pairs):
             self.loaded = db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
-        self.rows = here.having(clean=True, unique=self.loaded == usable)
+        self.rows = data.having(clean=True, unique=self.loaded == usable)
         refuse_repeats(self.rows)
-        may_supersede = staged.has_time and not self.rows.schema.unique
-        self.has_superseded = bool(may_supersede and db.rows(f"{AT_TWO_TIMES} LIMIT 1"))
+        may_recur = staged.has_time and not self.rows.schema.unique
+        self.recurs = bool(may_recur and db.rows(f"{AT_TWO_TIMES} LIMIT 1"))
 
     def outsized_hints(self) -> tuple[str, ...]:
         pairs = self.rows.having(kind="pairs", rating=None, time=None)  # which merge the quickest
@@ -96,9 +95,11 @@ class Incoming:
     def copy_to(self, db: Database, table: str) -> None:
         self._copy(self.sql(), db, table)
 
-    def copy_superseded_to(self, db: Database, table: str) -> None:
-        repeated = f"(FROM staged SEMI JOIN ({AT_TWO_TIMES}) USING (user_id, item_id))"
-        self._copy(self.rows.having(relation=repeated).sql("load.found"), db, table)
+    def log_to(self, db: Database, table: str, rule: str, only_recurring: bool) -> None:
+        """Copy the rows as they were read, with the rule by which they merge."""
+        recurring = f"(FROM staged SEMI JOIN ({AT_TWO_TIMES}) USING (user_id, item_id))"
+        rows = self.rows.having(relation=recurring) if only_recurring else self.rows
+        self._copy(rows.sql("load.logged", rule=rule), db, table)
 
     def _copy(self, sql: str, db: Database, table: str) -> None:
         if db is self.db:
@@ -110,23 +111,8 @@ class Incoming:
         db.insert(table, self.db.export(rows))
 
 
-def _source(kind: Kind) -> Source:
-    rating, weight = ("rating" if kind == each else None for each in ("ratings", "weights"))
-    return Source(RATINGS, None, None, "user_id", "item_id", rating, weight, "rated_at")
-
-
-def loaded_source(db: Database) -> Source | None:
-    """The source, if `load` made this database's ratings."""
-    entry, table = catalog.lookup(db, RATINGS), db.find(RATINGS)
-    if not (entry and entry.kind == RATINGS and entry.details and table and table.ours):
-        return None
-    if entry.details.get("has_weights"):
-        return _source("weights")
-    return _source("ratings" if entry.details["has_ratings"] else "pairs")
-
-
 def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -> LoadReport:
-    if not db.transactional:
+    if not db.copies_out:
         raise Error(
             "sqlsim does not load into Spark. Read the file with Spark, then connect to it."
         )
@@ -158,7 +144,7 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
             views.drop_ready_views(db)
         else:
             views.drop_ready_views(db)
-            superseded_table.drop(db)
+            events.drop_log(db)
             if existing:
                 db.drop(existing)
             user, item = (db.dialect.id_types[ids.kind] for ids in (incoming.user, incoming.item))
@@ -168,14 +154,15 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
             # A key takes longer than the rest of a load. Where only we can write, it can wait.
             if key_later and not db.is_private:
                 db.rows(ADD_KEY)
-            if incoming.has_superseded:
-                superseded_table.create(db)
-                incoming.copy_superseded_to(db, SUPERSEDED)
+            if incoming.recurs:
+                events.open_log(db, kind)
+                rule = "latest" if kind == "pairs" else incoming.rule
+                incoming.log_to(db, EVENTS, rule, only_recurring=True)
             report = incoming.report()
         details = {"has_ratings": kind == "ratings", "has_weights": kind == "weights"}
         catalog.record(db, Entry(RATINGS, RATINGS, details))
         if ready_views:
-            views.create_ready_views(locate(db, _source(kind)))
+            views.create_ready_views(locate(db, source_of(kind)))
     return report
 
 
@@ -194,11 +181,12 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
         refused = already_there and rule == "error"
         if not refused:
             _upgrade(db)
-            rule = "max" if incoming.kind == "pairs" else rule  # only their times can differ
             timed = f"coalesce(sqlsim_incoming.rated_at, {RATINGS}.rated_at) IS NOT NULL"
-            supersedes = already_there and db.rows(f"SELECT 1 {both} WHERE {timed} LIMIT 1")
-            _keep_states(db, incoming, rule, bool(supersedes))
-            is_redated = incoming.kind == "weights" and rule == "sum"  # along with its states
+            recurs = already_there and db.rows(f"SELECT 1 {both} WHERE {timed} LIMIT 1")
+            if recurs or incoming.recurs or log_in(db, db.home()):
+                _log(db, incoming, rule)
+            rule = "max" if incoming.kind == "pairs" else rule  # only their times can differ
+            is_redated = incoming.kind == "weights" and rule == "sum"
             db.rows(render("upsert", db.dialect, rule=rule, is_redated=is_redated))
         db.rows("DROP TABLE sqlsim_incoming")
         if refused:
@@ -211,14 +199,18 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
     return incoming.report(already_there)
 
 
-def _keep_states(db: Database, incoming: Incoming, rule: str, supersedes: bool) -> None:
-    if supersedes or incoming.has_superseded:
-        schema = describe(_source(incoming.kind), db.dialect)
-        schema = replace(schema, rating_may_be_text=False, clean=True, carries_time=True)
-        fill = partial(incoming.copy_superseded_to, db) if incoming.has_superseded else None
-        superseded_table.combine(db, schema, rule, fill)
-    else:  # plain SQL may have deleted one of these pairs, and left its states
-        superseded_table.forget(db, superseded_table.INCOMING_PAIRS)
+def _log(db: Database, incoming: Incoming, rule: str) -> None:
+    """Log the incoming pairs that repeat, before they are merged in."""
+    rule = rule if rule in ("sum", "max") and incoming.kind != "pairs" else "latest"
+    events.open_log(db, incoming.kind)
+    db.rows(f"CREATE TEMPORARY TABLE sqlsim_arrived AS SELECT * FROM {EVENTS} LIMIT 0")
+    incoming.log_to(db, "sqlsim_arrived", rule, only_recurring=False)
+    # Plain SQL may have deleted one of these pairs, and left its events.
+    events.forget(db, f"(user_id, item_id) IN ({render('events.new_pairs', db.dialect)})")
+    db.rows(f"INSERT INTO {EVENTS} {render('events.repeats', db.dialect, rule=rule)}")
+    db.rows("DROP TABLE sqlsim_arrived")
+    if incoming.kind == "weights" and rule == "sum":
+        db.rows(render("redate", db.dialect))
 
 
 def _upgrade(db: Database) -> None:
@@ -268,14 +260,14 @@ def add(db: Database, source: Source, rows: object, options: Options) -> tuple[L
                 ), source
             has_views = any(entry.kind == "ready view" for entry in catalog.entries(db))
             report = write(db, incoming, "append", ready_views=has_views)
-    return report, replace(_source(incoming.kind), max_per_user=source.max_per_user)
+    return report, replace(source_of(incoming.kind), max_per_user=source.max_per_user)
 
 
 def remove(db: Database, source: Source, user: Any, item: Any) -> int:
     """Delete a pair's rating, or all of a user's or an item's, and count them."""
-    here, given = _loaded(db, source), {"users": user, "items": item}
+    data, given = _loaded(db, source), {"users": user, "items": item}
     where = " AND ".join(
-        f"{axis[:-1]}_id {here.one_of([here.schema.ids(axis).inward(each)])}"
+        f"{axis[:-1]}_id {data.one_of([data.schema.ids(axis).inward(each)])}"
         for axis, each in given.items()
         if each is not None
     )
@@ -285,15 +277,15 @@ def remove(db: Database, source: Source, user: Any, item: Any) -> int:
         count: int = db.value(f"SELECT count(*) FROM {RATINGS} WHERE {where}")
         _upgrade(db)
         db.rows(f"DELETE FROM {RATINGS} WHERE {where}")
-        superseded_table.forget(db, where)
+        events.forget(db, where)
     return count
 
 
 def _loaded(db: Database, source: Source) -> Dataset:
     db.require_writable()
     migrations.applied(db)  # refuses a newer schema
-    here = locate(db, source)
-    table = here.schema.table
+    data = locate(db, source)
+    table = data.schema.table
     if not (table and table.ours and table.name == RATINGS and not table.schema):
         raise Error(
             f"sqlsim only changes ratings that it loaded, and {source} is yours."
@@ -301,4 +293,4 @@ def _loaded(db: Database, source: Source) -> Dataset:
         )
     if not catalog.object_of(db, RATINGS, RATINGS):  # it is further down the search path
         catalog.require_own(db, RATINGS, RATINGS)
-    return here
+    return data

@@ -7,12 +7,11 @@ from sqlsim.build.refresh import broken_companion, is_stale
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Remark
 from sqlsim.results import Rows
-from sqlsim.store import catalog, list_tables, tables
-from sqlsim.store.list_tables import ListTable
+from sqlsim.store import catalog
 from sqlsim.store.records import Entry
-from sqlsim.store.tables import StoredTable
+from sqlsim.store.tables import KINDS
 
-UNLISTED = ("ratings", "superseded", "ready view", *catalog.COMPANIONS)  # parts of something else
+LISTED = (*KINDS, "view", "macro")  # the other kinds are parts of something else
 
 
 class Status(NamedTuple):
@@ -32,7 +31,7 @@ class Status(NamedTuple):
 
 
 def status(db: Database) -> Rows[Status]:
-    made = (each for each in catalog.entries(db) if each.kind not in UNLISTED)
+    made = (each for each in catalog.entries(db) if each.kind in LISTED)
     return Rows(Status._fields, (_status(db, entry) for entry in made))
 
 
@@ -48,15 +47,13 @@ def _status(db: Database, entry: Entry) -> Status:
     of, metric, k, rows = (details.get(field) for field in ("of", "metric", "k", "rows"))
     source, stale, problem = None, None, None
     try:
-        table: StoredTable | ListTable | None = None
-        if entry.kind in (tables.KIND, list_tables.KIND):
-            table = (StoredTable if entry.kind == tables.KIND else ListTable).read(db, entry.name)
+        if table := KINDS[entry.kind].of(db, entry) if entry.kind in KINDS else None:
             of, metric, source = table.model.of, table.model, str(table.source)
         if not (entry.inherited or catalog.object_of(db, entry.name, entry.kind)):
             stale, problem = True, "It has been dropped."
         elif table:
             stale = is_stale(db, table)
-            if stale and isinstance(table, StoredTable) and (loss := broken_companion(db, table)):
+            if stale and (loss := broken_companion(db, table)):
                 problem = f"{loss} Refresh it."
         elif entry.kind == "macro":  # whose body is checked only when it is called
             db.rows(f"SELECT * FROM {db.dialect.quote(entry.name)}(NULL) AS called LIMIT 1")

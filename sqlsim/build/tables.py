@@ -1,15 +1,15 @@
-"""Fit a model, then write its tables in one short transaction."""
-
-from __future__ import annotations
+"""A model's tables: its links, its items and its settings."""
 
 import time
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from sqlsim.build.fitting import fit
+from sqlsim.build.jobs import Draft, Job, Report
 from sqlsim.engines.base import Database
-from sqlsim.kernel.readiness import CompilerLost
-from sqlsim.models.model import Fit, Model, Result
+from sqlsim.lazy import cached_property
+from sqlsim.models.model import Fit, Model
 from sqlsim.query.plans import ListPlan
 from sqlsim.routes.choosing import check_route, for_many
 from sqlsim.routes.database import Route
@@ -18,96 +18,77 @@ from sqlsim.source.dataset import Dataset, locate
 from sqlsim.source.outsized import outsized_hints
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
-from sqlsim.store.records import Entry
-from sqlsim.store.scope import scope_of
-from sqlsim.store.tables import KIND, StoredTable, written
-
-
-@dataclass(frozen=True)
-class Report:
-    """What a build or a refresh did."""
-
-    name: str
-    route: str  # kernel, sql or database
-    rows: int  # in the table
-    rows_written: int
-    rebuilt: bool  # False when a refresh found nothing to do
-    changed: int | None  # 0 when a refresh found nothing to do, and otherwise None
-    seconds: float
-    model: str  # its label, with any settings that it chose
-    declined: str | None = None  # why the kernel did not do the work, where it might have
-    left: str | None = None  # why a refresh left it alone, as another tenant's
-    hints: tuple[str, ...] = ()  # on users who are best left out
-
-
-@dataclass(frozen=True)
-class Job:
-    source: Source
-    model: Model
-    name: str
-    k: int
-    route: str | None
-    started: float
-    replacing: StoredTable | None = None
+from sqlsim.store.publishing import Content
+from sqlsim.store.scope import Scope, scope_of
+from sqlsim.store.tables import KIND, Built, StoredTable
 
 
 def build(
     db: Database, source: Source, model: Model, name: str, k: int, route: str | None
 ) -> Report:
-    job = Job(source, model, name, k, route, time.perf_counter())
-    origin = locate(db, source, model.reads_time)
-    check_route(origin, route)
-    refuse_as_target(origin, name)
+    started, job = time.perf_counter(), ModelJob(db, source, model, name, k, route)
+    check_route(job.origin, route)
+    refuse_as_target(job.origin, name)
     catalog.replaceable(db, name, KIND)  # before the work, and again when writing
-    return run(job, origin, origin)
+    return job.run(job.origin, started)
 
 
-def run(job: Job, origin: Dataset, rows: Dataset) -> Report:
-    """`rows` is `here`, or a copy that has been made of it."""
-    with suppress(CompilerLost):  # nothing is written yet, and the next try takes plain SQL
-        return _attempt(job, origin, rows)
-    return _attempt(job, origin, rows)
+@dataclass
+class ModelJob(Job):
+    db: Database
+    source: Source
+    model: Model
+    name: str
+    k: int
+    route: str | None
 
+    @classmethod
+    def again(cls, db: Database, built: StoredTable) -> Job:
+        return cls(db, built.source, built.model, built.name, built.k, built.asked_route)
 
-def _attempt(job: Job, origin: Dataset, rows: Dataset) -> Report:
-    db, name, schema = origin.db, job.name, origin.schema
-    names = {kind: catalog.companion(name, kind) for kind in catalog.COMPANIONS}
-    ids = schema.ids(job.model.of).declared
-    of_lists = {"id": ids, "neighbour_id": ids, "score": db.dialect.double}
-    of_lists |= {"overlap": "INTEGER", "rank": "INTEGER"}
-    scope = scope_of(db, job.source)
-    with ExitStack() as stack:
-        route = stack.enter_context(for_many(rows, job.model.of, job.model.formula, job.route))
-        checksum = route.data.checksum
-        fitted = stack.enter_context(fit(route, job.model, job.k))
-        if isinstance(fitted.items, str):  # which must not be worked out under the write lock
-            items = stack.enter_context(db.computed(fitted.items))
-            fitted = fitted._replace(items=f"SELECT * FROM {items}")
-        companions = _companions(origin, route, fitted)
-        count = stack.enter_context(written(db, name, fitted.links, of_lists, KIND, job.replacing))
-        sizes = {
-            kind: stack.enter_context(written(db, names[kind], content, columns, kind))
-            for kind, (content, columns) in companions.items()
+    @cached_property
+    def origin(self) -> Dataset:
+        return locate(self.db, self.source, self.model.reads_time)
+
+    def scope(self) -> Scope:
+        return scope_of(self.db, self.source)
+
+    def has_same_layout(self, built: Built) -> bool:
+        has_all = built.companions.keys() >= set(catalog.COMPANIONS)
+        return has_all and isinstance(built, StoredTable) and built.schema == self.origin.schema
+
+    @contextmanager
+    def draft(self, rows: Dataset) -> Iterator[Draft]:
+        scope = self.scope()
+        with for_many(rows, self.model.of, self.model.formula, self.route) as route:
+            inputs = self.inputs(route.data)
+            with fit(route, self.model, self.k) as fitted:
+                record = StoredTable(
+                    name=self.name,
+                    source=self.source,
+                    model=fitted.model,
+                    k=self.k,
+                    liked=fitted.liked,
+                    route=route.name,
+                    inputs=inputs,
+                    scope=scope,
+                    schema=self.origin.schema,
+                    asked_route=self.route,
+                )
+                hints = outsized_hints(fitted.outsized, self.origin)
+                yield Draft(record, self._contents(route, fitted), route.declined, hints)
+
+    def _contents(self, route: Route, fitted: Fit) -> dict[str, Content]:
+        schema, double, voting = self.origin.schema, self.db.dialect.double, fitted.model.voting
+        ids = schema.ids(self.model.of).declared
+        links = {"id": ids, "neighbour_id": ids, "score": double}
+        links |= {"overlap": "INTEGER", "rank": "INTEGER"}
+        items = {"item_id": schema.item.declared, "score": double, "rank": "INTEGER"}
+        items |= {"bonus": double, "rise": double} if voting.fills else {}
+        settings = {"format": "INTEGER"} | dict.fromkeys([*dict(voting.settings), "liked"], double)
+        chosen = route.data.sql("settings", ListPlan(voting=voting, liked=fitted.liked))
+        return {
+            KIND: Content(links, fitted.links),
+            catalog.ITEMS: Content(items, fitted.items),
+            catalog.SETTINGS: Content(settings, route.result([chosen])),
         }
-        stored = StoredTable(
-            name, job.source, fitted.model, job.k, schema, names, fitted.liked,
-            job.route, route.name, checksum, count, sizes, scope,
-        )  # fmt: skip
-        entries = (Entry(each, kind, {}) for kind, each in names.items())
-        catalog.record(db, stored.entry(), *entries)
-    seconds, label = time.perf_counter() - job.started, str(fitted.model)
-    report = Report(name, route.name, count, count, True, None, seconds, label, route.declined)
-    return replace(report, hints=outsized_hints(fitted.outsized, origin))
-
-
-def _companions(
-    origin: Dataset, route: Route, fitted: Fit
-) -> dict[str, tuple[Result, dict[str, str]]]:
-    """The rows and the columns of each."""
-    double, voting = origin.db.dialect.double, fitted.model.voting
-    of_items = {"item_id": origin.schema.item.declared, "score": double, "rank": "INTEGER"}
-    of_items |= {"bonus": double, "rise": double} if voting.fills else {}
-    of_settings = {"format": "INTEGER"} | dict.fromkeys([*dict(voting.settings), "liked"], double)
-    plan = ListPlan(voting=voting, liked=fitted.liked)
-    settings = route.result([route.data.sql("settings", plan)])
-    return {catalog.ITEMS: (fitted.items, of_items), catalog.SETTINGS: (settings, of_settings)}

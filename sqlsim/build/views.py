@@ -34,7 +34,6 @@ def _replacing(db: Database, entry: Entry) -> Iterator[None]:
         earlier = catalog.replaceable(db, name, entry.kind)
         if earlier and earlier.kind == "table":
             raise Error(f"{name!r} is a stored table. Drop it first, or choose another name.")
-        migrations.migrate(db)
         with privileges.kept(db, name):
             if earlier:
                 db.drop(earlier)

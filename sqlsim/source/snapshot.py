@@ -18,9 +18,9 @@ from sqlsim.query.plans import Plan, Tables
 from sqlsim.source import columns
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.dataset import ALL, Dataset
+from sqlsim.source.events import logged
 from sqlsim.source.ids import DIGITS, Ids
 from sqlsim.source.schema import Schema
-from sqlsim.source.superseded import superseded
 from sqlsim.source.times import refuse_unordered_times
 
 T = TypeVar("T")
@@ -32,8 +32,8 @@ class Snapshot(Dataset):
 
     def __init__(self, original: Dataset) -> None:
         self.copied = _exported(original)
-        earlier = superseded(original)
-        self._superseded = earlier.export("source") if earlier else None
+        log = logged(original)
+        self._log = (log.export("source"), log.schema.duplicates) if log else None
         self._scratch = DuckDB.private(like=original.db)
         limits = original.db if isinstance(original.db, DuckDB) else self._scratch
         self.threads: int = limits.value("SELECT current_setting('threads')")
@@ -73,18 +73,13 @@ class Snapshot(Dataset):
             self.keep("times", None, lambda: refuse_unordered_times(self.unmerged()))
 
     def events(self) -> Dataset:
-        """Rows with every time of each pair, which merge into the pair as it stood at any of them.
-
-        They are the source's own or, for a loaded table, its rows and their superseded states.
-        """
-        if not self._superseded:
+        """The rows before repeats were merged, whether by this snapshot or by `load`."""
+        if not self._log:
             return self.unmerged() if self.schema.relation == "merged" else self
-        self.db.register("superseded", self._superseded)
-        # A total that later returns have changed is no state of its own time.
-        both = """(FROM superseded UNION ALL FROM copied AS total ANTI JOIN superseded AS state
-            ON total.id = state.id AND total.rater = state.rater
-            AND coalesce(state.rated_at >= total.rated_at, total.rated_at IS NULL))"""
-        return self.unmerged().having(relation=both, unique=False, duplicates="latest")
+        rows, rule = self._log
+        self.db.register("logged", rows)
+        log = self.unmerged().having(relation="logged", unique=False, duplicates=rule)
+        return log.having(relation=f"({log.sql('events.of_loaded')})")
 
     def unmerged(self) -> Dataset:
         """The rows as they were copied, repeats and all."""
@@ -115,7 +110,7 @@ class Snapshot(Dataset):
         return columns.checksum(self._coded, self.threads)
 
     def equals(self, other: "Snapshot") -> bool:
-        alike = (self._unmerged, self._superseded) == (other._unmerged, other._superseded)
+        alike = (self._unmerged, self._log) == (other._unmerged, other._log)
         return alike and bool(self.copied.equals(other.copied))
 
     def close(self) -> None:

@@ -117,7 +117,7 @@ def replaceable(db: Database, name: str, kind: str) -> Relation | None:
     for each in filter(None, (visible, found)):
         if each.name.lower() == RATINGS and each.ours and kind != "macro":
             raise Error(f"The table {each.name!r} holds the ratings. Choose another name.")
-        if not (each.ours and (entry or not db.transactional)):  # a renamed one is theirs
+        if not (each.ours and entry):  # a renamed one is theirs
             raise Error(
                 f"The {each.kind} {each.name!r} was not made by sqlsim, so it will not be replaced."
                 " Choose another name."
@@ -132,7 +132,7 @@ def drop(db: Database, name: str) -> None:
     with db.transaction():
         kinds = ("neighbours", "recommendations", "view", "ready view", "macro")
         entry = require_own(db, name, *kinds, noun="stored table, view or macro")
-        _drop(db, entry)
+        discard(db, entry.name, entry.kind)
         drop_companions(db, name)
 
 
@@ -140,7 +140,7 @@ def drop_companions(db: Database, name: str) -> None:
     for kind in COMPANIONS:
         entry = lookup(db, companion(name, kind))
         if entry and not entry.inherited:
-            _drop(db, entry)
+            discard(db, entry.name, entry.kind)
 
 
 def uninstall(db: Database) -> list[str]:
@@ -153,7 +153,7 @@ def uninstall(db: Database) -> list[str]:
     with db.transaction():
         made = _own_entries(db)
         for entry in made:
-            _drop(db, entry)
+            discard(db, entry.name, entry.kind)
         for table in bookkeeping:
             db.drop(Relation(records.schema, table, "table", ours=True))
     return [*(entry.name for entry in made if entry.kind not in COMPANIONS), *bookkeeping]
@@ -163,9 +163,10 @@ def _own_entries(db: Database) -> list[Entry]:
     return [entry for entry in entries(db) if entry.kind != RATINGS and not entry.inherited]
 
 
-def _drop(db: Database, entry: Entry) -> None:
-    found = object_of(db, entry.name, entry.kind)
+def discard(db: Database, name: str, kind: str = "table") -> None:
+    """Drop an object and its record."""
+    found = object_of(db, name, kind)
     if found and found.ours:  # the user may since have put something of their own there
         db.drop(found)
     if (records := records_of(db)).tables():
-        records.forget(entry.name)
+        records.forget(name)

@@ -71,8 +71,6 @@ def refuse_newer(versions: set[int]) -> None:
 
 def migrate(db: Database, ratings: RatingsTable | None = None) -> None:
     """Bring the bookkeeping up to date, and make a new ratings table if one is described."""
-    if not db.transactional:
-        return
     done = applied(db)
     for migration in known(with_ratings=bool(ratings)):
         if migration.of_ratings:

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error
 from sqlsim.store import catalog
-from sqlsim.store.records import records_of
+from sqlsim.store.records import Entry, records_of
 from sqlsim.store.tables import KIND, StoredTable
 
 ATTEMPTS = 5
@@ -52,12 +52,15 @@ class Reader(Generic[Prepared]):
     def _still_suits(self, known: tuple[str, StoredTable, Prepared] | None = None) -> bool:
         text, stored, _ = known or self._known
         with suppress(Error):  # reading it in full gives the better message
-            if self._records.details(stored.name) == text:
+            if (self._records.details(stored.name) or self._entry(stored.name).text) == text:
                 return True
         self._known = latest = self._read(stored.name)
         return stored.reads_as(latest[1])
 
+    def _entry(self, name: str) -> Entry:
+        return catalog.require(self._db, name, KIND)
+
     def _read(self, name: str) -> tuple[str, StoredTable, Prepared]:
-        entry = catalog.require(self._db, name, KIND)
+        entry = self._entry(name)
         stored = StoredTable.of(self._db, entry)
         return entry.text, stored, self._prepare(stored)

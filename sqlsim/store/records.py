@@ -44,7 +44,7 @@ class Records(ABC):
 
     @abstractmethod
     def details(self, name: str) -> str | None:
-        """The `text` of the entry that a bare name leads to now. Quick enough for every read."""
+        """An entry's `text`, unless it is further along the path. Quick enough for every read."""
 
     @abstractmethod
     def write(self, entries: Sequence[Entry]) -> None:
@@ -77,12 +77,8 @@ class InTable(Records):
     def details(self, name: str) -> str | None:
         db = self.db
         where = f"name = {db.dialect.literal(name)}{db.beside(name)}"
-        if rows := db.rows(f"SELECT details FROM {OBJECTS} WHERE {where}"):
-            return str(rows[0][0])
-        from sqlsim.store.catalog import lookup
-
-        entry = lookup(db, name)  # it may be further along the search path
-        return entry.text if entry else None
+        text: str | None = db.value(f"SELECT details FROM {OBJECTS} WHERE {where}")
+        return text
 
     def write(self, entries: Sequence[Entry]) -> None:
         migrations.migrate(self.db)
@@ -112,9 +108,7 @@ class InNotes(Records):
         return next(iter(self.db.notes(name).values()), None)
 
     def write(self, entries: Sequence[Entry]) -> None:
-        for entry in entries:
-            if entry.kind != "view":  # which is created with its note
-                self.db.annotate(entry.name, entry.note())
+        """An object is made with its note."""
 
     def forget(self, *names: str) -> None:
         """A note goes with its object."""
@@ -123,8 +117,11 @@ class InNotes(Records):
         return []
 
 
+KEEPERS: dict[str, type[Records]] = {"spark": InNotes}
+
+
 def records_of(db: Database, schema: str | None = None) -> Records:
-    return (InTable if db.transactional else InNotes)(db, schema)
+    return KEEPERS.get(db.dialect.name, InTable)(db, schema)
 
 
 def _details(text: str) -> dict[str, Any]:

@@ -1,55 +1,81 @@
-"""What is remembered of a table of neighbours, and how such tables are written."""
+"""What is remembered of a stored table: one of a model's links, or one of every user's list."""
 
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, ClassVar, Self
 
 from sqlsim.engines.base import Database
-from sqlsim.errors import Error
+from sqlsim.errors import Advice, Error
 from sqlsim.models.model import Model, model_from_json
+from sqlsim.query.user_sql import single_select
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import Schema, describe
 from sqlsim.source.source import Source
-from sqlsim.store import catalog, migrations, privileges, writing
+from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.records import Entry
 from sqlsim.store.scope import Scope
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 KIND = "neighbours"
 
 
-class Overtaken(Error):
-    """Another build or refresh wrote the table first."""
+@dataclass(frozen=True, kw_only=True)
+class Built:
+    """What any stored table was made of, and what was written."""
 
-
-class Revision(Protocol):
-    @property
-    def revision(self) -> str: ...
-
-
-@dataclass(frozen=True)
-class StoredTable:
+    kind: ClassVar[str]
     name: str
     source: Source
     model: Model
-    k: int
-    schema: Schema  # the source's, so that serving asks the catalog nothing
-    companions: dict[str, str]  # their names by kind. Format 4 has only items, and format 3 none
+    k: int  # the most rows that one id has
     liked: float | None  # the lowest rating that counts as liking
-    asked_route: str | None  # None lets the cost decide
     route: str
-    checksum: str  # of the ratings that it was computed from
-    rows: int
+    inputs: dict[str, str]  # the checksum of each thing that it was computed from
+    rows: int = 0
+    companions: dict[str, str] = field(default_factory=dict)  # names by kind, from format 4
     companion_rows: dict[str, int] = field(default_factory=dict)  # by kind, from format 5
     scope: Scope | None = None  # from format 5
     built_at: str = field(default_factory=migrations.now)
     revision: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def entry(self) -> Entry:
+        details = {k: v for k, v in vars(self).items() if k not in ("name", "source", "model")}
+        details |= {"spec": asdict(self.source), "definition": self.model.to_json()}
+        return Entry(self.name, self.kind, details | {"scope": self.scope and asdict(self.scope)})
+
+    @classmethod
+    def read(cls, db: Database, name: str) -> Self:
+        return cls.of(db, catalog.require(db, name, cls.kind))
+
+    @classmethod
+    def of(cls, db: Database, entry: Entry) -> Self:
+        if is_of_unknown_source(entry):
+            again = Advice("recommend_all", "sqlsim recommend --all")
+            raise Error("These lists have no record of their source. Write them again with ", again)
+        try:
+            fields = _in_todays_format(entry.details)
+            source = Source(**fields.pop("spec"))
+            fields["source"] = replace(source, hex_uuids=tuple(source.hex_uuids))
+            fields["model"] = model_from_json(fields.pop("definition"))
+            fields["k"] = int(fields["k"])
+            fields["liked"] = fields["liked"] and float(fields["liked"])
+            fields["scope"] = fields.get("scope") and Scope(**fields["scope"])
+            return cls._from(db, name=entry.name, **fields)
+        except (AttributeError, Error, KeyError, TypeError, ValueError) as error:
+            damage = f"The record of {entry.name!r} is damaged ({error}). Build it again."
+            raise Error(damage) from None
+
+    @classmethod
+    def _from(cls, db: Database, **fields: Any) -> Self:
+        return cls(**fields)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredTable(Built):
+    kind = KIND
+    schema: Schema  # the source's, so that serving asks the catalog nothing
+    asked_route: str | None  # None lets the cost decide
 
     @property
     def ids(self) -> Ids:
@@ -79,85 +105,59 @@ class StoredTable:
             held["settings"] = f"(SELECT * FROM {relation(settings)} LIMIT 1)"
         return held
 
-    def has_companions(self, db: Database) -> bool:
-        """Whether all that a build makes today are there."""
-        named = map(self.companions.get, catalog.COMPANIONS)
-        return all(name and db.find(name) for name in named)
-
     def reads_as(self, other: StoredTable) -> bool:
         """Whether a query made for the one suits the other's rows."""
         meant = ("source", "model", "k", "schema", "companions", "liked")
         return all(getattr(self, name) == getattr(other, name) for name in meant)
 
     def entry(self) -> Entry:
-        details = {k: v for k, v in vars(self).items() if k not in ("name", "source", "model")}
-        details |= {"spec": asdict(self.source), "definition": self.model.to_json()}
-        details |= {"scope": self.scope and asdict(self.scope)}
-        return Entry(self.name, KIND, details | {"schema": self.schema.to_json()})
+        entry = super().entry()
+        return replace(entry, details=entry.details | {"schema": self.schema.to_json()})
 
     @classmethod
-    def read(cls, db: Database, name: str) -> StoredTable:
-        return cls.of(db, catalog.require(db, name, KIND))
-
-    @classmethod
-    def of(cls, db: Database, entry: Entry) -> StoredTable:
-        details: dict[str, Any] = dict(entry.details)
-        items = details.pop("items", None)  # format 4's one companion
-        details.setdefault("companions", {catalog.ITEMS: items} if items else {})
-        with damaged(entry.name):
-            source = source_from_json(details.pop("spec"))
-            model = model_from_json(details.pop("definition"))
-            if "schema" in details:
-                details["schema"] = Schema.from_json(details["schema"], source, db)
-            else:  # format 3 knows only the ids that the table holds
-                ids: dict[str, Any] = {model.of[:-1]: Ids.from_json(details.pop("ids"))}
-                details["schema"] = replace(describe(source, db.dialect), **ids)
-            details["k"] = int(details["k"])
-            details["liked"] = details["liked"] and float(details["liked"])
-            details["scope"] = details.get("scope") and Scope(**details["scope"])
-            return cls(entry.name, source, model, **details)
+    def _from(cls, db: Database, **fields: Any) -> Self:
+        if "schema" in fields:
+            fields["schema"] = Schema.from_json(fields["schema"], fields["source"], db)
+        else:  # format 3 knows only the ids that the table holds
+            ids: dict[str, Any] = {fields["model"].of[:-1]: Ids.from_json(fields.pop("ids"))}
+            fields["schema"] = replace(describe(fields["source"], db.dialect), **ids)
+        return cls(**fields)
 
 
-def source_from_json(fields: Mapping[str, Any]) -> Source:
-    source = Source(**fields)
-    return replace(source, hex_uuids=tuple(source.hex_uuids))
+@dataclass(frozen=True, kw_only=True)
+class ListTable(Built):
+    kind = "recommendations"
+    table: str | None  # the model's, unless it was live
+    among: str | None  # queries
+    exclude: str | None
+    repeats: bool
+
+    def __post_init__(self) -> None:
+        for query in filter(None, (self.among, self.exclude)):
+            single_select(query)
 
 
-@contextmanager
-def damaged(name: str) -> Iterator[None]:
-    """Around the reading of a record."""
-    try:
-        yield
-    except (AttributeError, Error, KeyError, TypeError, ValueError) as error:
-        raise Error(f"The record of {name!r} is damaged ({error}). Build it again.") from None
+KINDS: dict[str, type[StoredTable | ListTable]] = {
+    StoredTable.kind: StoredTable,
+    ListTable.kind: ListTable,
+}
 
 
-def require_current(db: Database, name: str, replacing: Revision | None) -> None:
-    """Inside the transaction that would replace a revision."""
-    if replacing:
-        entry = catalog.lookup(db, name)
-        if not entry or entry.details.get("revision") != replacing.revision:
-            raise Overtaken
+def is_of_unknown_source(entry: Entry) -> bool:
+    """Format 3 kept only a description of its tables of lists."""
+    described = entry.kind == ListTable.kind and "rows" in entry.details
+    return described and not entry.details.keys() & {"spec", "source"}
 
 
-@contextmanager
-def written(
-    db: Database,
-    name: str,
-    rows: pa.Table | str,
-    columns: dict[str, str],
-    kind: str,
-    replacing: Revision | None = None,
-) -> Iterator[int]:
-    """Make a table of some rows or of a query's. Gives their count, inside the transaction."""
-    if isinstance(rows, str):
-        with writing.written_in_place(db, name, rows, columns, kind) as count:
-            if db.transactional:  # so that raising undoes the write
-                require_current(db, name, replacing)
-            yield count
-        return
-    with db.transaction():
-        require_current(db, name, replacing)
-        with writing.afresh(db, name, columns, kind) as table:
-            db.insert(table, rows)
-        yield len(rows)
+def _in_todays_format(details: dict[str, Any]) -> dict[str, Any]:
+    fields = dict(details)
+    if "checksum" in fields:  # formats 3 and 4
+        fields["inputs"] = {"events": fields.pop("checksum")}
+    if items := fields.pop("items", None):  # format 4's one companion
+        fields["companions"] = {catalog.ITEMS: items}
+    if "allowed" in fields:  # format 4's lists
+        fields["spec"], fields["definition"] = fields.pop("source"), fields.pop("model")
+        fields["inputs"]["links"] = fields.pop("table_revision") or ""
+        fields["inputs"]["filters"] = fields.pop("allowed")
+        del fields["metric"], fields["of"]
+    return fields

@@ -1,4 +1,4 @@
-"""A loaded table keeps what its repeated pairs were at each earlier time."""
+"""A loaded table keeps the events of its repeated pairs."""
 
 import gzip
 import random
@@ -63,14 +63,14 @@ def test_one_load_keeps_each_rules_running_value(rule):
 def test_add_remove_replace_and_uninstall_keep_them_right(database):
     ratings = sqlsim.load([TWICE[0], (2, 1, 1.0, day(1))], database.connection)
     ratings.add([(3, 1, 1.0, day(1))])
-    assert "sqlsim_superseded" not in tables(database)
+    assert "sqlsim_events" not in tables(database)
 
     ratings.add([TWICE[1], (2, 1, 3.0, day(4))])
     others = {(2, 1, 1): 1, (2, 1, 4): 3, (3, 1, 1): 1}
     assert states(ratings) == {(1, 1, 1): 2, (1, 1, 2): 4, **others}
     assert not ratings.status()
     ratings.remove(user=1)
-    assert database.rows("SELECT user_id FROM sqlsim_superseded") == [(2,)]
+    assert database.rows("SELECT DISTINCT user_id FROM sqlsim_events") == [(2,)]
 
     database.rows("DELETE FROM ratings WHERE user_id = 2")
     assert states(ratings) == {(3, 1, 1): 1}
@@ -78,9 +78,50 @@ def test_add_remove_replace_and_uninstall_keep_them_right(database):
     assert states(ratings) == {(2, 1, 9): 5, (3, 1, 1): 1}
 
     sqlsim.load(TWICE[1:], database.connection, if_exists="replace")
-    assert "sqlsim_superseded" not in tables(database)
+    assert "sqlsim_events" not in tables(database)
     sqlsim.load(TWICE, database.connection, if_exists="replace").uninstall()
-    assert not {"sqlsim_superseded", "sqlsim_objects"} & tables(database)
+    assert not {"sqlsim_events", "sqlsim_objects"} & tables(database)
+
+
+@on_writable
+@pytest.mark.parametrize("rule", ["sum", "max", "mean"])
+def test_a_pair_that_plain_sql_has_changed_is_one_event(database, rule):
+    events = [*TWICE, *((2, *rest) for _, *rest in TWICE)]
+    ratings = sqlsim.load(events, database.connection, duplicates=rule)
+    database.rows("UPDATE ratings SET rating = 1 WHERE user_id = 1")
+    assert states(ratings) == {(1, 1, 2): 1} | expected(events[2:], rule)
+
+
+@on_writable
+def test_a_rating_that_replaces_another_leaves_the_earlier_times(database):
+    ratings = sqlsim.load(TWICE, database.connection, duplicates="sum")
+    ratings.add([(1, 1, 5.0, day(2))])
+    assert states(ratings) == {(1, 1, 1): 2, (1, 1, 2): 5}
+
+
+@on_writable
+@pytest.mark.parametrize(("column", "last"), [("weight", 5), ("rating", 1)])
+def test_the_states_that_format_4_kept_are_read_as_events_and_moved_by_add(database, column, last):
+    def row(user, value, at):
+        return {"user": user, "item": 1, column: value, "time": day(at)}
+
+    ratings = sqlsim.load([row(1, 4, 3), row(2, 3, 1)], database.connection, **{column: column})
+    database.rows(
+        "CREATE TABLE sqlsim_superseded /* made by sqlsim */"
+        " (user_id BIGINT, item_id BIGINT, rating FLOAT8, rated_at TIMESTAMP)"
+    )
+    ratings._db.mark("table", "sqlsim_superseded")
+    database.rows(
+        "INSERT INTO sqlsim_superseded VALUES (1, 1, 2, '2024-01-01 00:00:00'),"
+        " (1, 1, 5, '2024-01-02 00:00:00'), (9, 1, 1, '2024-01-01 00:00:00')"
+    )
+    kept = {(1, 1, 1): 2, (1, 1, 2): 5, (1, 1, 3): 4, (2, 1, 1): 3}
+    assert states(ratings) == kept
+    ratings.add([row(3, 1, 1)])
+    assert states(ratings) == kept | {(3, 1, 1): 1}
+    assert "sqlsim_superseded" not in tables(database)
+    ratings.add([row(1, 1, 7)])
+    assert states(ratings) == kept | {(3, 1, 1): 1, (1, 1, 7): last}
 
 
 def test_a_purchase_that_arrives_late_or_without_a_time_is_an_earlier_one():

@@ -1,0 +1,38 @@
+"""Write the log of source/events.py, inside the transaction that changes the ratings."""
+
+from sqlsim.engines.base import MARK, Database
+from sqlsim.query.renderer import render
+from sqlsim.source.events import EVENTS, OF_FORMAT_4, log_in
+from sqlsim.store import catalog
+from sqlsim.store.catalog import RATINGS
+from sqlsim.store.records import Entry
+
+COLUMNS = ("user_id", "item_id", "rating", "rated_at")
+
+
+def open_log(db: Database, kind: str) -> None:
+    """Make it unless it is there, with the events of any that format 4 kept."""
+    earlier = log_in(db, db.home())
+    if earlier and earlier.name == EVENTS:
+        return
+    types = db.columns(db.dialect.quote(RATINGS))
+    columns = ", ".join(f"{name} {types[name]}" for name in COLUMNS)
+    db.rows(f"CREATE TABLE {EVENTS} /* {MARK} */ ({columns}, merged_by {db.dialect.text})")
+    db.mark("table", EVENTS)
+    if db.dialect.indexed:
+        db.rows(f"CREATE INDEX {EVENTS}_by_pair ON {EVENTS} (user_id, item_id)")
+    db.share_readers(RATINGS, EVENTS)
+    catalog.record(db, Entry(EVENTS, "events", {}))
+    if earlier:
+        db.rows(f"INSERT INTO {EVENTS} {render('events.of_format_4', db.dialect, kind=kind)}")
+        catalog.discard(db, OF_FORMAT_4)
+
+
+def drop_log(db: Database) -> None:
+    if log := log_in(db, db.home()):
+        catalog.discard(db, log.name)
+
+
+def forget(db: Database, where: str) -> None:
+    if log := log_in(db, db.home()):
+        db.rows(f"DELETE FROM {log.name} WHERE {where}")

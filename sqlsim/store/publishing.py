@@ -1,0 +1,141 @@
+"""Put new tables and their record in place of the old ones, in the way that an engine allows."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlsim.engines.base import MARK, Database
+from sqlsim.errors import Error
+from sqlsim.store import catalog, privileges
+from sqlsim.store.records import Entry
+from sqlsim.store.tables import Built
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Overtaken(Error):
+    """Another build or refresh wrote the table first."""
+
+
+class Content(NamedTuple):
+    columns: dict[str, str]  # with their types
+    rows: pa.Table | str  # or a query, which once it is staged is a table's name
+
+
+Staged = list[tuple[Entry, Content]]  # the main table comes first
+
+
+def publish(
+    db: Database, built: Built, contents: dict[str, Content], replacing: Built | None
+) -> Built:
+    """`contents` are the table's and its companions', by kind. Gives the record, with their sizes.
+
+    Queries are worked out first, so that none runs under a write lock.
+    """
+    with ExitStack() as stack:
+        staged, sizes = {}, {}
+        for kind, (columns, rows) in contents.items():
+            if isinstance(rows, str):
+                rows = stack.enter_context(db.computed(rows))
+            sizes[kind] = count(db, rows) if isinstance(rows, str) else len(rows)
+            staged[kind] = Content(columns, rows)
+        size = sizes.pop(built.kind)
+        names = {kind: catalog.companion(built.name, kind) for kind in sizes}
+        built = replace(built, rows=size, companions=names, companion_rows=sizes)
+        entries = [built.entry(), *(Entry(name, kind, {}) for kind, name in names.items())]
+        put_in_place = WAYS.get(db.dialect.name, _in_one_transaction)
+        put_in_place(db, [(entry, staged[entry.kind]) for entry in entries], replacing)
+    return built
+
+
+def count(db: Database, table: str) -> int:
+    return int(db.value(f"SELECT count(*) FROM {db.dialect.quote(table)}"))
+
+
+def _in_one_transaction(db: Database, tables: Staged, replacing: Built | None) -> None:
+    with db.transaction():
+        _make_way(db, tables, replacing)
+        for entry, content in tables:
+            _refill(db, entry, content, beside=tables[0][0].name)
+        catalog.record(db, *(entry for entry, _ in tables))
+
+
+def _by_renaming(db: Database, tables: Staged, replacing: Built | None) -> None:
+    """Each table carries its record as a note, and the main one arrives last."""
+    _make_way(db, tables, replacing)
+    for entry, content in reversed(tables):
+        db.annotate(content.rows, entry.note())
+        if earlier := catalog.replaceable(db, entry.name, entry.kind):
+            db.drop(earlier)
+        db.rows(f"ALTER TABLE {content.rows} RENAME TO {db.dialect.quote(entry.name)}")
+
+
+WAYS = {"spark": _by_renaming}  # for engines that cannot roll a new table back
+
+
+def _make_way(db: Database, tables: Staged, replacing: Built | None) -> None:
+    (main, _), *companions = tables
+    entry = catalog.lookup(db, main.name)
+    if replacing and not (entry and entry.details.get("revision") == replacing.revision):
+        raise Overtaken
+    if not companions:
+        catalog.drop_companions(db, main.name)
+
+
+def _refill(db: Database, entry: Entry, content: Content, beside: str) -> None:
+    table, columns = db.dialect.quote(entry.name), content.columns
+    indexes = _emptied(db, entry, columns, beside)
+    if isinstance(content.rows, str):
+        rows = f"SELECT * FROM {content.rows} ORDER BY {_key(columns)}"
+        db.rows(f"INSERT INTO {table} ({', '.join(columns)}) {rows}")
+    else:
+        db.insert(table, content.rows)
+    for statement in indexes:  # quicker to make over rows than to fill
+        db.rows(statement)
+
+
+def _emptied(db: Database, entry: Entry, columns: dict[str, str], beside: str) -> list[str]:
+    """Leave an empty table, and give the statements that will index it.
+
+    The indexes and grants that the user has put on an earlier one stay.
+    """
+    earlier, attachments = catalog.replaceable(db, entry.name, entry.kind), []
+    if earlier and earlier.kind == "table":
+        found = db.columns(db.qualified(earlier))
+        if columns.keys() <= found.keys():
+            retyped = {c: to for c, to in columns.items() if found[c].lower() != to.lower()}
+            if db.empty(earlier, entry.name, retyped):
+                return []
+            columns, attachments = found | columns, db.attachments(earlier)
+    with privileges.kept(db, entry.name) if earlier else nullcontext():
+        if earlier:
+            db.drop(earlier)
+        indexes = _create(db, entry.name, columns, entry.kind)
+        if entry.name != beside:
+            db.share_readers(beside, entry.name)
+    return indexes + attachments
+
+
+def _create(db: Database, name: str, columns: dict[str, str], kind: str) -> list[str]:
+    dialect, table, indexes = db.dialect, db.dialect.quote(name), []
+    parts = [f"{dialect.quote(column)} {declared}".strip() for column, declared in columns.items()]
+    key = f"PRIMARY KEY ({_key(columns)})"
+    # A column store needs no key: the rows arrive sorted, and it skips to them by their range.
+    if dialect.clustered:
+        parts.append(key)
+    elif dialect.indexed:
+        indexes.append(f"ALTER TABLE {table} ADD {key}")
+    db.rows(f"CREATE TABLE {table} /* {MARK} */ ({', '.join(parts)}){dialect.clustered}")
+    db.mark("table", name)
+    if kind == catalog.ITEMS and dialect.indexed:
+        covered = ", ".join(map(dialect.quote, dict.fromkeys(["rank", *columns])))
+        indexes.append(f"CREATE INDEX {dialect.quote(f'{name}_by_rank')} ON {table} ({covered})")
+    return indexes
+
+
+def _key(columns: dict[str, str]) -> str:
+    """The first column, and the rank if there is one."""
+    return next(iter(columns)) + ", rank" * ("rank" in columns)
