@@ -16,9 +16,9 @@ from sqlsim.serve.explanation import Explanation
 if TYPE_CHECKING:
     from sqlsim.api.loading import load
     from sqlsim.build.inspection import Inspection
+    from sqlsim.build.jobs import Report
     from sqlsim.build.loading import LoadReport
     from sqlsim.build.status import Status
-    from sqlsim.build.tables import Report
     from sqlsim.evaluation.quality import Evaluation, Quality, Round
 else:
 
@@ -36,7 +36,7 @@ _DEFERRED = {
     "Inspection": "sqlsim.build.inspection",
     "LoadReport": "sqlsim.build.loading",
     "Status": "sqlsim.build.status",
-    "Report": "sqlsim.build.tables",
+    "Report": "sqlsim.build.jobs",
     **dict.fromkeys(("Evaluation", "Quality", "Round"), "sqlsim.evaluation.quality"),
 }
 __all__ = [

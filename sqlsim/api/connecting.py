@@ -10,7 +10,6 @@ from typing import Any
 from sqlsim.api.guessing import with_guessed_columns
 from sqlsim.api.memory import within_memory
 from sqlsim.api.ratings import Ratings
-from sqlsim.build.loading import loaded_source
 from sqlsim.engines.base import Database
 from sqlsim.engines.opening import open_database
 from sqlsim.engines.urls import refuse_mistyped
@@ -22,6 +21,7 @@ from sqlsim.source.dataset import locate
 from sqlsim.source.frameworks import is_django, source_of
 from sqlsim.source.source import Duplicates, Source
 from sqlsim.store import catalog
+from sqlsim.store.loaded import loaded_source
 from sqlsim.store.records import OBJECTS
 from sqlsim.store.tables import KIND, StoredTable
 

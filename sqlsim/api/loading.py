@@ -10,7 +10,7 @@ from sqlsim.api.connecting import optional_cap
 from sqlsim.api.memory import within_memory
 from sqlsim.api.ratings import Ratings
 from sqlsim.build import loading
-from sqlsim.build.loading import Incoming, loaded_source
+from sqlsim.build.loading import Incoming
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.engines.opening import file_named, open_database
@@ -20,6 +20,7 @@ from sqlsim.errors import Error, unknown
 from sqlsim.progress import working
 from sqlsim.reading.options import Column, Options
 from sqlsim.source.source import Duplicates
+from sqlsim.store.loaded import loaded_source
 
 SMALLEST_DUCKDB = 12_288  # bytes: a full disk can leave less, which would not even open
 

@@ -31,9 +31,9 @@ from sqlsim.store import catalog
 
 if TYPE_CHECKING:
     from sqlsim.build.inspection import Inspection
+    from sqlsim.build.jobs import Report
     from sqlsim.build.loading import LoadReport
     from sqlsim.build.status import Status
-    from sqlsim.build.tables import Report
     from sqlsim.evaluation.entrants import MetricName, Setting
     from sqlsim.evaluation.quality import Evaluation
     from sqlsim.evaluation.trial import Measured, Split

@@ -25,7 +25,7 @@ from sqlsim.store.reader import Reader
 if TYPE_CHECKING:
     from sqlalchemy import FromClause
 
-    from sqlsim.build.tables import Report
+    from sqlsim.build.jobs import Report
 
 T = TypeVar("T")
 

@@ -71,7 +71,6 @@ class Database(ABC):
     dialect: ClassVar[Dialect]
     driver_errors: tuple[type[Exception], ...]
     copies_out: ClassVar[bool] = True  # whether heavy work may move to an in-process DuckDB
-    transactional: ClassVar[bool] = True  # if not, objects carry their records as notes
     macro_kind: ClassVar[str] = "MACRO TABLE"
 
     def __init__(self, pool: Pool, *driver_errors: type[Exception]) -> None:

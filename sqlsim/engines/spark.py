@@ -23,7 +23,6 @@ class Spark(Database):
     dialect = SPARK
     driver_errors = (PySparkException, Py4JError)
     copies_out = False
-    transactional = False
 
     @classmethod
     def failure(cls, error: Exception, sql: str | None = None) -> Error:

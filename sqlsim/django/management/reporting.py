@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from sqlsim.build.tables import Report
+from sqlsim.build.jobs import Report
 from sqlsim.errors import Error
 
 

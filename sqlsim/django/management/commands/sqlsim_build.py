@@ -6,7 +6,7 @@ from django.apps import apps
 from django.utils.module_loading import import_string
 
 import sqlsim
-from sqlsim.build.tables import Report
+from sqlsim.build.jobs import Report
 from sqlsim.django.management.reporting import Reporting
 from sqlsim.errors import Error
 from sqlsim.source.frameworks import is_django

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
+from sqlsim.build.jobs import Report
 from sqlsim.build.refresh import refresh_each
-from sqlsim.build.tables import Report
 from sqlsim.django.management.reporting import Reporting
 from sqlsim.engines.opening import open_database
 
