@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlsim.errors import unknown
 from sqlsim.output.display import MOST_SHOWN, html_table, text_table
+from sqlsim.output.extras import optional
 from sqlsim.output.labels import title_of
 
 R = TypeVar("R", bound=Sequence[Any])
@@ -80,19 +81,14 @@ class Rows(list[R], Generic[R]):
                 return tuple(title_of(each, labels, str(each)) for each in value)
             return title_of(value, labels)
 
-        names = [
-            (name, TITLES.get(name, f"{name}_title"))[: 1 + (name in chosen)]
-            for name in self.columns
-        ]
-        rows = (
-            tuple(
-                cell
-                for name, value in zip(self.columns, row, strict=True)
-                for cell in ((value, titled(value)) if name in chosen else (value,))
-            )
-            for row in self
-        )
-        return Rows([name for pair in names for name in pair], rows)
+        names, values = [], []
+        for at, name in enumerate(self.columns):
+            names.append(name)
+            values.append([row[at] for row in self])
+            if name in chosen:
+                names.append(TITLES.get(name, f"{name}_title"))
+                values.append([titled(row[at]) for row in self])
+        return Rows(names, zip(*values, strict=True))
 
     def instances(self, model: Any, field: str = "pk") -> list[Any]:
         """The Django objects that the rows name, in order and in one query.
@@ -117,13 +113,9 @@ class Rows(list[R], Generic[R]):
         return arrow_table(self.columns, self)
 
     def to_pandas(self) -> Any:
-        from sqlsim.output.extras import optional
-
         return optional("pandas").DataFrame(list(self), columns=list(self.columns))
 
     def to_polars(self) -> Any:
-        from sqlsim.output.extras import optional
-
         return optional("polars").from_arrow(self.to_arrow())
 
     def export(self, path: str | os.PathLike[str], format: str | None = None) -> int:

@@ -8,7 +8,6 @@ import click
 import sqlsim
 from sqlsim import Error, Recommender, Report, Rows
 from sqlsim.build.loading import IF_EXISTS
-from sqlsim.build.refresh import refresh_each
 from sqlsim.cli import flags
 from sqlsim.cli.session import Session, command, counted, is_database, note
 from sqlsim.errors import Remark, parts_of
@@ -92,6 +91,8 @@ def refresh(session: Session, names: tuple[str, ...], force: bool) -> None:
     Example:
         sqlsim refresh films.db
     """
+    from sqlsim.build.refresh import refresh_each
+
     reports: list[Report] = []
     done = refresh_each(session.ratings._db, names, force)
     try:
