@@ -1,21 +1,19 @@
 -- Lists that need no model, and the measures of any lists or predictions. For DuckDB alone.
 WITH
 
--- Popularity in which a pair counts half once a fiftieth of all the pairs is newer. Age is a rank
--- and not a duration, so that one stray date cannot set the present or the pace.
+-- Age is a rank and not a duration, so that one stray date cannot set the present or the pace.
+_ages AS (
+    SELECT rater AS item_id, percent_rank() OVER (ORDER BY rated_at DESC NULLS LAST) AS age
+    FROM _ratings
+),
+
+-- Popularity in which a pair counts half once a fiftieth of all the pairs is newer.
 _trending AS (
     SELECT
         item_id,
         score,
         row_number() OVER (ORDER BY {{ tied("score") }} DESC, item_id ASC) AS rank
-    FROM (
-        SELECT item_id, sum(power(0.5, 50 * age)) AS score
-        FROM (
-            SELECT rater AS item_id, percent_rank() OVER (ORDER BY rated_at DESC NULLS LAST) AS age
-            FROM _ratings
-        )
-        GROUP BY item_id
-    )
+    FROM (SELECT item_id, sum(power(0.5, 50 * age)) AS score FROM _ages GROUP BY item_id)
 ),
 
 -- The same ranking for everyone, less what each already has.
@@ -25,6 +23,7 @@ _same_lists AS (
     QUALIFY rank <= {{ limit }}
 ),
 
+-- The top of that ranking, for users who have no training rows.
 _new_users AS (
     SELECT user_id, item_id, place AS rank
     FROM (SELECT DISTINCT user_id FROM test WHERE is_new_user)
@@ -46,6 +45,11 @@ _again AS (
     QUALIFY rank <= {{ limit }}
 ),
 
+-- A model's items as a basket is served them: with no trend.
+_basket_items AS (
+    SELECT item_id, score, rank, 0e0 AS bonus, 1e0 AS rise FROM fitted_items
+),
+
 -- Every trained item, and the bits of surprise in finding that a user has it.
 _surprise AS (
     SELECT rater AS item_id, log2((SELECT count(DISTINCT id) FROM _source) / count(DISTINCT id)) AS bits
@@ -54,30 +58,31 @@ _surprise AS (
 ),
 
 -- Every held-out item is relevant. A user who was given no list scores 0.
+_found AS (
+    SELECT
+        user_id,
+        count(*) AS relevant,
+        count(rank) AS hits,
+        coalesce(sum(1 / log2(rank + 1)), 0) AS gain
+    FROM test
+    LEFT JOIN recommended USING (user_id, item_id)
+    WHERE is_new_user = {{ new_users }}
+    GROUP BY user_id
+),
+
+-- The gain of a list whose first places are all hits.
+_ideals AS (
+    SELECT places, sum(1 / log2(places + 1)) OVER (ORDER BY places ASC) AS ideal
+    FROM (SELECT unnest(generate_series(1, max(relevant))) AS places FROM _found)
+),
+
+_novelties AS (
+    SELECT user_id, avg(bits) AS novelty FROM recommended
+    INNER JOIN surprise USING (item_id)
+    GROUP BY user_id
+),
+
 _list_measures AS (
-    WITH found AS (
-        SELECT
-            user_id,
-            count(*) AS relevant,
-            count(rank) AS hits,
-            coalesce(sum(1 / log2(rank + 1)), 0) AS gain
-        FROM test
-        LEFT JOIN recommended USING (user_id, item_id)
-        WHERE is_new_user = {{ new_users }}
-        GROUP BY user_id
-    ),
-
-    ideals AS (
-        SELECT places, sum(1 / log2(places + 1)) OVER (ORDER BY places ASC) AS ideal
-        FROM (SELECT unnest(generate_series(1, max(relevant))) AS places FROM found)
-    ),
-
-    novelties AS (
-        SELECT user_id, avg(bits) AS novelty FROM recommended
-        INNER JOIN surprise USING (item_id)
-        GROUP BY user_id
-    )
-
     SELECT
         user_id,
         relevant,
@@ -85,10 +90,11 @@ _list_measures AS (
         hits / {{ n }} AS "precision",
         hits / relevant AS recall,
         gain / ideal AS ndcg,
-        novelty
-    FROM found
-    INNER JOIN ideals ON places = least(relevant, {{ n }})
-    LEFT JOIN novelties USING (user_id)
+        novelty,
+        (SELECT count(DISTINCT item_id) FROM recommended) / (SELECT count(*) FROM surprise) AS coverage
+    FROM _found
+    INNER JOIN _ideals ON places = least(relevant, {{ n }})
+    LEFT JOIN _novelties USING (user_id)
 ),
 
 _rating_errors AS (
@@ -102,6 +108,7 @@ _rating_errors AS (
     GROUP BY user_id
 ),
 
+-- `results` has the rows of the two steps above, for every entrant and round.
 _per_user AS (
     SELECT
         entrant,
@@ -121,6 +128,13 @@ _per_user AS (
     ORDER BY entrant ASC, turn ASC, user_id ASC
 ),
 
+-- Coverage is of a round's lists together, so each round counts once.
+_coverages AS (
+    SELECT entrant, avg(coverage) AS coverage
+    FROM (SELECT DISTINCT entrant, turn, coverage FROM results)
+    GROUP BY entrant
+),
+
 -- Each row's measures, over all of its users and rounds.
 _means AS (
     SELECT
@@ -131,36 +145,39 @@ _means AS (
         avg(recall) AS recall,
         avg(ndcg) AS ndcg,
         avg(novelty) AS novelty,
+        any_value(rounds.coverage) AS coverage,
         coalesce(nullif(count(DISTINCT user_id) FILTER (ndcg IS NOT NULL), 0), count(DISTINCT user_id)) AS users
     FROM results
+    INNER JOIN _coverages AS rounds USING (entrant)
     GROUP BY entrant
 ),
 
--- The standard error of each row's mean, and of its gap from the best row's. The user is the unit
--- of chance, since one user's ratings and rounds go together.
+-- The user is the unit of chance, since one user's ratings and rounds go together.
+_user_totals AS (
+    SELECT entrant, user_id, sum({{ amount }}) AS amount, sum({{ weight }}) AS weight
+    FROM results
+    WHERE {{ amount }} IS NOT NULL
+    GROUP BY entrant, user_id
+),
+
+-- How far each user moves the mean.
+_pulls AS (
+    SELECT
+        entrant,
+        user_id,
+        sum(amount) OVER everyone / sum(weight) OVER everyone AS mean,
+        (amount - mean * weight) / sum(weight) OVER everyone AS pull
+    FROM _user_totals
+    WINDOW everyone AS (PARTITION BY entrant)
+),
+
+_best_pulls AS (
+    SELECT * FROM _pulls
+    WHERE entrant = (SELECT first(entrant ORDER BY {{ tied("mean") }} {{ order }}, entrant ASC) FROM _pulls)
+),
+
+-- The standard error of each row's mean, and of its gap from the best row's.
 _noise AS (
-    WITH totals AS (
-        SELECT entrant, user_id, sum({{ amount }}) AS amount, sum({{ weight }}) AS weight
-        FROM results
-        WHERE {{ amount }} IS NOT NULL
-        GROUP BY entrant, user_id
-    ),
-
-    pulls AS (
-        SELECT
-            entrant,
-            user_id,
-            sum(amount) OVER everyone / sum(weight) OVER everyone AS mean,
-            (amount - mean * weight) / sum(weight) OVER everyone AS pull
-        FROM totals
-        WINDOW everyone AS (PARTITION BY entrant)
-    ),
-
-    best AS (
-        SELECT * FROM pulls
-        WHERE entrant = (SELECT first(entrant ORDER BY {{ tied("mean") }} {{ order }}, entrant ASC) FROM pulls)
-    )
-
     SELECT
         pulls.entrant,
         count(*) AS users,
@@ -168,7 +185,7 @@ _noise AS (
         any_value(pulls.entrant = best.entrant) AS is_best,
         any_value(abs(pulls.mean - best.mean)) AS gap,
         sqrt(count(*) * var_samp(pulls.pull - best.pull)) AS error_of_gap
-    FROM pulls
-    INNER JOIN best USING (user_id)
+    FROM _pulls AS pulls
+    INNER JOIN _best_pulls AS best USING (user_id)
     GROUP BY pulls.entrant
 )

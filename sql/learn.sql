@@ -12,23 +12,38 @@ _has_times AS (
 ),
 
 -- Every item, and how many of the users who are learned from like it.
-_item_likes AS (
+_learned_likes AS (
     SELECT
         rated.id AS item_id,
-        CAST(count(CASE WHEN {{ likes("rated.rating") }} AND outsized.user_id IS NULL THEN 1 END) AS DOUBLE) AS score
+        count(CASE WHEN {{ likes("rated.rating") }} AND outsized.user_id IS NULL THEN 1 END) AS likes
     FROM _ratings AS rated
     LEFT JOIN _outsized AS outsized ON rated.rater = outsized.user_id
     GROUP BY rated.id
 ),
 
--- The liked items, their pairs, and the pairs of the leading k of them.
+-- The items that can be voted for, liked or not. Popular ones come first, which shortens the sums.
+_catalogue AS (
+    SELECT
+        item_id,
+        likes,
+        CAST(row_number() OVER (ORDER BY likes DESC, {{ ascending("item_id", "items") }}) - 1 AS INTEGER) AS item_number
+    FROM _learned_likes
+),
+
+-- What can vote. Having an item has the item's own number, and any other voter a number past those.
+_voters AS (
+    SELECT item_id, item_number AS voter_number FROM _catalogue
+    WHERE likes > 0
+),
+
+-- The items, those that are liked, their pairs, and the pairs of the leading k.
 _sizes AS (
     SELECT
         count(*) AS items,
-        coalesce(sum(score), 0) AS pairs,
-        coalesce(sum(CASE WHEN rank <= {{ k }} THEN score END), 0) AS leading_pairs
-    FROM _popularity
-    WHERE score > 0
+        count(CASE WHEN likes > 0 THEN 1 END) AS liked_items,
+        coalesce(sum(likes), 0) AS pairs,
+        coalesce(sum(CASE WHEN item_number < {{ k }} THEN likes END), 0) AS leading_pairs
+    FROM _catalogue
 ),
 
 -- A number for each user who is learned from, the same on every engine.
@@ -46,14 +61,14 @@ _pairs AS (
         {% if source.kind != "pairs" %}
         rated.rating,
         {% endif %}
-        {% if learned.memory %}
+        {% if timed %}
         rated.rated_at AS latest_at,
         {% endif %}
         users.user_number,
-        items.rank - 1 AS item_number
+        voters.voter_number
     FROM _ratings AS rated
     INNER JOIN _users AS users ON rated.rater = users.user_id
-    INNER JOIN _popularity AS items ON rated.id = items.item_id
+    INNER JOIN _voters AS voters ON rated.id = voters.item_id
     WHERE {{ likes("rated.rating") }}
 ),
 
@@ -68,27 +83,33 @@ _sketch AS (
     ) AS lowest
 ),
 
+-- The pairs that settings are chosen on.
+_sample AS (
+    SELECT * FROM _pairs
+    WHERE user_number % {{ one_user_in }} = 0
+),
+
 -- The sample, with a fifth of it held out. The square scatters alike on every engine.
 _held_at_random AS (
     SELECT *, CASE WHEN (seed * seed % 1000003) % 5 = 0 THEN 1 ELSE 0 END AS held
     FROM (
         SELECT
             *,
-            (CAST(user_number AS BIGINT) * 48271 + CAST(item_number AS BIGINT) * 16807) % 1000003 AS seed
+            (CAST(user_number AS BIGINT) * 48271 + CAST(voter_number AS BIGINT) * 16807) % 1000003 AS seed
         FROM _sample
     ) AS seeded
 ),
 
--- Every row of one user in k, as numbers. A pair that is no longer liked may have been at the cut.
+-- Every event of the sample's users, as numbers. A pair that is no longer liked may have been at the cut.
 _events AS (
-    SELECT items.rank - 1 AS id, users.user_number AS rater, event.rated_at, event.rating
+    SELECT voters.voter_number AS id, users.user_number AS rater, event.rated_at, event.rating
     FROM _source AS event
     INNER JOIN _users AS users ON event.rater = users.user_id
-    INNER JOIN _popularity AS items ON event.id = items.item_id
+    INNER JOIN _voters AS voters ON event.id = voters.item_id
     {% if source.max_per_user %}
-    INNER JOIN _sample AS capped ON users.user_number = capped.user_number AND items.rank - 1 = capped.item_number
+    INNER JOIN _sample AS capped ON users.user_number = capped.user_number AND voters.voter_number = capped.voter_number
     {% endif %}
-    WHERE items.score > 0 AND users.user_number % {{ k }} = 0
+    WHERE users.user_number % {{ one_user_in }} = 0
 ),
 
 -- Each pair as it stood at each of its times, and whether it was then liked.
@@ -113,6 +134,12 @@ _cut AS (
     WHERE share <= 0.9
 ),
 
+_divided AS (
+    SELECT states.*, CASE WHEN rated_at > cut_at THEN 1 ELSE 0 END AS held
+    FROM _timeline AS states
+    CROSS JOIN _cut AS cut
+),
+
 -- The sample as it stood at the cut. The pairs that began later are held out, as they stand now.
 _held_by_time AS (
     SELECT
@@ -121,47 +148,52 @@ _held_by_time AS (
         {% endif %}
         CASE WHEN held = 0 THEN taken_at END AS latest_at,
         rater AS user_number,
-        id AS item_number,
+        id AS voter_number,
         held
     FROM (
         SELECT *, row_number() OVER (PARTITION BY id, rater ORDER BY held ASC, later ASC) AS place
-        FROM (
-            SELECT states.*, CASE WHEN rated_at > cut_at THEN 1 ELSE 0 END AS held
-            FROM _timeline AS states
-            CROSS JOIN _cut AS cut
-        ) AS divided
+        FROM _divided
     ) AS ranked
     WHERE place = 1 AND is_liked = 1
 ),
 
-_kept_links AS (
-    {% if k and learned.memory %}
-    -- An item's page needs its strongest links, and a user's list those to what is rising. They take turns.
+-- The learner has now made _weights(voter_number, item_number, score, overlap), and
+-- _trends(item_number, trend, rise), whose rows all have the four numbers of this step too.
+_strengths AS (
+    SELECT origin, flat, unit, blend FROM _trends
+    LIMIT 1
+),
+
+-- An item's page needs its strongest links, and a user's list those to what is rising.
+_ranked_weights AS (
+    SELECT
+        link.*,
+        row_number() OVER (
+            PARTITION BY link.voter_number ORDER BY round(link.score * 1e12) DESC, link.item_number ASC
+        ) AS for_page,
+        row_number() OVER (
+            PARTITION BY link.voter_number ORDER BY round(link.score * trends.rise * 1e12) DESC, link.item_number ASC
+        ) AS for_list
+    FROM _weights AS link
+    INNER JOIN _trends AS trends ON link.item_number = trends.item_number
+),
+
+_kept_weights AS (
+    {% if timed %}
+    -- The two take turns.
     SELECT * FROM (
         SELECT
             *,
-            row_number() OVER (PARTITION BY source ORDER BY least(for_page, for_list) ASC, for_page ASC) AS turn
-        FROM (
-            SELECT
-                link.*,
-                row_number() OVER (
-                    PARTITION BY link.source ORDER BY round(link.score * 1e12) DESC, link.target ASC
-                ) AS for_page,
-                row_number() OVER (
-                    PARTITION BY link.source ORDER BY round(link.score * rise.score * 1e12) DESC, link.target ASC
-                ) AS for_list
-            FROM _learned AS link
-            INNER JOIN _learned AS rise ON link.target = rise.target
-            WHERE link.source >= 0 AND rise.source = -2
-        ) AS ranked
+            row_number() OVER (PARTITION BY voter_number ORDER BY least(for_page, for_list) ASC, for_page ASC) AS turn
+        FROM _ranked_weights
     ) AS in_turn
     WHERE turn <= {{ k }}
     {% else %}
-    SELECT * FROM _learned
+    SELECT * FROM _weights
     {% endif %}
 ),
 
--- Each item's best votes, under their ids. Scores that agree to 12 decimals are tied.
+-- Each voter's best links, under their ids. Scores that agree to 12 decimals are tied.
 _links AS (
     SELECT * FROM (
         SELECT
@@ -170,30 +202,25 @@ _links AS (
             link.score,
             link.overlap,
             CAST(row_number() OVER (
-                PARTITION BY link.source
+                PARTITION BY link.voter_number
                 ORDER BY round(link.score * 1e12) DESC, link.overlap DESC, {{ ascending("target.item_id", "items") }}
             ) AS INTEGER) AS rank
-        FROM _kept_links AS link
-        INNER JOIN _popularity AS voter ON link.source = voter.rank - 1
-        INNER JOIN _popularity AS target ON link.target = target.rank - 1
+        FROM _kept_weights AS link
+        INNER JOIN _voters AS voter ON link.voter_number = voter.voter_number
+        INNER JOIN _catalogue AS target ON link.item_number = target.item_number
     ) AS ranked
-    {% if k %}
     WHERE rank <= {{ k }}
-    {% endif %}
 ),
 
--- Every item by its trend. One that nobody likes has none.
+-- Every item by its trend. If nobody likes anything, there is none.
 _items AS (
     SELECT
         items.item_id,
-        coalesce(trend.score, 0) AS score,
-        CAST(row_number() OVER (
-            ORDER BY round(trend.score * 1e12) DESC NULLS LAST, items.rank
-        ) AS INTEGER) AS rank,
+        coalesce(trend, 0) AS score,
+        CAST(row_number() OVER (ORDER BY round(trend * 1e12) DESC, items.item_number ASC) AS INTEGER) AS rank,
         -- The votes of a user's history are multiplied by the rise, and then the bonus is added.
-        {{ learned.blend }} * coalesce(trend.score, 0) AS bonus,
-        coalesce(rise.score, 1) AS rise
-    FROM _popularity AS items
-    LEFT JOIN (SELECT * FROM _learned WHERE source = -1) AS trend ON items.rank - 1 = trend.target
-    LEFT JOIN (SELECT * FROM _learned WHERE source = -2) AS rise ON items.rank - 1 = rise.target
+        coalesce(blend * trend, 0) AS bonus,
+        coalesce(rise, 1) AS rise
+    FROM _catalogue AS items
+    LEFT JOIN _trends AS trends ON items.item_number = trends.item_number
 )

@@ -35,19 +35,20 @@ _time AS (
     FROM timeline
 ),
 
--- The test is the last time that each user had something{{ " new" if not repeats }}, unless it is also their first.
+-- The times at which each user had something{{ " new" if not repeats }}.
+_moments AS (
+    SELECT id, min(coalesce(rated_at, '-infinity')) AS moment
+    FROM timeline
+    GROUP BY id, rater{{ ", rated_at" if repeats }}
+),
+
+_spans AS (
+    SELECT id, min(moment) AS first_at, max(moment) AS last_at FROM _moments
+    GROUP BY id
+),
+
+-- The test is the last of a user's moments, unless it is also their first.
 _latest AS (
-    WITH moments AS (
-        SELECT id, min(coalesce(rated_at, '-infinity')) AS moment
-        FROM timeline
-        GROUP BY id, rater{{ ", rated_at" if repeats }}
-    ),
-
-    spans AS (
-        SELECT id, min(moment) AS first_at, max(moment) AS last_at FROM moments
-        GROUP BY id
-    )
-
     SELECT
         timeline.*,
         CASE
@@ -55,28 +56,24 @@ _latest AS (
             WHEN rated_at = last_at THEN 'test'
         END AS part
     FROM timeline
-    INNER JOIN spans USING (id)
+    INNER JOIN _spans USING (id)
+),
+
+-- The baskets that began in the period after the cut or, with no times, a random share.
+_held_baskets AS (
+    SELECT id FROM timeline
+    GROUP BY id
+    {% if cut %}
+    HAVING min(coalesce(rated_at, '-infinity')) > {{ cut }} AND min(rated_at) <= {{ until }}
+    {% else %}
+    QUALIFY row_number() OVER (ORDER BY any_value(user_draw) ASC) <= ceil({{ share }} * count(*) OVER ())
+    {% endif %}
 ),
 
 -- Whole baskets are held out. One item of each is the test, and the rest are given as the question.
 _basket AS (
-    WITH held AS (
-        SELECT id FROM timeline
-        GROUP BY id
-        {% if cut %}
-        HAVING min(coalesce(rated_at, '-infinity')) > {{ cut }} AND min(rated_at) <= {{ until }}
-        {% else %}
-        QUALIFY row_number() OVER (ORDER BY any_value(user_draw) ASC) <= ceil({{ share }} * count(*) OVER ())
-        {% endif %}
-    ),
-
-    contents AS (
-        SELECT * FROM timeline
-        WHERE id IN (SELECT id FROM held) AND later = 0{{ " AND rating > 0" if kind == "weights" }}
-    )
-
     SELECT *, 'training' AS part FROM timeline
-    WHERE id NOT IN (SELECT id FROM held){{ " AND coalesce(rated_at <= " ~ cut ~ ", true)" if cut }}
+    WHERE id NOT IN (SELECT id FROM _held_baskets){{ " AND coalesce(rated_at <= " ~ cut ~ ", true)" if cut }}
     UNION ALL
     SELECT
         *,
@@ -85,7 +82,8 @@ _basket AS (
             WHEN draw = min(draw) OVER basket THEN 'test'
             ELSE 'given'
         END AS part
-    FROM contents
+    FROM timeline
+    WHERE id IN (SELECT id FROM _held_baskets) AND later = 0{{ " AND rating > 0" if kind == "weights" }}
     WINDOW basket AS (PARTITION BY id)
 ),
 
@@ -119,20 +117,22 @@ _training AS (
 ),
 
 -- Each pair that has an event in the test, as it stood afterwards.
+_tested AS (
+    SELECT id, rater, arg_min(rating, later) AS rating FROM divided
+    WHERE part = 'test'
+    GROUP BY id, rater
+),
+
+-- Those pairs as they stood before.
+_trained AS (
+    SELECT id, rater, arg_min(rating, later) AS rating FROM divided
+    SEMI JOIN _tested USING (id, rater)
+    WHERE part = 'training'
+    GROUP BY id, rater
+),
+
+-- The test's pairs, and what training knows of each.
 _held_out AS (
-    WITH tested AS (
-        SELECT id, rater, arg_min(rating, later) AS rating FROM divided
-        WHERE part = 'test'
-        GROUP BY id, rater
-    ),
-
-    trained AS (
-        SELECT id, rater, arg_min(rating, later) AS rating FROM divided
-        SEMI JOIN tested USING (id, rater)
-        WHERE part = 'training'
-        GROUP BY id, rater
-    )
-
     SELECT
         id AS user_id,
         rater AS item_id,
@@ -140,8 +140,8 @@ _held_out AS (
         trained.id IS NOT NULL AS is_repeat,
         id NOT IN (SELECT id FROM divided WHERE part IN ('training', 'given')) AS is_new_user,
         rater NOT IN (SELECT rater FROM divided WHERE part = 'training') AS is_new_item
-    FROM tested
-    LEFT JOIN trained USING (id, rater)
+    FROM _tested AS tested
+    LEFT JOIN _trained AS trained USING (id, rater)
     {% if kind == "weights" %}
     -- A return is no purchase.
     WHERE coalesce(tested.rating > 0 AND tested.rating >= coalesce(trained.rating, 0), true)

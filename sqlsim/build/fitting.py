@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
+from typing import cast
 
 from sqlsim.errors import Error
 from sqlsim.models.learned.description import Learned
@@ -32,9 +33,9 @@ class FittedLinks(Links):
 
     route: SqlRoute
 
-    def __init__(self, origin: Dataset, route: SqlRoute, fitted: Fit, k: int) -> None:
+    def __init__(self, origin: Dataset, route: Route, fitted: Fit, k: int) -> None:
         super().__init__(origin, fitted.model, k, None)
-        self.route, self._fitted, self.liked = route, fitted, fitted.liked
+        self.route, self._fitted, self.liked = cast(SqlRoute, route), fitted, fitted.liked
 
     def completed(self, plan: ListPlan) -> ListPlan:
         links, items = self._fitted.links, self._fitted.items
@@ -51,9 +52,9 @@ class UnfittedLinks(LiveLinks):
                 return found
 
         with super().for_many(rows) as links:
-            if not isinstance(route := links.route, SqlRoute):
+            if (route := links.route).name == "database":
                 raise Error(
                     "These ratings cannot be copied, so the recommender has to be built first."
                 )
-            kept = route.data.keep("fit", str(self.model), fitted)
+            kept = cast(SqlRoute, route).data.keep("fit", str(self.model), fitted)
             yield FittedLinks(self.origin, route, kept, self.k)

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from typing import cast
 
 from sqlsim.build.fitting import FittedLinks, fit
 from sqlsim.errors import Error, Option
@@ -80,18 +78,16 @@ class _Measurer:
         has_ratings = self.training.schema.kind == "ratings" and trial.split != "basket"
         self.rates, self.lists = has_ratings and trial.only != "lists", trial.only != "ratings"
         if self.lists:
-            surprise = self.training.sql("evaluate.surprise")
-            self.items = self.training.create("surprise", surprise)
+            self.training.create("surprise", self.training.sql("evaluate.surprise"))
 
     def model(self, entrant: Entrant) -> None:
         label, model, ks = entrant
         with for_many(self.training, model.of, model.formula) as route:
-            assert isinstance(route, SqlRoute)
             for k in ks:
                 self.known.enter((label, k))
             if self.rates and model.formula:
                 plans = {(label, k): prediction_plan(model, self.trial.method, k) for k in ks}
-                self._errors(plans, partial(route.all_neighbours, model), route)
+                self._errors(plans, partial(route.all_neighbours, model), cast(SqlRoute, route))
             if self.lists and self.extent.users:
                 self._voted(entrant, route)
 
@@ -104,14 +100,14 @@ class _Measurer:
             fit(route, model, max(depths.values())) as fitted,
             for_many(self.asking, model.of, None) as asked,
         ):
-            model, deepest = fitted.model, fitted.links
-            assert isinstance(deepest, pa.Table) and isinstance(asked, SqlRoute)
-            if model.voting.fills and self.trial.split == "basket":
-                fitted = fitted._replace(items=_without_trend(fitted.items))  # as it is served
+            db = self.asking.db
+            db.register("fitted_links", fitted.links)
+            if self.trial.split == "basket":
+                db.register("fitted_items", fitted.items)
+                fitted = fitted._replace(items=db.export(query("basket_items")))
             for k, depth in depths.items():
-                lists = deepest.filter(pc.less_equal(deepest["rank"], depth))
-                shallower = fitted._replace(links=lists)
-                links = FittedLinks(self.asking, asked, shallower, depth)
+                best = db.export(f"FROM fitted_links WHERE rank <= {depth}")
+                links = FittedLinks(self.asking, asked, fitted._replace(links=best), depth)
                 self._lists(self.known, (label, k), all_lists(links, request, KNOWN_USERS))
 
     def baselines(self) -> None:
@@ -146,11 +142,4 @@ class _Measurer:
         db, ranks = self.training.db, "SELECT user_id, item_id, rank FROM ({})"
         db.register("recommended", SqlRoute(self.asking).result(map(ranks.format, blocks)))
         measures = query("list_measures", n=self.trial.n, new_users=tally is self.new)
-        listed = db.value("SELECT count(DISTINCT item_id) FROM recommended")
-        tally.add(key, self.turn, db.export(measures), coverage=listed / self.items)
-
-
-def _without_trend(items: pa.Table | str) -> pa.Table:
-    assert isinstance(items, pa.Table)
-    plain = {"bonus": pa.repeat(0.0, len(items)), "rise": pa.repeat(1.0, len(items))}
-    return pa.table({name: items[name] for name in items.column_names} | plain)
+        tally.add(key, self.turn, db.export(measures))

@@ -1,8 +1,9 @@
 """From each user's measures to the rows of an evaluation, with how sure they are."""
 
-from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from math import sqrt
-from statistics import NormalDist, fmean
+from statistics import NormalDist
 from typing import Any
 
 import pyarrow as pa
@@ -15,12 +16,13 @@ from sqlsim.results import Rows
 from sqlsim.source.ids import Ids
 
 Key = tuple[str, int | None]  # a row's label and k
+COUNTS = ("entrant", "turn", "relevant", "hits", "ratings")
+MEASURES = ("precision", "recall", "ndcg", "novelty", "coverage", "squared", "absolute")
 NO_RESULTS = pa.schema(
-    dict.fromkeys(("entrant", "turn", "relevant", "hits", "ratings"), pa.int64())
-    | dict.fromkeys(("precision", "recall", "ndcg", "novelty", "squared", "absolute"), pa.float64())
+    dict.fromkeys(COUNTS, pa.int64())
+    | dict.fromkeys(MEASURES, pa.float64())
     | {"user_id": pa.null()}
 ).empty_table()
-MEANS = ("rmse", "mae", "precision", "recall", "ndcg", "novelty", "users")
 ROUNDING = 1e-12  # a gap no larger is between models that agree
 
 
@@ -32,7 +34,6 @@ class Tally:
     def __init__(self) -> None:
         self._entrants: dict[Key, int] = {}
         self._results = [NO_RESULTS]
-        self._coverages: dict[Key, list[float]] = defaultdict(list)
 
     def __bool__(self) -> bool:
         return bool(self._entrants)
@@ -41,60 +42,41 @@ class Tally:
         """Rows come in the order in which they are entered."""
         return self._entrants.setdefault(key, len(self._entrants))
 
-    def add(self, key: Key, turn: int, users: pa.Table, coverage: float | None = None) -> None:
+    def add(self, key: Key, turn: int, users: pa.Table) -> None:
         for name, number in {"entrant": self.enter(key), "turn": turn}.items():
             users = users.append_column(name, pa.repeat(number, len(users)))
         self._results.append(users)
-        if users and coverage is not None:
-            self._coverages[key].append(coverage)
 
     def evaluation(self, db: DuckDB, ids: Ids) -> Evaluation:
         db.register("results", pa.concat_tables(self._results, promote_options="permissive"))
-        means = {at: dict(zip(MEANS, rest, strict=True)) for at, *rest in db.rows(query("means"))}
-        lists, errors = _noise(db, "ndcg", "1", "DESC"), _noise(db, "squared", "ratings", "ASC")
-        rows = []
-        for key, at in self._entrants.items():
-            found: dict[str, Any] = means.get(at, {})
-            if coverages := self._coverages[key]:
-                found["coverage"] = fmean(coverages)
-                found["ndcg_margin"], found["ndcg_standing"] = lists[at]
-            if at in errors:
-                margin, found["rmse_standing"] = errors[at]
-                # That is the margin of the mean square, and its root moves at this slope.
-                found["rmse_margin"] = margin and margin / (2 * found["rmse"])
-            rows.append(Quality(key[0], k=key[1], **found))
-        return Evaluation(rows, _PerUser(db.export(query("per_user")), [*self._entrants], ids))
+        means = {row.pop("entrant"): row for row in db.export(query("means")).to_pylist()}
+        for at, margin, standing in _noise(db, "ndcg", "1", "DESC"):
+            means[at] |= {"ndcg_margin": margin, "ndcg_standing": standing}
+        for at, margin, standing in _noise(db, "squared", "ratings", "ASC"):
+            # That is the margin of the mean square, and its root moves at this slope.
+            margin = margin and margin / (2 * means[at]["rmse"])
+            means[at] |= {"rmse_margin": margin, "rmse_standing": standing}
+        keys = list(self._entrants)
+        rows = (Quality(label, k=k, **means.get(at, {})) for at, (label, k) in enumerate(keys))
+        return Evaluation(rows, partial(_per_user, db.export(query("per_user")), keys, ids))
 
 
-class _PerUser:
-    """Kept as columns, since few callers want a Python row for each user."""
-
-    def __init__(self, table: pa.Table, keys: list[Key], ids: Ids) -> None:
-        self._table, self._keys, self._ids = table, keys, ids
-
-    def __call__(self) -> Rows[tuple[Any, ...]]:
-        columns = ("predictor", "k", "round", "user", *self._table.column_names[3:])
-        found = zip(*self._table.to_pydict().values(), strict=True)
-        keys, outward = self._keys, self._ids.outward
-        return Rows(
-            columns, ((*keys[at], turn, outward(id), *rest) for at, turn, id, *rest in found)
-        )
+def _per_user(table: pa.Table, keys: list[Key], ids: Ids) -> Rows[tuple[Any, ...]]:
+    """Kept as columns until now, since few callers want a Python row for each user."""
+    found = zip(*table.to_pydict().values(), strict=True)
+    rows = ((*keys[at], turn, ids.outward(id), *rest) for at, turn, id, *rest in found)
+    return Rows(("predictor", "k", "round", "user", *table.column_names[3:]), rows)
 
 
 def _noise(
     db: DuckDB, amount: str, weight: str, order: str
-) -> dict[int, tuple[float | None, Standing]]:
+) -> Iterator[tuple[int, float | None, Standing]]:
     """Each row's margin of error, and how it stands to the best, by a paired t-test."""
-    judged: dict[int, tuple[float | None, Standing]] = {}
     found = db.rows(query("noise", amount=amount, weight=weight, order=order))
     for at, users, error, is_best, gap, error_of_gap in found:
         reach = student_t(users - 1) if users > 1 else None
         is_worse = reach and gap > reach * error_of_gap + ROUNDING
-        judged[at] = (
-            reach and reach * error,
-            "best" if is_best else "worse" if is_worse else "close",
-        )
-    return judged
+        yield at, reach and reach * error, "best" if is_best else "worse" if is_worse else "close"
 
 
 def student_t(freedom: int) -> float:

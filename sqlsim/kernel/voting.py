@@ -127,7 +127,7 @@ def _write_lists(
     """Fill `scores`, and the rows of `out` with user, item, rank and reasons. Counts them."""
     best, because, end = scratch.best, scratch.because, 0
     for user in users:
-        _keep_best(inputs, scratch, _sum_votes(inputs, scratch, user))
+        _keep_best(inputs, scratch, _candidates(inputs, scratch, user))
         for slot in range(best.sizes[0]):
             item = by_place[place_of(best.ties[0, slot])]
             scratch.slots[item], scratch.floors[item] = slot, -np.inf
@@ -146,17 +146,31 @@ def _write_lists(
     return end
 
 
+@compiled
+def sum_votes(reasons: Lists, items: Lists, out: Any) -> None:
+    """Fill each user's row of `out` with the total of the votes for every item."""
+    for user in range(len(out)):
+        out[user] = 0
+        _add_votes(reasons, user, items, out[user])
+
+
 @helper
-def _sum_votes(inputs: Inputs, scratch: Scratch, user: int) -> int:
-    """Put the unseen items that have votes in `met`, and their totals in `scores`."""
-    reasons, items, seen, totals = inputs.reasons, inputs.items, inputs.seen, scratch.totals
-    theirs = reasons.entries[reasons.starts[user] : reasons.starts[user + 1]]
+def _add_votes(reasons: Lists, user: int, items: Lists, totals: Any) -> int:
+    """The sum that every list rests on. Counts the votes."""
     votes = 0
-    for reason in theirs:
+    for reason in reasons.entries[reasons.starts[user] : reasons.starts[user + 1]]:
         listed = items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]
         for entry in listed:
             totals[entry.number] += reason.value * entry.value
         votes += len(listed)
+    return votes
+
+
+@helper
+def _candidates(inputs: Inputs, scratch: Scratch, user: int) -> int:
+    """Put the unseen items that have votes in `met`, and their totals in `scores`."""
+    reasons, items, seen, totals = inputs.reasons, inputs.items, inputs.seen, scratch.totals
+    votes = _add_votes(reasons, user, items, totals)
     for entry in seen.entries[seen.starts[user] : seen.starts[user + 1]]:
         totals[entry.number] = 0
     count = 0
@@ -164,7 +178,7 @@ def _sum_votes(inputs: Inputs, scratch: Scratch, user: int) -> int:
         for item in range(len(totals)):
             count = _take(scratch, item, count)
         return count
-    for reason in theirs:
+    for reason in reasons.entries[reasons.starts[user] : reasons.starts[user + 1]]:
         for entry in items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]:
             count = _take(scratch, entry.number, count)
     return count

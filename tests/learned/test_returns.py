@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 import sqlsim
-from sqlsim.build.workshop import InMemory
+from sqlsim.build.solvers import InProcess
 from sqlsim.source.dataset import locate
 from sqlsim.source.snapshot import Snapshot
 from tests.learned.shoppers import history
@@ -89,12 +89,12 @@ def test_a_return_does_not_move_the_trending_baseline():
 def test_choosing_sees_each_pair_as_it_stood_at_the_cut(shop, monkeypatch, column, later, wanted):
     rows = [(user, item, 4, at) for user, item, _, at in history(200, 40, each=8)]
     changes = [(user, item, later, 10**6) for user, item, *_ in rows[:100]]
-    seen, choose = [], InMemory.choose
+    seen, choose = [], InProcess.choose
 
-    def watched(self, brief, free):
-        seen.extend(row for row in self._rows["trial"].to_pylist() if not row["held"])
-        return choose(self, brief, free)
+    def watched(self, problem, free, trial, pairs):
+        seen.extend(self._db.export(f"FROM {trial} WHERE held = 0").to_pylist())
+        return choose(self, problem, free, trial, pairs)
 
-    monkeypatch.setattr(InMemory, "choose", watched)
+    monkeypatch.setattr(InProcess, "choose", watched)
     shop(rows + changes, time="at", **{column: "amount"}).recommender().build("picks")
     assert [row["rating"] for row in seen] == [wanted] * int(0.9 * len(rows))

@@ -34,7 +34,7 @@ CLEARLY = 1.5  # standard errors, by which a step must gain
 
 def leaders(history: History, nearest: Sparse, settings: Settings) -> Candidates:
     """Those of the items that fill most lists, which stand in for the catalogue."""
-    counts = history.item_counts
+    counts = history.voter_counts[: history.targets]
     prospects = Trend.of(history, settings).scores + counts / counts.max()
     most = min(MOST_TARGETS, room_for(history.size, settings))
     return Candidates.of(nearest, np.sort(np.argsort(-prospects, kind="stable")[:most]), settings)
@@ -91,7 +91,7 @@ class Trial:
         self.past, self.known, self.candidates, self.sums = past, known, candidates, sums
         self.columns = np.full(past.size, -1)
         self.columns[candidates.targets] = np.arange(len(candidates.targets))
-        users = np.unique(future.users[self.columns[future.items] >= 0])
+        users = np.unique(future.users[self.columns[future.voters] >= 0])
         users = users[np.isin(users, known.users)]
         self.users = users[:: len(users) // MOST_USERS + 1]
         self.theirs = np.isin(known.users, self.users)
@@ -109,9 +109,9 @@ class Trial:
 
     def _marked(self, history: History) -> Array:
         """Whether each of the users has each target."""
-        pairs = history[np.isin(history.users, self.users) & (self.columns[history.items] >= 0)]
+        pairs = history[np.isin(history.users, self.users) & (self.columns[history.voters] >= 0)]
         marks = np.zeros((len(self.users), len(self.candidates.targets)), bool)
-        marks[self.users.searchsorted(pairs.users), self.columns[pairs.items]] = True
+        marks[self.users.searchsorted(pairs.users), self.columns[pairs.voters]] = True
         return marks
 
     def _triangles(self, settings: Settings) -> Array:
@@ -126,11 +126,11 @@ class Trial:
         links = Sparse.of(self.past.size, self.candidates.sets[kept], kept[0], weights[kept])
         owned = Sparse(
             starts_of(self.known.user_counts[self.users]),
-            self.known.items[self.theirs],
-            self.known.strengths(settings)[self.theirs],
+            self.known.voters[self.theirs],
+            self.known.say(settings)[self.theirs],
         )
         votes = np.empty(self.owned.shape)
-        self.sums.product(owned, links, votes)
+        self.sums.sum_votes(owned, links, votes)
         votes[self.owned] = -np.inf
         return votes
 

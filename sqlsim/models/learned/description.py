@@ -33,7 +33,7 @@ class Choice:
 @dataclass(frozen=True)
 class Learned:
     settings: Settings  # those that were given and, once it is fitted, those that were chosen
-    learned: Strengths = field(default_factory=Strengths)
+    strengths: Strengths = field(default_factory=Strengths)
     choice: Choice | None = None  # once it is fitted
 
     metric: ClassVar[str] = NAME
@@ -45,7 +45,7 @@ class Learned:
     @property
     def voting(self) -> Voting:
         names = ("origin", "flat", "unit", "memory")
-        return Voting(fills=True, settings=tuple((n, getattr(self.learned, n)) for n in names))
+        return Voting(fills=True, settings=tuple((n, getattr(self.strengths, n)) for n in names))
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -68,7 +68,7 @@ class Learned:
     def to_json(self) -> dict[str, Any]:
         choice = self.choice or Choice(self.settings)
         made = {"given": choice.given.given(), "sketch": sorted(choice.sketch)}
-        return {"settings": self.parameters, "voting": asdict(self.learned), **made}
+        return {"settings": self.parameters, "voting": asdict(self.strengths), **made}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Learned":

@@ -18,11 +18,16 @@ LEEWAY = 1.5  # times its share by users' standing, that an item may have of the
 
 @dataclass(frozen=True)
 class History:
-    """One entry for each liked pair, by user and then item. Both are numbered from 0."""
+    """One entry for each liked pair, by user and then voter. Both are numbered from 0.
 
-    size: int  # of the catalogue, in which the most liked item is number 0
+    The targets are the items that can be voted for, and one may have no pairs. Having target t is
+    voter t, and any voters past those are never voted for.
+    """
+
+    size: int  # the number of voters
+    targets: int
     users: Array
-    items: Array
+    voters: Array
     ratings: Array | None = None  # or weights
     moments: Array | None = None  # the times' ranks, from 1: only their order is used
     liked: float | None = None  # None for weights
@@ -32,17 +37,22 @@ class History:
 
     def __getitem__(self, which: Array) -> Self:
         ratings, moments = (c if c is None else c[which] for c in (self.ratings, self.moments))
-        users, items = self.users[which], self.items[which]
-        return replace(self, users=users, items=items, ratings=ratings, moments=moments)
+        users, voters = self.users[which], self.voters[which]
+        return replace(self, users=users, voters=voters, ratings=ratings, moments=moments)
+
+    def of_targets(self) -> Self:
+        if self.targets == self.size:
+            return self
+        return replace(self[self.voters < self.targets], size=self.targets)
 
     def sort(self) -> None:
         """Rows arrive in any order, and sums must not depend on it. In place, to spare memory."""
         keys = self.users.astype(np.int64)
         keys <<= 32
-        keys |= self.items
+        keys |= self.voters
         order = keys.argsort()
         del keys
-        for column in (self.users, self.items, self.ratings, self.moments):
+        for column in (self.users, self.voters, self.ratings, self.moments):
             if column is not None:
                 column[:] = column[order]
 
@@ -51,8 +61,8 @@ class History:
         return np.bincount(self.users)
 
     @cached_property
-    def item_counts(self) -> Array:
-        return np.bincount(self.items, minlength=self.size)
+    def voter_counts(self) -> Array:
+        return np.bincount(self.voters, minlength=self.size)
 
     @cached_property
     def _later(self) -> Array:
@@ -70,7 +80,7 @@ class History:
         return standing
 
     def recent_counts(self, half_life: float) -> Array:
-        """`item_counts`, where a pair halves with every `half_life` newer ones. The total is kept.
+        """`voter_counts`, where a pair halves with every `half_life` newer ones. The total is kept.
 
         On this clock a quiet week takes no time, and a stray date is just one more pair. Pairs of
         one moment share what they would have had one after another.
@@ -82,9 +92,9 @@ class History:
             newer, not_older = (self._later[self.moments[part] - back] for back in (0, 1))
             left = np.exp2(-newer / half_life) - np.exp2(-not_older / half_life)
             left /= not_older - newer
-            counts += np.bincount(self.items[part], left, self.size)
+            counts += np.bincount(self.voters[part], left, self.size)
             left *= self._standing[self.users[part]]
-            vouched += np.bincount(self.items[part], left, self.size)
+            vouched += np.bincount(self.voters[part], left, self.size)
         # Newcomers count in full, unless they are nearly all that an item has.
         shares: Array = np.minimum(counts / counts.sum(), LEEWAY * vouched / vouched.sum())
         shares *= len(self) / shares.sum()
@@ -104,26 +114,26 @@ class History:
         assert self.ratings is not None
         return float(np.median(self.ratings))
 
-    def voting(self, settings: Settings) -> Strengths:
+    def strengths(self, settings: Settings) -> Strengths:
         """All of it but the blend. The median rating or weight has an amount of 1."""
-        voting = Strengths(self.liked, memory=settings.memory)
+        strengths = Strengths(self.liked, memory=settings.memory)
         if not (settings.emphasis and len(self)):
-            return voting
+            return strengths
         origin = 0.0
         if self.liked is not None and self.liked <= 0:  # such as -1 and 1: any liking must count
             origin = self.liked - (self.typical - self.liked or 1)
         unit = settings.emphasis * (self.typical - origin)
-        return replace(voting, origin=origin, flat=1 - settings.emphasis, unit=unit)
+        return replace(strengths, origin=origin, flat=1 - settings.emphasis, unit=unit)
 
     def amounts(self, settings: Settings) -> Array:
-        voting = self.voting(settings)
-        if self.ratings is None or not voting.unit:
+        strengths = self.strengths(settings)
+        if self.ratings is None or not strengths.unit:
             return np.ones(len(self))
-        above = self.ratings - voting.origin
-        above /= voting.flat * above + voting.unit
+        above = self.ratings - strengths.origin
+        above /= strengths.flat * above + strengths.unit
         return above
 
-    def strengths(self, settings: Settings) -> Array:
+    def say(self, settings: Settings) -> Array:
         """What each pair's votes are multiplied by, as `Strengths` defines it."""
         memory = settings.memory
         return self.amounts(settings) * (memory / (memory + self.newer) if memory else 1)

@@ -1,6 +1,7 @@
 """The three steps of learning, from Arrow rows to Arrow rows. Spark runs each as a job."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from functools import partial
 from math import ceil
 from typing import Any, NamedTuple, Self
@@ -12,10 +13,10 @@ from sqlsim.arrays import to_arrow, to_numpy
 from sqlsim.errors import Error
 from sqlsim.kernel.threads import Progress, Task, run
 from sqlsim.lazy import cached_property
-from sqlsim.models.learned import native_sums, sums
+from sqlsim.models.learned import sums
 from sqlsim.models.learned.choosing import choose, leaders
 from sqlsim.models.learned.history import Array, History
-from sqlsim.models.learned.settings import Settings, Strengths
+from sqlsim.models.learned.settings import Settings
 from sqlsim.models.learned.sums import Sparse, Sums
 from sqlsim.models.learned.trend import Trend
 from sqlsim.models.learned.weights import (
@@ -28,15 +29,18 @@ from sqlsim.models.learned.weights import (
 )
 
 MOST_THREADS = 8  # more would make the batches small, and each batch sums its items afresh
-LINKS = ["source", "target", "score", "overlap"]
-TREND, RISE = -1, -2  # sources that are no item, for the step items of learn.sql
+LINKS = {"voter_number": "int", "item_number": "int", "score": "double", "overlap": "int"}
+STRENGTHS = ("origin", "flat", "unit", "blend")
+ITEMS = {"item_number": "int"} | dict.fromkeys(("trend", "rise", *STRENGTHS), "double")
 
 
-class Brief(NamedTuple):
-    size: int  # of the catalogue
+class Problem(NamedTuple):
+    """What a learner must know besides its rows. `History` says how things are numbered."""
+
+    voters: int
+    targets: int
     liked: float | None
     settings: Settings
-    native: bool = False  # whether to use machine code
 
 
 @dataclass(frozen=True)
@@ -48,24 +52,24 @@ class Learner:
     held: History | None = None  # pairs that it has not seen
 
     @classmethod
-    def of(cls, pairs: pa.Table, nearest: pa.Table, brief: Brief) -> Self:
-        """From rows like those of learn.sql's pairs, and each item's nearest in them."""
-        size, liked, settings, native = brief
+    def of(cls, problem: Problem, pairs: pa.Table, nearest: pa.Table, native: bool) -> Self:
+        """From rows like those of learn.sql's pairs, and each voter's nearest in them."""
+        size, targets, liked, settings = problem
         names = pairs.column_names
         moments = _ranks(pairs["latest_at"]) if "latest_at" in names else None
-        users, items = _array(pairs, "user_number"), _array(pairs, "item_number")
+        users, voters = _array(pairs, "user_number"), _array(pairs, "voter_number")
         ratings, held = (_array(pairs, c) if c in names else None for c in ("rating", "held"))
-        history, unseen = History(size, users, items, ratings, moments, liked), None
+        history, unseen = History(size, targets, users, voters, ratings, moments, liked), None
         if held is not None:
             history, unseen = history[held == 0], history[held == 1]
             unseen.sort()
         target, source, overlap, rank = (
             _array(nearest, name) for name in ("id", "neighbour_id", "overlap", "rank")
         )
-        kept = rank <= most_candidates(history.item_counts, settings)[target]
+        kept = rank <= most_candidates(history.voter_counts, settings)[target]
         rows = Sparse.of(size, target[kept], source[kept], overlap[kept])
         history.sort()
-        return cls(history, rows, settings, native_sums if native else sums, unseen)
+        return cls(history, rows, settings, _native_sums() if native else sums, unseen)
 
     def chosen(self, free: set[str]) -> Settings:
         """The settings, with the free ones as they best foretell the held pairs."""
@@ -73,30 +77,32 @@ class Learner:
             return self.settings
         return choose(self.history, self.held, self.nearest, self.settings, free, self.sums)
 
-    def voting(self) -> Strengths:
-        voting = self.history.voting(self.settings)
-        if not (self.settings.blend and self.history):
-            return voting
-        targets, sets, _ = candidates = leaders(self.history, self.nearest, self.settings)
-        even = self._trend.even_blend(self.history, targets, sets, self._weights(candidates))
-        return replace(voting, blend=self.settings.blend * even)
+    def items(self) -> pa.Table:
+        """Each target's trend and rise. Every row also has the numbers of `Strengths`."""
+        history, settings = self.history, self.settings
+        if not history:
+            return _table(ITEMS, np.zeros(0, np.int32), *np.zeros((len(ITEMS) - 1, 0)))
+        numbers = asdict(history.strengths(settings))
+        trend = Trend.of(history, settings)
+        if settings.blend:
+            targets, sets, _ = candidates = leaders(history, self.nearest, settings)
+            even = trend.even_blend(history, targets, sets, self._weights(candidates))
+            numbers["blend"] = settings.blend * even
+        repeated = (np.full(history.targets, numbers[name], float) for name in STRENGTHS)
+        return _table(ITEMS, np.arange(history.targets, dtype=np.int32), *trend, *repeated)
 
     def links(
         self, share: slice = slice(None), threads: int = 1, progress: Progress | None = None
     ) -> pa.Table:
-        """The votes for a share of the items, and each one's trend and rise as links to it."""
-        items = np.arange(self.history.size, dtype=np.int32)[share]
-        if not self.history:
-            return _table(items, items, np.zeros(0), items)
-        of_items = [
-            _table(np.full_like(items, source), items, values[items], np.zeros_like(items))
-            for source, values in ((TREND, self._trend.scores), (RISE, self._trend.boosts))
-        ]
-        targets = items[np.diff(self.nearest.starts)[items] > 0]
-        threads = min(threads, MOST_THREADS) if self.sums is native_sums else 1
+        """The votes for a share of the targets."""
+        targets = np.arange(self.history.targets, dtype=np.int32)[share]
+        targets = targets[np.diff(self.nearest.starts)[targets] > 0]
+        if not len(targets):
+            return _table(LINKS, targets, targets, np.zeros(0), targets)
+        threads = 1 if self.sums is sums else min(threads, MOST_THREADS)
         _ = self._cooccurrence  # once, before the threads ask for it
         tasks = [Task(partial(self._links, batch)) for batch in self._batches(targets, threads)]
-        return pa.concat_tables([*of_items, *run(threads, tasks, progress)])
+        return pa.concat_tables(run(threads, tasks, progress))
 
     def _batches(self, targets: Array, threads: int) -> list[Array]:
         """Each sums its candidates afresh, so targets that share many should be together."""
@@ -115,7 +121,8 @@ class Learner:
         scores = self._weights(candidates)
         kept = scores != 0
         targets = np.repeat(targets, kept.sum(axis=1))
-        return _table(candidates.sets[kept], targets, scores[kept], candidates.overlaps[kept])
+        voters, overlaps = candidates.sets[kept], candidates.overlaps[kept]
+        return _table(LINKS, voters, targets, scores[kept], overlaps)
 
     def _weights(self, candidates: Candidates) -> Array:
         triangles = self._cooccurrence.among(candidates.sets)
@@ -126,9 +133,11 @@ class Learner:
     def _cooccurrence(self) -> Cooccurrence:
         return Cooccurrence.of(self.history, self.settings, self.sums)
 
-    @cached_property
-    def _trend(self) -> Trend:
-        return Trend.of(self.history, self.settings)
+
+def _native_sums() -> Sums:
+    from sqlsim.models.learned import native_sums  # which needs the fast extra
+
+    return native_sums
 
 
 def _ranks(times: pa.ChunkedArray) -> Array:
@@ -152,5 +161,5 @@ def _array(rows: pa.Table, name: str) -> Any:
     return np.concatenate([np.empty(0, kind), *chunks], dtype=kind)
 
 
-def _table(*columns: Array) -> pa.Table:
-    return pa.Table.from_arrays(list(map(to_arrow, columns)), LINKS)
+def _table(names: Iterable[str], *columns: Array) -> pa.Table:
+    return pa.Table.from_arrays(list(map(to_arrow, columns)), list(names))

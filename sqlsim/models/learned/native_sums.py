@@ -2,25 +2,22 @@
 
 import numpy as np
 
+from sqlsim.kernel import voting
+from sqlsim.kernel.lists import ENTRY, Lists
 from sqlsim.kernel.native import at, compiled, prefetch
 from sqlsim.models.learned.history import Array
 from sqlsim.models.learned.sums import Sparse
 
 
-@compiled
-def product(left: Sparse, right: Sparse, out: Array) -> None:
-    for row in range(len(out)):
-        sums = out[row]
-        sums[:] = 0
-        for a in range(left.starts[row], left.starts[row + 1]):
-            first, last = right.starts[left.columns[a]], right.starts[left.columns[a] + 1]
-            factor, columns, values = (
-                left.values[a],
-                right.columns[first:last],
-                right.values[first:],
-            )
-            for b in range(len(columns)):
-                sums[np.uint32(columns[b])] += factor * values[b]
+def sum_votes(owned: Sparse, links: Sparse, out: Array) -> None:
+    """By the loop that makes whole tables of lists."""
+    voting.sum_votes(_lists(owned), _lists(links), out)
+
+
+def _lists(rows: Sparse) -> Lists:
+    entries = np.empty(len(rows.columns), ENTRY)
+    entries["number"], entries["value"] = rows.columns, rows.values
+    return Lists(rows.starts, entries)
 
 
 @compiled

@@ -97,9 +97,10 @@ class Settings:
         """Those that have a value, from which `named` makes the same settings."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
-    def candidates_among(self, size: int) -> int:
+    @property
+    def most_candidates(self) -> int:
         assert self.candidates
-        return max(size, 1) if self.candidates == "all" else self.candidates
+        return MOST_CANDIDATES if self.candidates == "all" else self.candidates
 
     @property
     def needs_time(self) -> bool:
@@ -143,5 +144,5 @@ class Strengths:
     origin: float = 0.0
     flat: float = 1.0
     unit: float = 0.0
-    memory: float | None = None
     blend: float = 0.0
+    memory: float | None = None

@@ -1,10 +1,13 @@
 """The two inner loops, in NumPy. `native_sums` has the same two as machine code."""
 
-from typing import NamedTuple, Protocol
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
 from sqlsim.models.learned.history import Array
+
+Sums = ModuleType  # this one, or `native_sums`
 
 
 class Sparse(NamedTuple):
@@ -37,18 +40,10 @@ def starts_of(lengths: Array) -> Array:
     return np.concatenate([[0], lengths.cumsum()])
 
 
-class Sums(Protocol):
-    def product(self, left: Sparse, right: Sparse, out: Array, /) -> None: ...
-
-    def gather(
-        self, by_item: Sparse, by_user: Sparse, places: Sparse, sets: Array, out: Array, _: Array, /
-    ) -> None: ...
-
-
-def product(left: Sparse, right: Sparse, out: Array) -> None:
-    """Fill `out` with `left` times `right`."""
-    for row in range(len(out)):
-        out[row] = _row_of_product(left, right, row, out.shape[1])
+def sum_votes(owned: Sparse, links: Sparse, out: Array) -> None:
+    """Fill each user's row of `out` with the votes for each target: `owned` times `links`."""
+    for user in range(len(out)):
+        out[user] = _row_of_product(owned, links, user, out.shape[1])
 
 
 def gather(

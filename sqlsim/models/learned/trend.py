@@ -19,7 +19,8 @@ class Trend(NamedTuple):
 
     @classmethod
     def of(cls, history: History, settings: Settings) -> "Trend":
-        counts = history.item_counts
+        history = history.of_targets()
+        counts = history.voter_counts
         if settings.half_life is None:
             return cls(counts / counts.max(), np.ones(history.size))
         lately = REMEMBERED * counts
@@ -31,7 +32,7 @@ class Trend(NamedTuple):
 
     def even_blend(self, history: History, targets: Array, sets: Array, weights: Array) -> float:
         """The blend at which the trend gives these targets as much as an average user does."""
-        owners = np.append(history.item_counts, 0) / np.count_nonzero(history.user_counts)
+        owners = np.append(history.voter_counts, 0) / np.count_nonzero(history.user_counts)
         votes = (weights.clip(0) * owners[sets]).sum(axis=1) @ self.boosts[targets]
         # With no votes, any blend gives the same order.
         return float(votes / self.scores[targets].sum()) if votes else 1.0

@@ -18,7 +18,7 @@ CELLS_SOLVED = 2**17  # in one call: they should stay in the cache
 
 
 class Candidates(NamedTuple):
-    """A row for each target: it and its candidates, ascending, padded with the catalogue's size."""
+    """A row for each target: it and its candidates, ascending, padded with the number of voters."""
 
     targets: Array
     sets: Array
@@ -40,21 +40,21 @@ class Candidates(NamedTuple):
             return cls(targets, sets, overlaps)
         with_all = np.zeros((len(targets), size + 1), np.int32)  # those that share no user, too
         np.put_along_axis(with_all, sets, overlaps, axis=1)
-        every_item = np.tile(np.arange(size, dtype=np.int32), (len(targets), 1))
-        return cls(targets, every_item, with_all[:, :size])
+        linked = np.union1d(nearest.columns, targets).astype(np.int32)  # any other would weigh 0
+        return cls(targets, np.tile(linked, (len(targets), 1)), with_all[:, linked])
 
 
 def most_candidates(counts: Array, settings: Settings) -> Array:
     """An item with a user or two cannot tell many candidates apart, and most items are such."""
     if settings.candidates == "all":
         return np.full(len(counts), len(counts))
-    most: Array = np.ceil(settings.candidates_among(len(counts)) * ((counts + 1) / 8).clip(max=1))
+    most: Array = np.ceil(settings.most_candidates * ((counts + 1) / 8).clip(max=1))
     return most
 
 
 def room_for(size: int, settings: Settings, threads: int = 1) -> int:
     """How many targets a thread can take at once."""
-    width = min(size, settings.candidates_among(size) + 1)
+    width = min(size, settings.most_candidates + 1)
     return max(2 * CELLS_HELD // threads // width**2, 1)
 
 
@@ -70,11 +70,10 @@ class Cooccurrence:
     def of(cls, history: History, settings: Settings, sums: Sums) -> Self:
         values = history.amounts(settings)
         values *= (history.user_counts.clip(1) ** (-settings.damping / 2))[history.users]
-        values /= np.sqrt(
-            np.einsum("i,i", values, values) / len(values)
-        )  # so that a penalty is a number of users
-        by_item = Sparse.of(history.size, history.items, history.users, values)
-        return cls(by_item, Sparse(starts_of(history.user_counts), history.items, values), sums)
+        # So that a penalty is a number of users.
+        values /= np.sqrt(np.einsum("i,i", values, values) / len(values))
+        by_item = Sparse.of(history.size, history.voters, history.users, values)
+        return cls(by_item, Sparse(starts_of(history.user_counts), history.voters, values), sums)
 
     def among(self, sets: Array) -> Array:
         """For each set, the lower triangle of G among its members. Padding has no users."""
