@@ -4,7 +4,7 @@ WITH
 -- The times by which these shares of the pairs, or of the baskets, had begun.
 _cuts AS (
     SELECT unnest(quantile_disc(began, {{ shares }}))
-    FROM (SELECT min(coalesce(rated_at, '-infinity')) AS began FROM timeline GROUP BY {{ unit }})
+    FROM (SELECT min(coalesce(rated_at, '-infinity')) AS began FROM timeline GROUP BY {{ key }})
     WHERE isfinite(began)
 ),
 

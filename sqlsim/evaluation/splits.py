@@ -104,8 +104,8 @@ def _rounds(
 
 def _cuts(data: Snapshot, trial: Trial) -> list[datetime]:
     shares = [round(1 - float(trial.test_share) * left, 12) for left in range(trial.cuts, 0, -1)]
-    unit = "id" if trial.split == "basket" else "id, rater"
-    found = data.db.rows(query("cuts", shares=shares, unit=unit))
+    key = "id" if trial.split == "basket" else "id, rater"
+    found = data.db.rows(query("cuts", shares=shares, key=key))
     return sorted({cut for (cut,) in found})
 
 

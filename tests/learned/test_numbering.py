@@ -1,0 +1,35 @@
+"""The learner's voters and targets, which need not be the same things."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from sqlsim.models.learned.learner import Learner, Problem
+from sqlsim.models.learned.settings import Settings
+from tests.learned.shoppers import EXACT, ease
+
+VOTERS, TARGETS, UNSOLD = 9, 6, 2
+
+
+def test_further_voters_only_vote_and_a_target_needs_no_pairs():
+    has = (np.random.default_rng(0).random((40, VOTERS)) < 0.4).astype(int)
+    has[:, UNSOLD] = 0
+    users, voters = np.nonzero(has)
+    overlaps = has.T @ has * (1 - np.eye(VOTERS, dtype=int))
+    ids, near = np.nonzero(overlaps)
+    nearest = {"id": ids, "neighbour_id": near, "overlap": overlaps[ids, near], "rank": near + 1}
+    settings = Settings(**EXACT, penalty=3, damping=0)
+    learner = Learner.of(
+        Problem(VOTERS, TARGETS, None, settings),
+        pa.table({"user_number": users, "voter_number": voters}),
+        pa.table(nearest),
+        native=False,
+    )
+
+    weights = np.zeros((VOTERS, TARGETS))
+    for link in learner.links().to_pylist():
+        weights[link["voter_number"], link["item_number"]] = link["score"]
+    assert weights == pytest.approx(ease(has, 3).clip(0)[:, :TARGETS], abs=1e-11)
+    assert weights[TARGETS:].any()
+    counts = has.sum(axis=0)[:TARGETS]
+    assert learner.items()["trend"].to_pylist() == pytest.approx(counts / counts.max())
