@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from sqlsim.query.dialects import DUCKDB, Dialect
 from sqlsim.query.plans import Plan
+from sqlsim.query.scanning import QUOTED_OR_COMMENT
 from sqlsim.query.templates import environment, templates
-from sqlsim.query.user_sql import QUOTED_OR_COMMENT
 
 BIAS_ROUNDS = 10
 LONG = 50_000  # characters of a query

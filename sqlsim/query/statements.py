@@ -6,19 +6,8 @@ from functools import lru_cache
 
 from sqlsim.errors import Error
 from sqlsim.query.dialects import POSTGRES
+from sqlsim.query.scanning import APART, IN_POSTGRES, around, bare
 
-LETTER = r"A-Za-z_\x80-\U0010ffff"
-ESCAPED = (
-    r"'(?:[^'\\]|\\.|'(?:[ \t\f]*(?:--[^\n\r]*)?[\n\r])+\s*'|'')*'"  # it may go on, a line later
-)
-TOKEN = rf"""(?sx)
-    [eE]{ESCAPED} | [{LETTER}][{LETTER}0-9$]* | TEXT | "[^"]*" | --[^\n\r]*
-    | (?P<tag>\$(?:[{LETTER}][{LETTER}0-9]*)?\$).*?(?P=tag) | (?P<mark>\$\d+ | ; | /\*)"""
-TOKENS = {
-    True: re.compile(TOKEN.replace("TEXT", "'[^']*'")),
-    False: re.compile(TOKEN.replace("TEXT", ESCAPED)),
-}
-COMMENT_MARK = re.compile(r"/\*|\*/")
 LONGEST_KEPT = 20_000  # characters: longer statements are full of data, and run once
 
 
@@ -26,38 +15,20 @@ def with_values(sql: str, values: Sequence[object], standard_strings: bool) -> s
     """One statement, with each value written in the place of its $1, $2 and so on."""
     if not ("$" in sql or ";" in sql):
         return sql
-    split = _split if len(sql) > LONGEST_KEPT else _split_once
-    return "".join(
-        part if isinstance(part, str) else _written(values, part)
-        for part in split(sql, standard_strings)
-    )
+    texts, positions = (_split if len(sql) > LONGEST_KEPT else _split_once)(sql, standard_strings)
+    written = (_written(values, position) for position in positions)
+    return "".join(text + next(written, "") for text in texts)
 
 
-def _split(sql: str, standard_strings: bool) -> list[str | int]:
-    parts: list[str | int] = []
-    start = at = 0
-    while token := TOKENS[standard_strings].search(sql, at):
-        mark, at = token["mark"], token.end()
-        if mark == ";":
-            raise Error("A query must be one SELECT statement.")
-        if mark == "/*":
-            at = _after_comment(sql, at)
-        elif mark:
-            parts += [sql[start : token.start()], int(mark[1:])]
-            start = at
-    return [*parts, sql[start:]]
+def _split(sql: str, standard_strings: bool) -> tuple[list[str], list[int]]:
+    code = bare(sql, quoted=IN_POSTGRES[standard_strings])
+    if ";" in code:
+        raise Error("A query must be one SELECT statement.")
+    marks = list(re.finditer(rf"{APART}\$(\d+)", code))
+    return around(sql, marks), [int(mark[1]) for mark in marks]
 
 
 _split_once = lru_cache(128)(_split)
-
-
-def _after_comment(sql: str, at: int) -> int:
-    depth = 1  # comments nest
-    for mark in COMMENT_MARK.finditer(sql, at):
-        depth += 1 if mark[0] == "/*" else -1
-        if not depth:
-            return mark.end()
-    return len(sql)
 
 
 def _written(values: Sequence[object], position: int) -> str:

@@ -7,24 +7,12 @@ from typing import Any
 
 from sqlsim.errors import Error
 from sqlsim.query.dialects import Dialect
-from sqlsim.query.expressions import balanced, words
+from sqlsim.query.expressions import balanced
+from sqlsim.query.scanning import around, bare, dotted_names
 
-QUOTED_OR_COMMENT = r"""(?sx:
-    '[^']*' | "[^"]*" | `[^`]*` | --[^\n]* | /\*.*?\*/
-    | \b[eE]'(?:[^'\\]|\\.|'')*' | (?<![\w$])(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)
-)"""
 # Each driver's way to mark a value. The first style that a query uses is the one.
 NAMED = (r"%\((\w+)\)s", r"(?<![:\w]):([A-Za-z_]\w*)", r"\$([A-Za-z_]\w*)", r"@([A-Za-z_]\w*)")
 POSITIONAL = (r"%s()", r"\$(\d+)", r"\?(\d*)")
-
-
-def bare(sql: str, names: bool = False) -> str:
-    """With spaces in place of all that is quoted or a comment. `names` unquotes names instead."""
-
-    def blank(part: re.Match[str]) -> str:
-        return part[0][1:-1] if names and part[0][0] == '"' else " " * len(part[0])
-
-    return re.sub(QUOTED_OR_COMMENT, blank, sql)
 
 
 @lru_cache(maxsize=64)
@@ -46,7 +34,7 @@ def single_select(query: str, remedy: str = "") -> str:
 
 def bare_names(query: str) -> set[str]:
     """The names in a query that have no table's name before them, in lower case."""
-    return set(words(bare(query, names=True).lower()))
+    return {first for first, *_ in dotted_names(bare(query, names=True))}
 
 
 def with_values(query: str, values: Mapping[str, Any] | Sequence[Any], dialect: Dialect) -> str:
@@ -61,8 +49,7 @@ def with_values(query: str, values: Mapping[str, Any] | Sequence[Any], dialect: 
             raise Error(f"The parameter {key!r} has no value, in: {query}")
     if len(given) > len(set(keys)) and not (by_name and marks):
         raise Error(f"There are more values than parameters, in: {query}")
-    ends = [0, *(mark.end() for mark in marks)]
-    texts = [query[start:end] for start, end in zip(ends, [*(m.start() for m in marks), None])]  # noqa: B905
+    texts = around(query, marks)
     if marks and marks[0][0].startswith("%"):
         texts = [text.replace("%%", "%") for text in texts]
     literals = (_literal(given[key], dialect) for key in keys)

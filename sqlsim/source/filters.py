@@ -11,9 +11,10 @@ from typing import Any
 from sqlsim.errors import Error, Option
 from sqlsim.query.dialects import plain
 from sqlsim.query.plans import Plan
-from sqlsim.query.user_sql import bare, single_select, with_values
+from sqlsim.query.scanning import bare
+from sqlsim.query.user_sql import single_select, with_values
 from sqlsim.source.dataset import Dataset
-from sqlsim.source.frameworks import fetched_if_elsewhere, query_text
+from sqlsim.source.frameworks import adapter_of, fetched_if_elsewhere
 from sqlsim.source.given import FEW_ROWS, values_of
 from sqlsim.source.ids import Ids, each_of
 
@@ -172,9 +173,8 @@ def _query(origin: Dataset, axis: str, role: str, given: Any) -> str | None:
             return with_values(single_select(text), values, dialect)
         if re.search(r"[?]|%s|\$1", bare(text)) and _is_query(origin, axis, text):
             return with_values(single_select(text), [values], dialect)
-    if not isinstance(given, PLAIN):
-        text = query_text(given, origin.db)
-        return text and single_select(text)
+    if not isinstance(given, PLAIN) and (adapter := adapter_of(given)):
+        return single_select(adapter.as_text(given, origin.db))
     if isinstance(given, str) and (role != "exclude" or _is_query(origin, axis, given)):
         return single_select(plain(given), f"For {role} to be ids, put them in a list.")
     return None

@@ -1,6 +1,7 @@
 """A framework's models and queries, known by their package, which is never imported first."""
 
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
 from sqlsim.engines.base import Database
 from sqlsim.source.source import Source
@@ -17,35 +18,20 @@ def is_django(given: Any) -> bool:
     return not _classes(given).isdisjoint(("django", kind) for kind in kinds)
 
 
+def adapter_of(given: Any) -> Any:
+    """The module that reads such a query, with its `source` and `as_text`. Or None."""
+    if is_django(given):
+        return import_module("sqlsim.source.querysets")
+    is_select = _classes(given) & {("sqlalchemy", "ClauseElement"), ("sqlalchemy", "Query")}
+    return import_module("sqlsim.source.selects") if is_select else None
+
+
 def fetched_if_elsewhere(given: Any, db: Database) -> Any:
     """A filter as it is, unless its framework reads it from another database. Then its rows."""
-    if is_django(given):
-        from sqlsim.source.querysets import rows_elsewhere
-
-        if (rows := rows_elsewhere(given, db)) is not None:
-            return rows
-    return given
-
-
-def query_text(given: Any, db: Database) -> str | None:
-    """The SQL of a query object, with its values written out. None for anything else."""
-    if is_django(given):
-        from sqlsim.source.querysets import ids_text
-
-        return ids_text(given, db)
-    if _classes(given) & {("sqlalchemy", "ClauseElement"), ("sqlalchemy", "Query")}:
-        from sqlsim.source.selects import compiled
-
-        return compiled(given, db)
-    return None
+    return adapter_of(given).here_or_fetched(given, db) if is_django(given) else given
 
 
 def source_of(given: Any, columns: dict[str, Any], db: Database) -> Source:
     """`columns` maps each role to a name, or to the framework's own column or field."""
-    if is_django(given):
-        from sqlsim.source.querysets import source_fields
-
-        return Source(**source_fields(given, columns, db))
-    from sqlsim.source.selects import selected_source
-
-    return selected_source(given, columns, db)
+    adapter = adapter_of(given) or import_module("sqlsim.source.selects")  # as for a model
+    return cast(Source, adapter.source(given, columns, db))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist, FieldError
@@ -11,6 +12,7 @@ from django.db.models import F, Manager, QuerySet, UUIDField
 from sqlsim.engines.base import Database
 from sqlsim.engines.django import DjangoPool
 from sqlsim.errors import Error
+from sqlsim.source.source import Source
 
 
 def queryset_of(given: Any) -> Any:
@@ -24,13 +26,13 @@ def connection_of(given: Any) -> Any:
     return connections[_written_to(queryset_of(given))]
 
 
-def rows_elsewhere(given: Any, db: Database) -> list[Any] | dict[Any, Any] | None:
+def here_or_fetched(given: Any, db: Database) -> Any:
     """A filter's ids, or its ids and families, if Django would not read them where we are."""
     rows = _ids(given)
     if isinstance(db.pool, DjangoPool):
         is_routed = rows._db or rows._hints or router.routers
         if not is_routed or db.pool.alias in (rows.db, _written_to(rows)):
-            return None
+            return given
     found = [tuple(each.values()) if isinstance(each, dict) else each for each in rows]
     width = len(found[0]) if found and isinstance(found[0], tuple) else len(rows._fields)
     if width > 2:
@@ -38,7 +40,7 @@ def rows_elsewhere(given: Any, db: Database) -> list[Any] | dict[Any, Any] | Non
     return dict(found) if width == 2 else [id[0] if isinstance(id, tuple) else id for id in found]
 
 
-def ids_text(given: Any, db: Database) -> str:
+def as_text(given: Any, db: Database) -> str:
     return _text(_ids(given), db)
 
 
@@ -53,8 +55,8 @@ def _written_to(rows: Any) -> str:
     return str(rows.select_for_update().db)
 
 
-def source_fields(given: Any, columns: Mapping[str, Any], db: Database) -> dict[str, Any]:
-    """The fields of a source. `columns` maps each role to a field, a lookup or an annotation."""
+def source(given: Any, columns: Mapping[str, Any], db: Database) -> Source:
+    """`columns` maps each role to a field, a lookup or an annotation."""
     rows = queryset_of(given)
     if rows._db and isinstance(db.pool, DjangoPool) and rows._db != db.pool.alias:
         raise Error(
@@ -83,8 +85,8 @@ def source_fields(given: Any, columns: Mapping[str, Any], db: Database) -> dict[
             raise Error(f"{rows.model.__name__}: {error}") from None
         fields |= {name: rows.query.annotations[name].output_field for name in wanted}
     uuids = [name for name, field in fields.items() if _is_uuid(field)]
-    where = {"table": rows.model._meta.db_table} if is_table else {"query": _text(rows, db)}
-    return where | names | {"hex_uuids": tuple(uuids) if db.dialect.name == "sqlite" else ()}
+    named = Source(table=rows.model._meta.db_table) if is_table else Source(query=_text(rows, db))
+    return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.name == "sqlite" else ())
 
 
 def instances(found: Sequence[Any], column: int, given: Any, field: str) -> list[Any]:

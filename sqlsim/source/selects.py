@@ -28,20 +28,20 @@ TYPES: dict[str, Any] = {
 }
 
 
-def selected_source(source: Any, columns: dict[str, Any], db: Database) -> Source:
+def source(given: Any, columns: dict[str, Any], db: Database) -> Source:
     """`columns` maps each role to a name, a Column or a model's attribute."""
-    inspected = sa.inspect(source, raiseerr=False)
+    inspected = sa.inspect(given, raiseerr=False)
     attributes: dict[str | None, str] = {}
     if isinstance(inspected, Mapper):
         attributes = {key: column.name for key, column in inspected.columns.items()}
-        source = sa.select(source) if inspected.inherits else inspected.local_table
-    if isinstance(source, sa.TableClause):
-        schema = db.pool.schemas.get(source.schema, source.schema)
-        named, offered = Source(table=source.name, schema=schema), list(source.columns)
+        given = sa.select(given) if inspected.inherits else inspected.local_table
+    if isinstance(given, sa.TableClause):
+        schema = db.pool.schemas.get(given.schema, given.schema)
+        named, offered = Source(table=given.name, schema=schema), list(given.columns)
     else:
-        source = source.select() if isinstance(source, sa.FromClause) else source
-        named = Source(query=compiled(source, db))
-        offered = list(getattr(source, "selected_columns", []))
+        given = given.select() if isinstance(given, sa.FromClause) else given
+        named = Source(query=as_text(given, db))
+        offered = list(getattr(given, "selected_columns", []))
     names: dict[str, Any] = {
         role: attributes.get(column, column) if isinstance(column, str | None) else column.name
         for role, column in columns.items()
@@ -54,7 +54,7 @@ def selected_source(source: Any, columns: dict[str, Any], db: Database) -> Sourc
     return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.name == "sqlite" else ())
 
 
-def compiled(query: Any, db: Database) -> str:
+def as_text(query: Any, db: Database) -> str:
     """A Select as text with its values written out, so that it can be remembered."""
     query = getattr(query, "statement", query)
     if not isinstance(query, sa.SelectBase | sa.TextClause):

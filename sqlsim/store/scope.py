@@ -15,12 +15,10 @@ from typing import NamedTuple
 
 from sqlsim.engines.base import Database
 from sqlsim.query.renderer import render
+from sqlsim.query.scanning import bare, dotted_names
 from sqlsim.source.source import Source
 from sqlsim.store.privileges import has_policies
 
-NAME = r'"(?:[^"\n]|"")+"|[^\W\d][\w$]*'
-DOTTED_NAME = re.compile(rf"(?:{NAME})(?:\s*\.\s*(?:{NAME}))*")
-STRING = re.compile(r"""("[^"]*")|--.*|'[^']*'""")
 SETTING = re.compile(r"(?i)current_setting\s*\(\s*(?:'([^']+)'(?:::text)?\s*[,)])?")
 CUSTOM_SETTING = re.compile(r"'(\w+(?:\.\w+)+)'")
 READS_ROLE = re.compile(
@@ -74,7 +72,7 @@ class Scope:
 def scope_of(db: Database, source: Source, *queries: str | None) -> Scope:
     """This connection's, for a source and any other queries that go into a table."""
     texts = [each for each in (source.query, *queries) if each]
-    names = {name for each in texts for name in _names(STRING.sub(r"\1 ", each))}
+    names = {name for each in texts for name in _names(bare(each, names=True))}
     if source.table:
         schema, _, table = source.table.lower().rpartition(".")
         names |= {(source.schema and source.schema.lower(), source.table.lower())}
@@ -146,8 +144,7 @@ def _definitions(db: Database, names: set[Name]) -> tuple[list[Definition], set[
 
 
 def _names(sql: str) -> Iterator[Name]:
-    for dotted in DOTTED_NAME.findall(sql.lower()):
-        parts = [re.sub(r'^"|"$|(")"', r"\1", part) for part in re.findall(NAME, dotted)]
+    for parts in dotted_names(sql):
         yield from pairwise(parts) if parts[1:] else [(None, parts[0])]
 
 

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 import sqlsim
-from sqlsim.query.user_sql import bare
+from sqlsim.query.scanning import bare
 
 pytestmark = pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
 PAIRS = [(1, 7), (1, 8), (1, 9), (2, 7), (2, 8), (2, 9), (3, 8), (3, 9), (4, 8)]
