@@ -179,13 +179,13 @@ class Ratings(WithinMemory):
         >>> print(ratings.evaluate(["recommender", None], split="time"))
         >>> ratings.evaluate("cosine", at="2024-11-01", k=[20, 200], grid={"shrinkage": [0, 10]})
         """
-        from sqlsim.evaluation.entrants import entrants
+        from sqlsim.evaluation.entrants import entrants, named
         from sqlsim.evaluation.measuring import evaluate
         from sqlsim.evaluation.trial import Trial
 
         for name in misspelled:
             raise unknown("option", name, unwrap(Ratings.evaluate).__kwdefaults__, " for evaluate")
-        models = entrants(metrics, lambda setting: self._named_by(*setting, of)._model(), grid, k)
+        models = entrants(metrics, lambda it: self._named_by(*named([it])[0], of)._model(), grid, k)
         data = locate(self._db, self._source, with_time=True)
         sizes = {"cuts": cuts, "test_share": test_share, "folds": folds}
         trial = Trial.checked(

@@ -41,8 +41,8 @@ class Command(click.Command):
 
     def __init__(self, *args: Any, help: str, **kwargs: Any) -> None:
         help, _, example = cleandoc(help).partition("\n\nExample:\n")
-        # Given in full, the summary is wrapped where click would cut it.
-        super().__init__(*args, **kwargs | {"help": help, "short_help": help.partition("\n")[0]})
+        super().__init__(*args, **kwargs)
+        self.help, self.short_help = help, help.partition("\n")[0]  # wrapped, where click would cut
         self.example = dedent(example)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

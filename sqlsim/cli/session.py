@@ -234,7 +234,10 @@ def command(
         def call(source: str = "", ids: Sequence[str] = (), **own: Any) -> None:
             function(Session(source, ids, writes), **own)
 
-        return group.command(params=list(shared))(call)
+        arguments = [each for each in shared if isinstance(each, click.Argument)]
+        added = group.command(params=list(arguments))(call)
+        added.params += [each for each in shared if each not in arguments]  # after its own
+        return added
 
     return add
 
