@@ -133,7 +133,7 @@ class _Query:
         names |= {**self._names, "ref": self.ref}
         macros = environment(self._dialect).get_template("macros").make_module(dict(names))
         usable = {name: each for name, each in vars(macros).items() if callable(each)}
-        return _Scope((*first, *plan.files), names | usable)
+        return _Scope((*first, *plan.files), usable | names)
 
     def _find(self, step: str) -> tuple[tuple[str, ...], dict[str, Any]]:
         for files, names in self._scopes:

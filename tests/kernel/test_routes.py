@@ -16,8 +16,7 @@ import sqlsim
 from sqlsim.kernel import readiness
 from sqlsim.kernel.polling import poll
 from sqlsim.kernel.voting import recommend
-from sqlsim.routes import choosing as placement
-from sqlsim.routes import kernel as kernel_votes
+from sqlsim.routes import choosing
 
 assert not readiness.obstacle()  # a kernel that has started is always worth using
 
@@ -50,7 +49,7 @@ def shop():
 @pytest.fixture
 def prefer(monkeypatch):
     def choose(route):
-        monkeypatch.setattr(placement, "FEW_RATINGS", 0 if route == "kernel" else 10**9)
+        monkeypatch.setattr(choosing, "FEW_RATINGS", 0 if route == "kernel" else 10**9)
 
     return choose
 
@@ -64,7 +63,7 @@ def both_ways(prefer):
             prefer(route)
             with ExitStack() as stack:
                 spies = [
-                    stack.enter_context(patch.object(kernel_votes, f.__name__, wraps=f))
+                    stack.enter_context(patch(f"{f.__module__}.{f.__name__}", wraps=f))
                     for f in native
                 ]
                 results[route] = work()
