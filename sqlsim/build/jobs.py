@@ -3,14 +3,18 @@
 import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from sqlsim.engines.base import Database
 from sqlsim.kernel.readiness import CompilerLost
-from sqlsim.source.dataset import Dataset
+from sqlsim.lazy import cached_property
+from sqlsim.source.dataset import Dataset, locate
 from sqlsim.store.publishing import Content, publish
-from sqlsim.store.scope import Scope
+from sqlsim.store.scope import Scope, scope_of
 from sqlsim.store.tables import Built
+
+Wanted = TypeVar("Wanted", bound=Built)
 
 
 @dataclass(frozen=True)
@@ -39,38 +43,48 @@ class Draft(NamedTuple):
     hints: tuple[str, ...] = ()
 
 
-class Job(ABC):
-    """What makes one kind of table."""
+class Job(ABC, Generic[Wanted]):
+    """Makes the table that a record describes: a new record, or that of the table to refresh."""
 
-    @property
-    @abstractmethod
+    def __init__(self, db: Database, wanted: Wanted, origin: Dataset | None = None) -> None:
+        self.db, self.wanted, self._started = db, wanted, time.perf_counter()
+        if origin:
+            self.origin = origin
+
+    @cached_property
     def origin(self) -> Dataset:
-        """The events, in the user's database."""
+        """The events in the user's database, which another tenant may not even find."""
+        return locate(self.db, self.wanted.source, self.wanted.model.reads_time)
 
-    @abstractmethod
     def scope(self) -> Scope:
         """Whose rows it would read through this connection."""
-
-    @abstractmethod
-    def draft(self, rows: Dataset) -> AbstractContextManager[Draft]:
-        """`rows` is the origin, or a snapshot of it."""
+        return scope_of(self.db, self.wanted.source)
 
     def inputs(self, data: Dataset) -> dict[str, str]:
         """The checksum of each thing that the table is computed from."""
         return {"events": data.checksum}
 
-    def has_same_layout(self, built: Built) -> bool:
-        """Whether a table of the same inputs would be stored as this one is."""
+    def has_same_layout(self) -> bool:
+        """Whether the same inputs would be stored as they were."""
         return True
 
-    def run(self, rows: Dataset, started: float, replacing: Built | None = None) -> Report:
-        with suppress(CompilerLost):  # nothing is written yet, and the next try takes plain SQL
-            return self._attempt(rows, started, replacing)
-        return self._attempt(rows, started, replacing)
+    @abstractmethod
+    def draft(self, rows: Dataset) -> AbstractContextManager[Draft]:
+        """`rows` is the origin, or a snapshot of it."""
 
-    def _attempt(self, rows: Dataset, started: float, replacing: Built | None) -> Report:
-        with self.draft(rows) as draft:
-            new = publish(self.origin.db, draft.record, draft.contents, replacing)
-        seconds, label = time.perf_counter() - started, str(new.model)
-        notes = draft.declined, None, draft.hints
-        return Report(new.name, new.route, new.rows, new.rows, True, None, seconds, label, *notes)
+    def run(self, rows: Dataset) -> Report:
+        with suppress(CompilerLost):  # nothing is written yet, and the next try takes plain SQL
+            return self._attempt(rows)
+        return self._attempt(rows)
+
+    def _attempt(self, rows: Dataset) -> Report:
+        scope = self.scope()
+        with self.draft(rows) as (record, contents, declined, hints):
+            new = publish(self.db, replace(record, scope=scope), contents)
+        done = self.report(new, declined=declined, hints=hints)
+        return replace(done, rows_written=new.rows, rebuilt=True, changed=None)
+
+    def report(self, built: Built, **notes: Any) -> Report:
+        """Of a table that has been left as it is."""
+        seconds, label = time.perf_counter() - self._started, str(built.model)
+        return Report(built.name, built.route, built.rows, 0, False, 0, seconds, label, **notes)

@@ -1,9 +1,9 @@
 """Tables of every user's list."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Self
 
 from sqlsim.build.fitting import unstored
 from sqlsim.build.jobs import Draft, Job, Report
@@ -23,78 +23,59 @@ from sqlsim.store.tables import ListTable, StoredTable
 
 
 def write_lists(links: Links, source: Source, name: str, request: Request) -> Report:
-    started, origin = time.perf_counter(), links.origin
+    origin, table = links.origin, links.stored.name if links.stored else None
     refuse_as_target(origin, name)
     catalog.replaceable(origin.db, name, ListTable.kind)
-    if links.stored and links.stored.name.lower() == name.lower():
+    if table and table.lower() == name.lower():
         raise Error(f"{name!r} holds the neighbours behind these lists. Choose another name.")
     filters = Filters.of(origin, "items", request.among, request.exclude)
-    among, exclude = (
-        each.query(origin) if each else None for each in (filters.among, filters.exclude)
+    wanted = ListTable(
+        name=name,
+        source=source,
+        model=links.model,
+        k=request.depth or 0,
+        liked=request.liked,
+        table=table,
+        among=filters.among.query(origin) if filters.among else None,
+        exclude=filters.exclude.query(origin) if filters.exclude else None,
+        repeats=request.repeats,
     )
-    return ListJob(links, source, name, request, among, exclude).run(origin, started)
+    return ListJob(wanted, links).run(origin)
 
 
-@dataclass
-class ListJob(Job):
-    links: Links
-    source: Source
-    name: str
-    request: Request
-    among: str | None  # the request's filters, as queries
-    exclude: str | None
+class ListJob(Job[ListTable]):
+    def __init__(self, wanted: ListTable, links: Links) -> None:
+        super().__init__(links.origin.db, wanted, links.origin)
+        self._links = links
 
     @classmethod
-    def again(cls, db: Database, built: ListTable) -> Job:
-        links: Links
-        if built.table:
-            stored = StoredTable.read(db, built.table)
-            links, source = StoredLinks(db, stored), stored.source
-        else:
-            source = built.source
-            links = unstored(built.model).of(db, source, built.model, STORED_K)
-        request = Request(built.k, repeats=built.repeats, liked=built.liked)
-        return cls(links, source, built.name, request, built.among, built.exclude)
-
-    @property
-    def origin(self) -> Dataset:
-        return self.links.origin
+    def again(cls, db: Database, built: ListTable) -> Self:
+        if not built.table:
+            return cls(built, unstored(built.model).of(db, built.source, built.model, STORED_K))
+        stored = StoredTable.read(db, built.table)
+        return cls(replace(built, source=stored.source), StoredLinks(db, stored))
 
     def scope(self) -> Scope:
         """A policy on the model's tables, or on what a filter reads, shapes the lists too."""
-        db, stored = self.origin.db, self.links.stored
-        tables = [stored.name, *stored.companions.values()] if stored else []
-        return scope_of(db, self.source, self.among, self.exclude, *map(db.dialect.quote, tables))
+        db, wanted, stored = self.db, self.wanted, self._links.stored
+        tables = map(db.dialect.quote, [stored.name, *stored.companions.values()] if stored else [])
+        return scope_of(db, wanted.source, wanted.among, wanted.exclude, *tables)
 
     def inputs(self, data: Dataset) -> dict[str, str]:
-        db, stored = self.origin.db, self.links.stored
-        filters = " ".join(db.checksum(each) if each else "" for each in (self.among, self.exclude))
-        return super().inputs(data) | {
-            "links": stored.revision if stored else "",
-            "filters": filters,
-        }
+        queries, stored = (self.wanted.among, self.wanted.exclude), self._links.stored
+        filters = " ".join(self.db.checksum(each) if each else "" for each in queries)
+        revision = stored.revision if stored else ""
+        return super().inputs(data) | {"links": revision, "filters": filters}
 
     @contextmanager
     def draft(self, rows: Dataset) -> Iterator[Draft]:
-        schema, scope = self.origin.schema, self.scope()
-        request = replace(self.request, among=self.among, exclude=self.exclude)
-        with self.links.for_many(rows) as links:
-            record = ListTable(
-                name=self.name,
-                source=self.source,
-                model=links.model,
-                k=request.depth or 0,
-                liked=request.liked,
-                route=links.route.name,
-                inputs=self.inputs(links.data),
-                scope=scope,
-                table=links.stored.name if links.stored else None,
-                among=self.among,
-                exclude=self.exclude,
-                repeats=request.repeats,
-            )
+        wanted, schema = self.wanted, self.origin.schema
+        request = Request(wanted.k, wanted.exclude, wanted.among, wanted.repeats, wanted.liked)
+        with self._links.for_many(rows) as links:
+            inputs = self.inputs(links.data)
             lists = links.route.result(all_lists(links, request))
         columns = {"user_id": schema.user.declared, "item_id": schema.item.declared}
-        columns |= {"score": self.origin.db.dialect.double, "rank": "INTEGER"}
+        columns |= {"score": self.db.dialect.double, "rank": "INTEGER"}
         columns |= {f"because_{at}": schema.ids(links.model.of).declared for at in (1, 2, 3)}
+        record = replace(wanted, model=links.model, route=links.route.name, inputs=inputs)
         yield Draft(record, {record.kind: Content(columns, lists)})

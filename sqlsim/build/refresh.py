@@ -1,8 +1,8 @@
 """Keep stored tables equal to fresh ones: take a checksum, and build again if it differs."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
+from typing import Any
 
 from sqlsim.build.jobs import Job, Report
 from sqlsim.build.lists import ListJob
@@ -13,7 +13,7 @@ from sqlsim.routes.choosing import for_reading
 from sqlsim.source.dataset import Dataset
 from sqlsim.store import catalog, privileges, scope
 from sqlsim.store.publishing import Overtaken, count
-from sqlsim.store.tables import KIND, KINDS, Built, ListTable, StoredTable, is_of_unknown_source
+from sqlsim.store.tables import KIND, KINDS, Built, is_of_unknown_source
 
 ATTEMPTS = 3
 
@@ -67,22 +67,26 @@ def _patiently(db: Database, name: str, force: bool) -> Report:
     raise Error(f"Something else keeps rewriting {name!r}. Refresh it when that has finished.")
 
 
-def _refresh(db: Database, built: StoredTable | ListTable, force: bool) -> Report:
-    started, job = time.perf_counter(), _job(db, built)
-    if not (left := _why_left(db, built, job)):
-        exists = catalog.replaceable(db, built.name, built.kind)
-        is_sound = exists and job.has_same_layout(built) and _is_intact(db, built)
-        with _reading(job, built) as data:
-            inputs = job.inputs(data)
-            if not force and (built.rows or inputs["events"] != built.inputs["events"]):
-                _refuse_emptying(data, built)
-            if not is_sound or inputs != built.inputs:
-                return job.run(data, started, built)
-    seconds, label = time.perf_counter() - started, str(built.model)
-    return Report(built.name, built.route, built.rows, 0, False, 0, seconds, label, left=left)
+def _refresh(db: Database, built: Built, force: bool) -> Report:
+    job = _job(db, built)
+    if reason := _why_left(db, built, job):
+        return job.report(built, left=reason)
+    exists = catalog.replaceable(db, built.name, built.kind)
+    is_sound = exists and job.has_same_layout() and _is_intact(db, built)
+    with _reading(job, built) as data:
+        inputs = job.inputs(data)
+        empties = built.rows or inputs["events"] != built.inputs["events"]
+        if empties and not force and data.is_empty():
+            raise Error(
+                f"There are no ratings in {built.source}, as in the middle of a reload, so"
+                f" {built.name!r} stays as it is. To empty it, refresh with ",
+                Option("force", True),
+                ".",
+            )
+        return job.report(built) if is_sound and inputs == built.inputs else job.run(data)
 
 
-def is_stale(db: Database, built: StoredTable | ListTable) -> bool:
+def is_stale(db: Database, built: Built) -> bool:
     job = _job(db, built)
     if reason := _why_left(db, built, job):
         raise Error(reason)
@@ -92,11 +96,11 @@ def is_stale(db: Database, built: StoredTable | ListTable) -> bool:
         return job.inputs(data) != built.inputs
 
 
-def _job(db: Database, built: StoredTable | ListTable) -> Job:
-    return ListJob.again(db, built) if isinstance(built, ListTable) else ModelJob.again(db, built)
+def _job(db: Database, built: Any) -> Job[Any]:
+    return ModelJob(db, built) if built.kind == KIND else ListJob.again(db, built)
 
 
-def _reading(job: Job, built: Built) -> AbstractContextManager[Dataset]:
+def _reading(job: Job[Any], built: Built) -> AbstractContextManager[Dataset]:
     """A checksum compares only with one that was taken in the same kind of place."""
     return for_reading(job.origin, in_place=built.route == "database")
 
@@ -117,7 +121,7 @@ def broken_companion(db: Database, built: Built) -> str | None:
     return None
 
 
-def _why_left(db: Database, built: Built, job: Job) -> str | None:
+def _why_left(db: Database, built: Built, job: Job[Any]) -> str | None:
     """A table is refreshed only from the rows that it was built to see."""
     if reason := scope.refusal(db, built.name, built.scope, job.scope()):
         return reason
@@ -127,13 +131,3 @@ def _why_left(db: Database, built: Built, job: Job) -> str | None:
             " Refresh it as a role that sees all of it."
         )
     return None
-
-
-def _refuse_emptying(data: Dataset, built: Built) -> None:
-    if data.is_empty():
-        raise Error(
-            f"There are no ratings in {built.source}, as in the middle of a reload, so"
-            f" {built.name!r} stays as it is. To empty it, refresh with ",
-            Option("force", True),
-            ".",
-        )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import uuid
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlsim.engines.base import MARK, Database
 from sqlsim.errors import Error
-from sqlsim.store import catalog, privileges
+from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.records import Entry
 from sqlsim.store.tables import Built
 
@@ -28,13 +29,13 @@ class Content(NamedTuple):
 Staged = list[tuple[Entry, Content]]  # the main table comes first
 
 
-def publish(
-    db: Database, built: Built, contents: dict[str, Content], replacing: Built | None
-) -> Built:
-    """`contents` are the table's and its companions', by kind. Gives the record, with their sizes.
+def publish(db: Database, built: Built, contents: dict[str, Content]) -> Built:
+    """`contents` are the table's and its companions', by kind. Gives the record as it is written.
 
-    Queries are worked out first, so that none runs under a write lock.
+    If `built` has a revision, that is the only one to replace. Queries are worked out first, so
+    that none runs under a write lock.
     """
+    replacing = built.revision
     with ExitStack() as stack:
         staged, sizes = {}, {}
         for kind, (columns, rows) in contents.items():
@@ -45,6 +46,7 @@ def publish(
         size = sizes.pop(built.kind)
         names = {kind: catalog.companion(built.name, kind) for kind in sizes}
         built = replace(built, rows=size, companions=names, companion_rows=sizes)
+        built = replace(built, built_at=migrations.now(), revision=uuid.uuid4().hex)
         entries = [built.entry(), *(Entry(name, kind, {}) for kind, name in names.items())]
         put_in_place = WAYS.get(db.dialect.name, _in_one_transaction)
         put_in_place(db, [(entry, staged[entry.kind]) for entry in entries], replacing)
@@ -55,7 +57,7 @@ def count(db: Database, table: str) -> int:
     return int(db.value(f"SELECT count(*) FROM {db.dialect.quote(table)}"))
 
 
-def _in_one_transaction(db: Database, tables: Staged, replacing: Built | None) -> None:
+def _in_one_transaction(db: Database, tables: Staged, replacing: str) -> None:
     with db.transaction():
         _make_way(db, tables, replacing)
         for entry, content in tables:
@@ -63,7 +65,7 @@ def _in_one_transaction(db: Database, tables: Staged, replacing: Built | None) -
         catalog.record(db, *(entry for entry, _ in tables))
 
 
-def _by_renaming(db: Database, tables: Staged, replacing: Built | None) -> None:
+def _by_renaming(db: Database, tables: Staged, replacing: str) -> None:
     """Each table carries its record as a note, and the main one arrives last."""
     _make_way(db, tables, replacing)
     for entry, content in reversed(tables):
@@ -76,10 +78,10 @@ def _by_renaming(db: Database, tables: Staged, replacing: Built | None) -> None:
 WAYS = {"spark": _by_renaming}  # for engines that cannot roll a new table back
 
 
-def _make_way(db: Database, tables: Staged, replacing: Built | None) -> None:
+def _make_way(db: Database, tables: Staged, replacing: str) -> None:
     (main, _), *companions = tables
     entry = catalog.lookup(db, main.name)
-    if replacing and not (entry and entry.details.get("revision") == replacing.revision):
+    if replacing and not (entry and entry.details.get("revision") == replacing):
         raise Overtaken
     if not companions:
         catalog.drop_companions(db, main.name)

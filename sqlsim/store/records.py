@@ -1,7 +1,6 @@
 """Where the record of each of our objects is kept."""
 
 import json
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,8 +27,8 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Records(ABC):
-    """Those of one schema."""
+class Records:
+    """Those of one schema, in a table."""
 
     db: Database
     named: str | None = None  # without a name, the home schema
@@ -38,33 +37,12 @@ class Records(ABC):
     def schema(self) -> str | None:
         return self.named or self.db.home()
 
-    @abstractmethod
-    def read(self, only: str | None) -> list[Entry]:
-        """All of them, or the one named."""
-
-    @abstractmethod
-    def details(self, name: str) -> str | None:
-        """An entry's `text`, unless it is further along the path. Quick enough for every read."""
-
-    @abstractmethod
-    def write(self, entries: Sequence[Entry]) -> None:
-        """In place of any of the same names."""
-
-    @abstractmethod
-    def forget(self, *names: str) -> None:
-        """Of objects that have been dropped."""
-
-    @abstractmethod
-    def tables(self) -> list[str]:
-        """The tables that the records take up."""
-
-
-class InTable(Records):
     @property
     def _table(self) -> str:
         return self.db.qualified(Relation(self.schema, OBJECTS, "table", ours=True))
 
     def read(self, only: str | None) -> list[Entry]:
+        """All of them, or the one named."""
         if not self.tables():
             return []
         rows = self.db.rows(f"SELECT name, kind, details FROM {self._table} ORDER BY name")
@@ -75,12 +53,14 @@ class InTable(Records):
         ]
 
     def details(self, name: str) -> str | None:
+        """An entry's `text`, unless it is further along the path. Quick enough for every read."""
         db = self.db
         where = f"name = {db.dialect.literal(name)}{db.beside(name)}"
         text: str | None = db.value(f"SELECT details FROM {OBJECTS} WHERE {where}")
         return text
 
     def write(self, entries: Sequence[Entry]) -> None:
+        """In place of any of the same names."""
         migrations.migrate(self.db)
         self.forget(*(entry.name for entry in entries))
         texts = ((entry.name, entry.kind, json.dumps(entry.details)) for entry in entries)
@@ -92,6 +72,7 @@ class InTable(Records):
         self.db.rows(f"DELETE FROM {self._table} WHERE lower(name) IN ({lowered})")
 
     def tables(self) -> list[str]:
+        """The tables that the records take up."""
         return [OBJECTS, migrations.LEDGER] if migrations.applied(self.db, self.schema) else []
 
 
@@ -110,9 +91,6 @@ class InNotes(Records):
     def write(self, entries: Sequence[Entry]) -> None:
         """An object is made with its note."""
 
-    def forget(self, *names: str) -> None:
-        """A note goes with its object."""
-
     def tables(self) -> list[str]:
         return []
 
@@ -121,7 +99,7 @@ KEEPERS: dict[str, type[Records]] = {"spark": InNotes}
 
 
 def records_of(db: Database, schema: str | None = None) -> Records:
-    return KEEPERS.get(db.dialect.name, InTable)(db, schema)
+    return KEEPERS.get(db.dialect.name, Records)(db, schema)
 
 
 def _details(text: str) -> dict[str, Any]:

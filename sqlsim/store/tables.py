@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -13,7 +12,7 @@ from sqlsim.query.user_sql import single_select
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import Schema, describe
 from sqlsim.source.source import Source
-from sqlsim.store import catalog, migrations, privileges
+from sqlsim.store import catalog, privileges
 from sqlsim.store.records import Entry
 from sqlsim.store.scope import Scope
 
@@ -29,15 +28,16 @@ class Built:
     source: Source
     model: Model
     k: int  # the most rows that one id has
-    liked: float | None  # the lowest rating that counts as liking
-    route: str
-    inputs: dict[str, str]  # the checksum of each thing that it was computed from
+    liked: float | None = None  # the lowest rating that counts as liking
+    # The rest is filled in as it is built.
+    route: str = ""
+    inputs: dict[str, str] = field(default_factory=dict)  # a checksum of each thing that it read
     rows: int = 0
     companions: dict[str, str] = field(default_factory=dict)  # names by kind, from format 4
     companion_rows: dict[str, int] = field(default_factory=dict)  # by kind, from format 5
     scope: Scope | None = None  # from format 5
-    built_at: str = field(default_factory=migrations.now)
-    revision: str = field(default_factory=lambda: uuid.uuid4().hex)
+    built_at: str = ""
+    revision: str = ""
 
     def entry(self) -> Entry:
         details = {k: v for k, v in vars(self).items() if k not in ("name", "source", "model")}
@@ -61,14 +61,15 @@ class Built:
             fields["k"] = int(fields["k"])
             fields["liked"] = fields["liked"] and float(fields["liked"])
             fields["scope"] = fields.get("scope") and Scope(**fields["scope"])
-            return cls._from(db, name=entry.name, **fields)
+            if "schema" in fields:
+                fields["schema"] = Schema.from_json(fields["schema"], fields["source"], db)
+            elif "ids" in fields:  # format 3 knows only the ids that the table holds
+                ids: dict[str, Any] = {fields["model"].of[:-1]: Ids.from_json(fields.pop("ids"))}
+                fields["schema"] = replace(describe(fields["source"], db.dialect), **ids)
+            return cls(name=entry.name, **fields)
         except (AttributeError, Error, KeyError, TypeError, ValueError) as error:
             damage = f"The record of {entry.name!r} is damaged ({error}). Build it again."
             raise Error(damage) from None
-
-    @classmethod
-    def _from(cls, db: Database, **fields: Any) -> Self:
-        return cls(**fields)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,15 +115,6 @@ class StoredTable(Built):
         entry = super().entry()
         return replace(entry, details=entry.details | {"schema": self.schema.to_json()})
 
-    @classmethod
-    def _from(cls, db: Database, **fields: Any) -> Self:
-        if "schema" in fields:
-            fields["schema"] = Schema.from_json(fields["schema"], fields["source"], db)
-        else:  # format 3 knows only the ids that the table holds
-            ids: dict[str, Any] = {fields["model"].of[:-1]: Ids.from_json(fields.pop("ids"))}
-            fields["schema"] = replace(describe(fields["source"], db.dialect), **ids)
-        return cls(**fields)
-
 
 @dataclass(frozen=True, kw_only=True)
 class ListTable(Built):
@@ -137,10 +129,7 @@ class ListTable(Built):
             single_select(query)
 
 
-KINDS: dict[str, type[StoredTable | ListTable]] = {
-    StoredTable.kind: StoredTable,
-    ListTable.kind: ListTable,
-}
+KINDS: dict[str, type[Built]] = {each.kind: each for each in (StoredTable, ListTable)}
 
 
 def is_of_unknown_source(entry: Entry) -> bool:
