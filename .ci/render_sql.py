@@ -1,148 +1,139 @@
-"""Write what each file of sql/ renders to, for sqlfluff: render_sql.py FOLDER.
+"""Render each step of sql/ for sqlfluff: PYTHONPATH=. python .ci/render_sql.py FOLDER.
 
-There is a folder for each of sqlfluff's dialects. It fails if some file was never rendered.
+It asks sqlsim one of each kind of question on each engine, and makes a folder for each of
+sqlfluff's dialects. It fails if some step was never rendered: add a call that needs that step.
 """
 
 import random
-import sqlite3
+import re
 import sys
-from contextlib import closing
-from dataclasses import replace
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psycopg
+from click.testing import CliRunner
+
 import sqlsim
-from sqlsim.models.learned.settings import Voting
-from sqlsim.models.metric.definition import define
+from sqlsim.cli import main
 from sqlsim.query import renderer
-from sqlsim.query.dialects import DUCKDB, POSTGRES, SPARK
-from sqlsim.query.plans import Plan
-from sqlsim.serve.predictions import prediction_plan
-from sqlsim.serve.printing import Printer
-from sqlsim.source.ids import Ids
-from sqlsim.source.schema import describe
-from sqlsim.source.source import Source
-from sqlsim.store import migrations, privileges
+from sqlsim.query.dialects import DUCKDB
+from sqlsim.query.templates import ROOT, steps
+from tests.servers import postgres_cluster
 
-SQL = renderer.ROOT / "sql"
-LINTED_AS = {"duckdb": "duckdb", "sqlite": "sqlite", "postgresql": "postgres", "spark": "sparksql"}
+SQL = ROOT / "sql"
+LINTED_AS = {"postgresql": "postgres", "spark": "sparksql"}
 # These are linted as they stand, or inside the files that use them.
-OTHERWISE = (
-    "metrics/",
-    "adjustments",
-    "macros",
-    "stages/predictions/expected.",
-    "learn.nearness",
-)
+NO_STEPS = ("metrics/", "adjustments", "nearness", "crawlers", "macros")
+PARAMETER = re.compile(r"(?<=[ (]):(?=[a-z])")  # sqlfluff is told of one style
+PRINTED_ONLY = ("spark",)  # whose servers take too long to start
+
+draw = random.Random(0)
+EVENTS = [(draw.randrange(300), draw.randrange(150), draw.randint(1, 5), at) for at in range(6000)]
+EVENTS += [(300, item, 5, 6000) for item in range(3)]  # a new user
 rendered = {}
-original = renderer._lines
+render_step = renderer.render_step
 
 
-def remember(file, dialect, names):
-    """Keep each file's longest rendering, which has taken the most branches."""
-    lines = original(file, dialect, names)
-    if (SQL / "engines" / dialect.name / f"{file}.sql").exists():
-        key = dialect.name, f"engines/{dialect.name}/{file}"
-    elif dialect is DUCKDB:
-        key = dialect.name, file
-    else:
-        return lines
-    rendered[key] = max("\n".join(lines), rendered.get(key, ""), key=len)
-    return lines
+def remember(template, dialect, names):
+    """Keep each step's longest rendering, which has taken the most branches."""
+    if dialect.name in PRINTED_ONLY:
+        names = {**names, "tasks": 2}  # as a build on a cluster has
+    step, key = render_step(template, dialect, names), (dialect.name, template)
+    rendered[key] = max("\n".join(step.body), rendered.get(key, ""), key=len)
+    return step
 
 
-def events():
-    draw = random.Random(0)
-    return [
-        (draw.randrange(300), draw.randrange(150), draw.randint(1, 5), at) for at in range(6000)
-    ]
-
-
-def ask_everything(ratings):
+def serve(ratings):
+    """What runs in the user's own database, whichever that is."""
     ratings.inspect()
     ratings.most_rated()
-    for metric, of in (
-        ("bm25", "items"),
-        ("tfidf", "items"),
-        ("pearson_baseline", "users"),
-        (None, "users"),
-    ):
-        live = ratings.similarity(metric, of=of)
+    for metric, of in ("bm25", "items"), ("pearson_baseline", "users"), (None, "items"):
+        live = ratings.similarity(metric, of)
         live.explain(1, 2)
-        live.predict(1, 2, method="z_score")
-        for form in ("pairs", "between", "predict", "recommend"):
-            live.sql(form)
-            live.build("best", route="sql").sql(form)
-    for model in (ratings.recommender(), ratings.similarity("pearson")):
+        for form in ("pairs", "between", "neighbours", "predict", "recommend"):
+            live.sql(form, method="z_score")
+    with suppress(sqlsim.UnknownId):
+        live.neighbours(999)
+    for model in ratings.recommender(), ratings.similarity("pearson"):
         stored = model.build("best", route="sql")
         stored.recommend(1, basket=[2], among=[3, 999], one_per={3: 1})
         stored.recommend(999)
-        stored.popular()
         stored.list_selectable(1)
         stored.recommend_all("lists", among=[3, 999])
-    stored.neighbours(1)
+        stored.neighbours(1)
+        stored.neighbours_many([1, 2])
+        for form in ("between", "recommend"):
+            stored.sql(form)
+    with suppress(sqlsim.Error):  # not every engine has macros
+        stored.create_macro("near")
     ratings.add([(1, 2, 3, 9999)])
-    ratings.similarity("cosine").build("best", k=3, route="sql")
+    ratings.refresh()
 
 
-def evaluate_everything(ratings):
-    for split in ("kfold", "time", "latest", "basket"):
+def evaluate(ratings):
+    for split in (None, "kfold", "latest", "basket"):
         ratings.evaluate(["recommender", None], split=split)
     ratings.evaluate(split="time", repeats=True)
-    ratings.evaluate(test=events()[:50])
+    ratings.evaluate(test=EVENTS[:50])
 
 
-def compose_the_rest():
-    """What only a fault, a very large job or a server would ask for."""
-    source = Source("ratings", user="user_id", item="item_id", rating="rating")
-    model = define("pearson_baseline", "items", "ratings", {})
-    plan = Plan("items", model.formula, seeds="= 1", other="= 2", k=3, users="= 1", limit="3")
-    for dialect in (DUCKDB, POSTGRES):
-        typed = replace(describe(source, dialect), item=Ids("item_id", "BIGINT"))
-        Printer(dialect, typed, model, Plan("items", model.formula)).sql("macro")
-    renderer.render("definitions", POSTGRES, names="'ratings'")
-    renderer.render("privileges", POSTGRES, name="'best'", mark="ours")
-    privileges.readable_items('"items"', '"best"', "users", describe(source, POSTGRES))
-    schema = describe(source, DUCKDB)
-    for query in (
-        "first_negative",
-        "first_repeat",
-        "first_text",
-        "first_time",
-        "known_ids",
-        "audience",
-    ):
-        renderer.compose(f"queries/{query}", DUCKDB, schema, plan)
-    renderer.compose("checks.near_ids", DUCKDB, schema, replace(plan, other="1"))
-    lists = Plan("items", model.formula, users="IS NOT NULL", everyone=True, learned=Voting())
-    asked = replace(prediction_plan(model), requests="SELECT 1, 2")
-    for part in ("bonus", "items", "reasons", "seen", "departures", "links", "requests"):
-        is_for_lists = part in ("bonus", "items", "reasons", "seen")
-        renderer.compose(
-            f"queries/ballots/{part}", DUCKDB, schema, lists if is_for_lists else asked
-        )
-    everyone = Plan("items", model.formula, half=True, tasks=2)
-    renderer.compose("similarity", SPARK, describe(source, SPARK), everyone)
-    migrations.script(DUCKDB, migrations.RatingsTable("BIGINT", "TEXT", True))
+def use_the_kernel(ratings):
+    ratings.recommender().build("best", route="kernel").recommend_all("lists")
+    ratings.similarity().predict_many([event[:2] for event in EVENTS])
+
+
+def empty(db):
+    with sqlsim.connect(db) as ratings:
+        for user in {event[0] for event in EVENTS}:
+            ratings.remove(user)
+        ratings.refresh(force=True)
+
+
+def refuse(db):
+    """The checks that name a bad row."""
+    for rows in "(1, 1, 1, '1'), (1, 1, 2, 'soon')", "(1, 1, -1, '1')", "(1, 1, 'good', '1')":
+        query = f"WITH t (user_id, item_id, rating, rated_at) AS (VALUES {rows}) SELECT * FROM t"
+        for rule in (None, "error"):
+            with suppress(sqlsim.Error), sqlsim.connect(db, query=query, duplicates=rule) as bad:
+                bad.similarity("bm25").build("bad")
+
+
+def print_for(dialect):
+    for form in ("pairs", "predict", "recommend"):
+        line = ["sql", "pearson_baseline", "--dialect", dialect, "--form", form]
+        assert CliRunner().invoke(main, line, catch_exceptions=False).exit_code == 0
 
 
 if __name__ == "__main__":
-    renderer._lines, renderer.BLANKS = remember, ()
-    with sqlsim.load(events()) as ratings:
-        ask_everything(ratings)
-        evaluate_everything(ratings)
-    with sqlsim.load(events(), time=False) as ratings:
+    renderer.render_step, renderer.BLANKS = remember, frozenset()
+    with tempfile.TemporaryDirectory() as folder, postgres_cluster("fsync=off") as postgres:
+        for db in f"{folder}/a.duckdb", f"{folder}/a.sqlite", postgres.url():
+            with sqlsim.load(EVENTS, db) as ratings:
+                serve(ratings)
+        refuse(f"{folder}/a.sqlite")
+        empty(f"{folder}/a.sqlite")
+        with psycopg.connect(postgres.url(), autocommit=True) as tenant:
+            tenant.execute("ALTER TABLE best ENABLE ROW LEVEL SECURITY")
+            sqlsim.connect(tenant).stored("best").recommend(999)
+    with sqlsim.load(EVENTS) as ratings:
+        evaluate(ratings)
+        use_the_kernel(ratings)
+    with sqlsim.load(EVENTS, time=False) as ratings:
         ratings.recommender().build("best")
-    with closing(sqlite3.connect(":memory:")) as connection:
-        sqlsim.load(events()[:50], db=connection).similarity("pearson").build("best").recommend(1)
-        sqlsim.connect(connection, query="SELECT * FROM ratings").similarity().sql("neighbours")
-    compose_the_rest()
-    for (dialect, file), sql in rendered.items():
-        if not sql:  # a migration that only moves the version on
-            continue
-        folder = Path(sys.argv[1], LINTED_AS[dialect])
-        folder.mkdir(exist_ok=True)
-        (folder / f"{file.replace('/', '-')}.sql").write_text(sql + "\n")
-    files = {path.relative_to(SQL).as_posix() for path in SQL.rglob("*.sql")}
-    missed = files - {f"{file}.sql" for _, file in rendered}
-    if missed := sorted(file for file in missed if not file.startswith(OTHERWISE)):
+    # On SQLite, as sqlfluff cannot parse UPDATE ... FROM (SELECT a, b ...) for DuckDB.
+    with sqlsim.load(EVENTS, "sqlite://", weight=3) as ratings:
+        ratings.add([(1, 2, 3, 9999)])
+        ratings.evaluate(split="time", only="lists")
+    for dialect in PRINTED_ONLY:
+        print_for(dialect)
+    renderer.render("events.of_format_4", DUCKDB, kind="ratings")  # only an old database asks
+
+    for (dialect, step), sql in rendered.items():
+        path = Path(sys.argv[1], LINTED_AS.get(dialect, dialect), f"{step.replace('/', '-')}.sql")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(sql and PARAMETER.sub("$", sql) + "\n")
+    files = (path.relative_to(SQL).with_suffix("").as_posix() for path in SQL.rglob("*.sql"))
+    wanted = {f"{f}.{step}" for f in files if not f.startswith(NO_STEPS) for step in steps(f)}
+    if missed := sorted(wanted - {step for _, step in rendered}):
         sys.exit(f"Nothing here renders: {', '.join(missed)}")

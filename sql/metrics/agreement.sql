@@ -1,7 +1,7 @@
 -- How much the two profiles overlap, times how well they agree where they do.
 -- @bounded
 -- @needs_ratings
--- @param skip_crawlers = false: leave out raters with two thirds of the ids, at least 50, and three times the mean
+-- @param skip_crawlers = false: skip raters with 2/3 of the ids, at least 50, and 3 times the mean
 SELECT
     {% if skip_crawlers %}
     {% include "crawlers.sql" %}

@@ -3,7 +3,7 @@
 -- @param alpha = 0.5 (0..1): the weight on the id's norm; above 0.5 favours popular neighbours
 -- @param damping = 0 (0..): divide each rating by its rater's count to this power
 -- @param exponent = 1 (0..): first raise each rating to this power, to tame very large counts
--- @param skip_crawlers = false: leave out raters with two thirds of the ids, at least 50, and three times the mean
+-- @param skip_crawlers = false: skip raters with 2/3 of the ids, at least 50, and 3 times the mean
 SELECT
     {% if skip_crawlers %}
     {% include "crawlers.sql" %}
