@@ -31,6 +31,7 @@ from sqlsim.source.snapshot import Snapshot
 if TYPE_CHECKING:
     from sqlsim.engines.spark import Spark
 
+Work = Callable[..., pa.Table]
 NEARNESS = ROOT / "sql" / "nearness.sql"
 NUMPY_SECONDS = 2e-5  # that a pair costs without machine code, roughly
 
@@ -105,15 +106,17 @@ class OnSpark:
 
     def choose(self, problem: Problem, free: set[str], trial: str, pairs: str) -> Settings:
         inputs = trial, self._nearest(problem, f"{trial} WHERE held = 0")
-        chosen = self._mapped(partial(_chosen, problem, free), inputs, "settings string", tasks=1)
+        chosen = self._mapped(
+            partial(_chosen, problem, free), inputs, {"settings": "string"}, tasks=1
+        )
         text = self._db.value(f"SELECT max(settings) FROM {chosen}")
         return Settings.named(**json.loads(text)) if text else problem.settings
 
     def solve(self, problem: Problem, pairs: str) -> tuple[str, str]:
         inputs = pairs, self._nearest(problem, pairs)
         return (
-            self._mapped(partial(_links, problem), inputs, _declared(LINKS), tasks=0),
-            self._mapped(partial(_items, problem), inputs, _declared(ITEMS), tasks=1),
+            self._mapped(partial(_links, problem), inputs, LINKS, tasks=0),
+            self._mapped(partial(_items, problem), inputs, ITEMS, tasks=1),
         )
 
     def _nearest(self, problem: Problem, pairs: str) -> str:
@@ -122,9 +125,10 @@ class OnSpark:
         return self.pairs(data.sql("neighbours", data.each_pair_once(plan)))
 
     def _mapped(
-        self, work: Callable[..., pa.Table], inputs: tuple[str, str], columns: str, tasks: int
+        self, work: Work, inputs: tuple[str, str], columns: dict[str, str], tasks: int
     ) -> str:
-        return self._scratch.enter_context(self._db.mapped(work, *inputs, columns, tasks))
+        declared = ", ".join(map(" ".join, columns.items()))
+        return self._scratch.enter_context(self._db.mapped(work, *inputs, declared, tasks))
 
 
 def _nearness(problem: Problem) -> Definition:
@@ -138,10 +142,6 @@ def _dataset(route: Route, pairs: str) -> Dataset:
     relation = f"(SELECT user_number, voter_number FROM {pairs})"
     schema = Schema(relation, None, user, voter, "pairs", None, None, "mean", None)
     return Dataset(route.data.db, replace(schema, unique=True, clean=True))
-
-
-def _declared(columns: dict[str, str]) -> str:
-    return ", ".join(map(" ".join, columns.items()))
 
 
 def _in_executor(problem: Problem, pairs: pa.Table, nearest: pa.Table) -> Learner:

@@ -4,7 +4,7 @@
     history             who liked what, how much and how lately, as arrays
     weights, trend      the two things that are learned
     choosing            the settings that were not given, from a slice of the history
-    learner             those steps, from Arrow rows to Arrow rows
+    learner             those steps, from numbered pairs to links and a table of items
     sums, native_sums   the two inner loops, in NumPy and as machine code
 
 It works on arrays and knows no database, so it runs unchanged in Spark's executors.

@@ -1,4 +1,4 @@
-"""The three steps of learning, from Arrow rows to Arrow rows. Spark runs each as a job."""
+"""Choose settings, or make the links or the items, from Arrow rows to Arrow rows."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass

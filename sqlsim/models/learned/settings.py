@@ -1,7 +1,7 @@
 """The recommender's settings, and the numbers that turn its tables into a list."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 from sqlsim.errors import Error, Option, unknown
@@ -35,44 +35,36 @@ UNTRIED: dict[str, float] = {"half_life": 0.05, "boost": 1}  # when few users sp
 WITHDRAWN = {"negatives"}  # older records and labels hold it, and it changed no list
 
 
-def _setting(accepts: str, sentence: str, default: object = None) -> Any:
-    choices = tuple(accepts.split(" | "))
-    return field(default=default, metadata={"choices": choices, "sentence": sentence})
+def _setting(accepts: str, default: object = None) -> Any:
+    return field(default=default, metadata={"choices": tuple(accepts.split(" | "))})
 
 
 @dataclass(frozen=True)
 class Settings:
     """One that is None is chosen on a slice of the ratings, if the data has a use for it."""
 
-    penalty: float | None = _setting(
-        "0.001..", "Shrinks every weight, and most those that rest on few users."
-    )
-    relative_penalty: float | None = _setting(
-        "0..1000", "More penalty for each user of the item that votes."
-    )
-    sharpness: float | None = _setting(
-        "0.5..2", "The power on each weight. Above 1, one strong reason beats many weak ones."
-    )
-    emphasis: float | None = _setting(
-        "0..1", "How much the size of a rating or weight counts: 0 not at all, 1 in proportion."
-    )
-    half_life: float | None = _setting(
-        "0..1", "A pair's part in the trend halves once this share of all pairs is newer."
-    )
-    boost: float | None = _setting(
-        "0..3", "The power on an item's rise, which multiplies the votes for it."
-    )
-    blend: float | None = _setting(
-        "0..1000000", "The trend's own votes, as a multiple of those of an average user's items."
-    )
-    memory: float | None = _setting(
-        "1..1000000000", "A user's item counts half once they have this many newer ones."
-    )
-    candidates: int | Literal["all"] | None = _setting(
-        f"1..{MOST_CANDIDATES} | all", "How many of an item's nearest items may vote for it."
-    )
-    k: int | Literal["all"] = _setting("1.. | all", "How many of an item's votes are stored.", 100)
-    damping: float = _setting("0..1", "A user counts 1 / their number of items to this power.", 0.4)
+    # Shrinks every weight, and most those that rest on few users.
+    penalty: float | None = _setting("0.001..")
+    # More penalty for each user of the item that votes.
+    relative_penalty: float | None = _setting("0..1000")
+    # The power on each weight. Above 1, one strong reason beats many weak ones.
+    sharpness: float | None = _setting("0.5..2")
+    # How much the size of a rating or weight counts: 0 not at all, 1 in proportion.
+    emphasis: float | None = _setting("0..1")
+    # A pair's part in the trend halves once this share of all pairs is newer.
+    half_life: float | None = _setting("0..1")
+    # The power on an item's rise, which multiplies the votes for it.
+    boost: float | None = _setting("0..3")
+    # The trend's own votes, as a multiple of those of an average user's items.
+    blend: float | None = _setting("0..1000000")
+    # A user's item counts half once they have this many newer ones.
+    memory: float | None = _setting("1..1000000000")
+    # How many of an item's nearest items may vote for it.
+    candidates: int | Literal["all"] | None = _setting(f"1..{MOST_CANDIDATES} | all")
+    # How many of an item's votes are stored.
+    k: int | Literal["all"] = _setting("1.. | all", 100)
+    # A user counts 1 / their number of items to this power.
+    damping: float = _setting("0..1", 0.4)
 
     @classmethod
     def named(cls, /, **given: object) -> Self:
@@ -107,18 +99,14 @@ class Settings:
         return self != self.without_time()
 
     def without_time(self) -> Self:
-        timed = USUAL_WITH_TIME.keys() - USUAL.keys()
-        return self.named(
-            **{name: each for name, each in self.given().items() if name not in timed}
-        )
+        return replace(self, half_life=None, boost=None, blend=None, memory=None)
 
     def unusual(self) -> Self:
         """Without the values that data gets when nothing is given and nothing can be chosen."""
         usual = USUAL | (USUAL_WITH_TIME if self.needs_time else {})
         sets = (usual, UNTRIED, USUAL_WITH_LONG_TAIL, *USUAL_FOR.values())
-        return self.named(
-            **{n: each for n, each in self.given().items() if all(s.get(n) != each for s in sets)}
-        )
+        usual_ones = [n for n, each in self.given().items() if any(s.get(n) == each for s in sets)]
+        return self.named(**self.given() | dict.fromkeys(usual_ones))
 
     def completed(self, kind: Kind, has_time: bool, has_long_tail: bool = False) -> Self:
         """With the usual value of each that is not given, if such data has a use for it."""
