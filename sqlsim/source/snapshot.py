@@ -24,6 +24,7 @@ from sqlsim.source.schema import Schema
 from sqlsim.source.times import refuse_unordered_times
 
 T = TypeVar("T")
+ID_TYPES = {"integer": "int64", "real": "double", "decimal": "double"}
 TEXTS = (pa.string(), pa.large_string())
 
 
@@ -44,18 +45,8 @@ class Snapshot(Dataset):
     @cached_property
     def db(self) -> DuckDB:  # type: ignore[override]
         """A build by the kernel may never need it."""
-        self._scratch.register("copied", self.copied or self._scratch.export(self._no_rows()))
+        self._scratch.register("copied", self.copied)
         return self._scratch
-
-    def _no_rows(self) -> str:
-        """An empty export has no types."""
-        types = {"integer": "BIGINT", "real": "DOUBLE", "decimal": "DOUBLE"}
-        schema = self._unmerged
-        user, item = (types.get(ids.kind, "VARCHAR") for ids in (schema.user, schema.item))
-        return (
-            f"SELECT NULL::{user} AS id, NULL::{item} AS rater,"
-            " NULL::DOUBLE AS rating, NULL::BIGINT AS rated_at LIMIT 0"
-        )
 
     @cached_property
     def schema(self) -> Schema:
@@ -159,13 +150,20 @@ class Snapshot(Dataset):
 
 def _exported(original: Dataset) -> pa.Table:
     try:
-        return original.export("source")
+        return original.export("source") or _no_rows(original.schema)
     except NotPortable:
         # SQLite may have fractional times among whole ones, and a column of Arrow's has one type.
         may_mix = original.db.dialect.loose_types and original.schema.reads_time
         if not may_mix or original.has_rows(where="rated_at >= ''"):
             raise
         return original.having(time_kind="number").export("source")
+
+
+def _no_rows(schema: Schema) -> pa.Table:
+    """SQLite tells a query's types only by its rows."""
+    user, item = (ID_TYPES.get(ids.kind, "string") for ids in (schema.user, schema.item))
+    types = {"id": user, "rater": item, "rating": "double", "rated_at": "int64"}
+    return pa.table({name: pa.nulls(0, kind) for name, kind in types.items()})
 
 
 def _copied(schema: Schema, types: pa.Schema) -> Schema:

@@ -1,12 +1,11 @@
-"""How long a copy lives: for one piece of work, or while the ratings are provably the same."""
+"""How long a snapshot lives: for one piece of work, or while the ratings are provably the same."""
 
 from __future__ import annotations
 
 import threading
-import weakref
 from collections import deque
 from collections.abc import Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from sqlsim.engines.base import NotPortable
@@ -21,67 +20,41 @@ if TYPE_CHECKING:
 MOST_CONNECTIONS = 64  # each has versions of its own
 
 
-def snapshot_of(
-    origin: Dataset, cache: SnapshotCache | None = None
-) -> AbstractContextManager[Snapshot | None]:
-    """None when the rows have to stay where they are. It lasts for the block, or in the cache."""
-    return cache.of(origin) if cache and origin.db.copies_out else _fresh(origin)
+class _Kept:
+    """A snapshot, with the engine's versions of its table at which it was found to be true."""
 
-
-@contextmanager
-def _fresh(origin: Dataset) -> Iterator[Snapshot | None]:
-    """A snapshot serves as its own."""
-    from sqlsim.source.snapshot import Snapshot
-
-    if isinstance(origin, Snapshot):
-        yield origin
-        return
-    copy = _copy_of(origin)
-    try:
-        yield copy
-    finally:
-        if copy:
-            copy.close()
-
-
-def _copy_of(origin: Dataset) -> Snapshot | None:
-    from sqlsim.source.snapshot import Snapshot
-
-    try:
-        return Snapshot(origin) if origin.db.copies_out else None
-    except NotPortable:
-        return None
-
-
-class _Shelf:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.holder: Hashable = None
-        self.copy: Snapshot | None = None
-        self.proofs: deque[tuple[Schema, Hashable]] = deque(maxlen=MOST_CONNECTIONS)
+        self.snapshot: Snapshot | None = None
+        self.versions: deque[tuple[Schema, Hashable]] = deque(maxlen=MOST_CONNECTIONS)
 
-    def checked(self, origin: Dataset) -> Snapshot | None:
+    def current(self, origin: Dataset) -> Snapshot | None:
         table = origin.schema.table
         with origin.db.pool:
             version = table and origin.db.version(table)  # first, so that no write is missed
-            if (origin.schema, version) not in self.proofs:
-                fresh = _copy_of(origin)
-                if fresh and self.copy and fresh.equals(self.copy):
+            if (origin.schema, version) not in self.versions:
+                fresh = _read(origin)
+                if fresh and self.snapshot and fresh.equals(self.snapshot):
                     fresh.close()
                 else:
-                    self.replace(fresh)
+                    self.close()
+                    self.snapshot = fresh
                 if version:
-                    self.proofs.append((origin.schema, version))
-        return self.copy
+                    self.versions.append((origin.schema, version))
+        return self.snapshot
 
-    def replace(self, copy: Snapshot | None) -> None:
-        if self.copy:
-            self.copy.close()
-        self.copy = copy
-        self.proofs.clear()
+    def close(self) -> None:
+        with self.lock:
+            if self.snapshot:
+                self.snapshot.close()
+            self.snapshot = None
+            self.versions.clear()
+
+    __del__ = close
 
 
-class SnapshotCache:
+class SnapshotCache(PerProcess[_Kept]):
     """Keeps what was worked out from the ratings, for the next call.
 
     What a query gives can change with no write: by the role, a setting, the clock or another
@@ -89,29 +62,42 @@ class SnapshotCache:
     """
 
     def __init__(self) -> None:
-        self._shelf = PerProcess(_Shelf)
-        weakref.finalize(self, _empty, self._shelf).atexit = False
-
-    @contextmanager
-    def of(self, origin: Dataset) -> Iterator[Snapshot | None]:
-        shelf = self._shelf.get()
-        with shelf.lock:
-            # Async tasks share a thread, and so its lock. Waiting here would stop them all.
-            if shelf.holder not in (None, this_caller()):
-                with _fresh(origin) as copy:
-                    yield copy
-                return
-            earlier, shelf.holder = shelf.holder, this_caller()
-            try:
-                yield shelf.checked(origin)
-            finally:
-                shelf.holder = earlier
+        super().__init__(_Kept)
 
     def close(self) -> None:
-        _empty(self._shelf)
+        if kept := self.peek():
+            kept.close()
 
 
-def _empty(shelves: PerProcess[_Shelf]) -> None:
-    if shelf := shelves.peek():
-        with shelf.lock:
-            shelf.replace(None)
+@contextmanager
+def snapshot_of(origin: Dataset, cache: SnapshotCache | None = None) -> Iterator[Snapshot | None]:
+    """None when the rows have to stay where they are. It lasts for the block, or in the cache."""
+    from sqlsim.source.snapshot import Snapshot
+
+    with ExitStack() as block:
+        if isinstance(origin, Snapshot):
+            yield origin
+        elif cache and origin.db.copies_out and _held(kept := cache.get(), block):
+            yield kept.current(origin)
+        else:
+            fresh = _read(origin)
+            yield fresh and block.enter_context(closing(fresh))
+
+
+def _held(kept: _Kept, block: ExitStack) -> bool:
+    """Threads wait for it. Async tasks share a thread, so waiting would stop them all."""
+    block.enter_context(kept.lock)
+    if kept.holder not in (None, this_caller()):
+        return False
+    block.callback(setattr, kept, "holder", kept.holder)
+    kept.holder = this_caller()
+    return True
+
+
+def _read(origin: Dataset) -> Snapshot | None:
+    from sqlsim.source.snapshot import Snapshot
+
+    try:
+        return Snapshot(origin) if origin.db.copies_out else None
+    except NotPortable:
+        return None
