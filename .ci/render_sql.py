@@ -25,7 +25,7 @@ SQL = ROOT / "sql"
 LINTED_AS = {"postgresql": "postgres", "spark": "sparksql"}
 # These are linted as they stand, or inside the files that use them.
 NO_STEPS = ("metrics/", "adjustments", "nearness", "crawlers", "macros")
-PARAMETER = re.compile(r"(?<=[ (]):(?=[a-z])")  # sqlfluff is told of one style
+PARAMETER = re.compile(r"(?<=[ (]):[a-z]\w*")  # sqlfluff cannot parse those of Spark
 PRINTED_ONLY = ("spark",)  # whose servers take too long to start
 
 draw = random.Random(0)
@@ -132,7 +132,7 @@ if __name__ == "__main__":
     for (dialect, step), sql in rendered.items():
         path = Path(sys.argv[1], LINTED_AS.get(dialect, dialect), f"{step.replace('/', '-')}.sql")
         path.parent.mkdir(exist_ok=True)
-        path.write_text(sql and PARAMETER.sub("$", sql) + "\n")
+        path.write_text(sql and PARAMETER.sub("1", sql) + "\n")
     files = (path.relative_to(SQL).with_suffix("").as_posix() for path in SQL.rglob("*.sql"))
     wanted = {f"{f}.{step}" for f in files if not f.startswith(NO_STEPS) for step in steps(f)}
     if missed := sorted(wanted - {step for _, step in rendered}):

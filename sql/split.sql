@@ -144,7 +144,7 @@ _held_out AS (
     LEFT JOIN _trained AS trained USING (id, rater)
     {% if kind == "weights" %}
     -- A return is no purchase.
-    WHERE coalesce(tested.rating > 0 AND tested.rating >= coalesce(trained.rating, 0), true)
+    WHERE coalesce(tested.rating > 0 AND tested.rating >= coalesce(trained.rating, 0), TRUE)
     {% endif %}
 ),
 
