@@ -2,8 +2,9 @@
 
     formula -> syntax -> recipe -> program (summing, scoring)      what to compute
     columns -> axis -> matrix                                      what to compute it on
-    search -> halved or rowwise -> shortlists                      the join and the ranking
+    search -> halved, rowwise, ranked -> shortlists                the join and the ranking
     native -> compiler -> machine                                  from Python to machine code
+    arithmetic -> emitter -> machine                               from a formula to machine code
 
 `readiness` says whether it can run, and `recipe` whether it serves a formula. Both are cheap to
 import. Only `compiler` imports Numba, for code that the cache lacks.

@@ -13,8 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
-from sqlsim.kernel import library, machine, native
-from sqlsim.kernel.library import DOUBLE, INTEGER, NUMBER
+from sqlsim.kernel import emitter, machine, native
+from sqlsim.kernel.emitter import DOUBLE, INTEGER, NUMBER
 
 # Nothing allocates, so arrays need no reference counts, which would cost more than the work.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -70,12 +70,11 @@ def _entry(result: Any) -> Any:
     status, value = context.call_conv.call_function(
         emit, function, returns, signature.args, arguments
     )
-    families = (types.NoneType, types.Boolean, types.Integer, types.Float)  # as in RESULTS
-    kind = [isinstance(returns, family) for family in families].index(True)
-    if kind:
-        wide = types.float64 if native.RESULTS[kind] is float else types.int64
-        emit.store(emit.bitcast(context.cast(emit, value, returns, wide), INTEGER), frame)
-    emit.ret(emit.select(status.is_error, NUMBER(-1), NUMBER(kind)))
+    if isinstance(returns, types.Float):
+        raise TypeError("A compiled function cannot return a float.")
+    if returns != types.none:
+        emit.store(context.cast(emit, value, returns, types.int64), frame)
+    emit.ret(emit.zext(status.is_error, NUMBER))
     return module
 
 
@@ -119,7 +118,7 @@ def _call(context: Any, emit: Any, signature: Any, values: Any) -> Any:
 
 
 def _prefetch(context: Any, emit: Any, _: Any, values: Any) -> Any:
-    library.prefetch(emit, values[0])
+    emitter.prefetch(emit, values[0])
     return context.get_dummy_value()
 
 

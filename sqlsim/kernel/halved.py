@@ -16,22 +16,21 @@ from sqlsim.kernel.join import (
     OVERLAP,
     REVERSE,
     ROW_COST,
+    Job,
     Join,
     Output,
     Scratch,
     collect,
     look_ahead,
-    new_scratch,
     score_pairs,
     write_list,
 )
 from sqlsim.kernel.lists import transposed
 from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled, helper
-from sqlsim.kernel.program import Program
 from sqlsim.kernel.shortlists import Shortlists, Sorter, append, new_sorter, prune, size_of, tie_of
 from sqlsim.kernel.summing import ABSENT, TILE_BYTES
-from sqlsim.kernel.threads import PerThread, Progress, Task, run, sliced
+from sqlsim.kernel.threads import PerThread, Task, run, sliced
 
 TILE_COST = 2.5  # of streaming one rating against a tile, in joined rows
 CROWDED = 1.5  # joined rows for each possible pair, from which all pairs are worth a visit
@@ -43,16 +42,13 @@ def suits(matrix: Matrix, k: int) -> bool:
     return fits and matrix.joined_rows > CROWDED * entities**2
 
 
-def top(
-    program: Program, matrix: Matrix, traits: Any, k: int, progress: Progress | None
-) -> list[Any]:
-    """Batches of every entity's best k rows."""
-    axis, lanes = matrix.entities, program.summing.lanes
-    head, by_entity, places = _head(matrix, lanes), matrix.by_entity, axis.places
-    by_rater = transposed(by_entity, head, len(matrix.raters), matrix.threads)
-    join = Join(program.routines, by_entity, by_rater, traits, places)
+def top(job: Job) -> list[Any]:
+    """Batches of every entity's rows."""
+    matrix, k, lanes = job.matrix, job.k, job.program.summing.lanes
+    axis, head, by_entity = matrix.entities, _head(matrix, lanes), matrix.by_entity
+    join = job.join(transposed(by_entity, head, len(matrix.raters), matrix.threads))
     floors = np.full(len(axis), -np.inf)  # written without a lock: any thread's floor holds for all
-    scratches = PerThread(partial(new_scratch, program, len(axis), len(axis), k))
+    scratches = PerThread(partial(job.scratch, len(axis)))
     tiles = PerThread(partial(_new_tile, len(matrix.raters), lanes))
 
     def pair_with_tile(first: int) -> None:
@@ -66,10 +62,11 @@ def top(
 
     def finish(part: Any) -> Any:
         lists, *others = (scratch.lists for scratch in scratches.made.values())
-        sorter = new_sorter(k, program.routines.sort_keys)
+        sorter = new_sorter(k, join.routines.sort_keys)
         for other in others:
             _absorb(lists, other, sorter, floors, part)
-        return collect(axis.sorted_ids, len(part) * k, partial(_write, lists, sorter, places, part))
+        write = partial(_write, lists, sorter, join.places, part)
+        return collect(axis.sorted_ids, len(part) * k, write)
 
     tail, starts = np.arange(head, len(axis)), by_entity.starts
     costs = axis.counts[tail] * (starts[tail] - starts[head]) * matrix.affinity + (tail - head)
@@ -79,7 +76,7 @@ def top(
     ]
     tasks += sliced(pair_with_earlier, tail, costs)
     # Floors rise late if the best neighbours come last, as they can in order of popularity.
-    run(matrix.threads, [task for start in range(4) for task in tasks[start::4]], progress)
+    run(matrix.threads, [task for start in range(4) for task in tasks[start::4]], job.progress)
     endings = sliced(finish, axis.in_id_order, np.full(len(axis), k * ROW_COST))
     return run(matrix.threads, list(endings))
 

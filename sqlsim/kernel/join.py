@@ -7,24 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from sqlsim.arrays import to_arrow
-from sqlsim.kernel.library import CACHE_LINE
+from sqlsim.kernel import shortlists
 from sqlsim.kernel.lists import Lists
-from sqlsim.kernel.native import AHEAD, at, call, helper, prefetch
+from sqlsim.kernel.matrix import Matrix
+from sqlsim.kernel.native import AHEAD, CACHE_LINE, at, call, helper, prefetch
 from sqlsim.kernel.program import Program, Routines
 from sqlsim.kernel.scoring import WIDTH
-from sqlsim.kernel.shortlists import (
-    Shortlists,
-    Sorter,
-    append,
-    clear,
-    new_shortlists,
-    new_sorter,
-    pick,
-    place_of,
-    prune,
-    sort,
-    tie_of,
-)
+from sqlsim.kernel.shortlists import Shortlists, Sorter
+from sqlsim.kernel.threads import Progress
 
 FORWARD, REVERSE, OVERLAP = range(3)  # the rows of Scratch.scores
 MEMORY = 2**29  # bytes for all threads' shortlists, and as much for tiles
@@ -62,15 +52,29 @@ class Output(NamedTuple):
     rank: Any
 
 
-def new_scratch(program: Program, entities: int, lists: int, k: int) -> Scratch:
-    return Scratch(
-        np.zeros((entities + program.summing.lanes, program.summing.slots)),
-        np.arange(entities + 1, dtype=np.uint32),
-        np.empty(entities + 1, np.uint32),
-        np.empty((3, entities + WIDTH)),
-        new_shortlists(lists, k),
-        new_sorter(k, program.routines.sort_keys),
-    )
+class Job(NamedTuple):
+    """A request for the best k of each entity."""
+
+    program: Program
+    matrix: Matrix
+    traits: Any
+    k: int
+    progress: Progress | None
+
+    def join(self, by_rater: Lists) -> Join:
+        by_entity, places = self.matrix.by_entity, self.matrix.entities.places
+        return Join(self.program.routines, by_entity, by_rater, self.traits, places)
+
+    def scratch(self, lists: int) -> Scratch:
+        program, entities = self.program, len(self.matrix.entities)
+        return Scratch(
+            np.zeros((entities + program.summing.lanes, program.summing.slots)),
+            np.arange(entities + 1, dtype=np.uint32),
+            np.empty(entities + 1, np.uint32),
+            np.empty((3, entities + WIDTH)),
+            shortlists.new_shortlists(lists, self.k),
+            shortlists.new_sorter(self.k, program.routines.sort_keys),
+        )
 
 
 def collect(sorted_ids: Any, most: int, write: Callable[[Output], int]) -> Any:
@@ -99,12 +103,8 @@ def look_ahead(by_rater: Lists, entries: Any, i: int) -> None:
 def score_pairs(join: Join, scratch: Scratch, entity: int, first: int, count: int) -> None:
     """Fill `scratch.scores` from the sums with `count` of its others, from `first` on."""
     others, sums, traits = at(scratch.others, first), at(scratch.sums, 0), at(join.traits, 0)
-    forward, reverse, n = (
-        at(scratch.scores, FORWARD),
-        at(scratch.scores, REVERSE),
-        at(scratch.scores, OVERLAP),
-    )
-    call(join.routines.scores, (entity, others, count, sums, traits, forward, reverse, n))
+    outputs = at(scratch.scores, 0), scratch.scores.shape[1]
+    call(join.routines.scores, (entity, others, count, sums, traits, *outputs))
 
 
 @helper
@@ -113,10 +113,10 @@ def write_best(
 ) -> int:
     """Write an entity's list from all of its scores, which are with `scratch.others`."""
     lists, sorter, scores = scratch.lists, scratch.sorter, scratch.scores
-    for i in scratch.picked[: pick(scores[FORWARD], count, sorter, scratch.picked)]:
-        tie = tie_of(scores[OVERLAP, i], join.places[scratch.others[i]])
-        if append(lists, 0, scores[FORWARD, i], tie):
-            prune(lists, 0, sorter)
+    for i in scratch.picked[: shortlists.pick(scores[FORWARD], count, sorter, scratch.picked)]:
+        tie = shortlists.tie_of(scores[OVERLAP, i], join.places[scratch.others[i]])
+        if shortlists.append(lists, 0, scores[FORWARD, i], tie):
+            shortlists.prune(lists, 0, sorter)
     return write_list(lists, 0, sorter, join.places[entity], rows, end)
 
 
@@ -125,13 +125,13 @@ def write_list(
     lists: Shortlists, row: int, sorter: Sorter, place: int, rows: Output, end: int
 ) -> int:
     """Empty a list into `rows`, from `end` on. Returns the new end."""
-    sort(lists, row, sorter)
+    shortlists.sort(lists, row, sorter)
     for i in range(lists.sizes[row]):
         rows.id[end] = place
-        rows.neighbour_id[end] = place_of(lists.ties[row, i])
+        rows.neighbour_id[end] = shortlists.place_of(lists.ties[row, i])
         rows.score[end] = lists.scores[row, i]
         rows.overlap[end] = lists.ties[row, i] >> 32
         rows.rank[end] = i + 1
         end += 1
-    clear(lists, row)
+    shortlists.clear(lists, row)
     return end

@@ -6,15 +6,12 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 
 from sqlsim.kernel.axis import Axis, batches
-from sqlsim.kernel.library import DOUBLE, INTEGER, NUMBER
 from sqlsim.kernel.native import AHEAD, compiled
 from sqlsim.kernel.threads import together
 
 ENTRY = np.dtype([("number", "u4"), ("value", "f8")])
-ENTRIES = ir.LiteralStructType([NUMBER, DOUBLE], packed=True).as_pointer()  # the same, to LLVM
 MOST_SORTERS = 4  # threads in a counting sort: each has a counter for every list
 
 
@@ -23,11 +20,6 @@ class Lists(NamedTuple):
 
     starts: Any
     entries: Any
-
-
-def load_entry(emit: Any, entries: Any, i: Any) -> tuple[Any, Any]:
-    number, value = (emit.load(emit.gep(entries, [i, NUMBER(field)]), align=4) for field in (0, 1))
-    return emit.zext(number, INTEGER), value
 
 
 def grouped(key: Axis, other: Axis, values: Any, threads: int) -> Lists:

@@ -1,6 +1,5 @@
 """Ratings with their ids numbered, listed by entity, and what a formula may ask about them."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,6 +11,7 @@ from sqlsim.kernel.native import compiled
 from sqlsim.kernel.threads import PerThread, run, sliced, together
 from sqlsim.lazy import cached_property
 
+TOTAL, LOWEST, HIGHEST, SQUARES, FRACTIONS = range(5)  # the rows of a survey
 LARGEST_HALF = 128  # beyond it, sums of squares may round
 
 
@@ -32,11 +32,20 @@ class Matrix:
         self.entities, self.raters = together(threads, *axes)
         self.ratings, self.size, self.threads = ratings, len(ids), threads
         self.by_entity = grouped(self.entities, self.raters, ratings, threads)
+        self._of_ratings = self.of_values = self.survey()
+
+    def survey(self) -> Any:
+        """A summary of each entity's entries as they are now. Raises Repeats."""
         seen = PerThread(partial(np.full, len(self.raters), -1, np.int32))
-        summary = np.empty((3, len(self.entities)))
-        if any(self._each(lambda lists, some: _survey(lists, some, seen.mine(), summary))):
+        summary = np.empty((5, len(self.entities)))
+        tasks = sliced(
+            lambda some: _survey(self.by_entity, some, seen.mine(), summary),
+            np.arange(len(self.entities)),
+            self.entities.counts,
+        )
+        if any(run(self.threads, list(tasks))):
             raise Repeats
-        self._entity_summary = summary
+        return summary
 
     @cached_property
     def by_rater(self) -> Lists:
@@ -60,13 +69,8 @@ class Matrix:
     @property
     def largest_half(self) -> float:
         """The largest magnitude when all values are small halves, which sum exactly; else inf."""
-        largest = self._measures[1]
-        return largest if largest <= LARGEST_HALF else np.inf
-
-    @cached_property
-    def _measures(self) -> tuple[Any, float]:
-        squares = np.empty(len(self.entities))
-        return squares, max(self._each(partial(_measure, squares)))
+        largest = float(abs(self.of_values[[LOWEST, HIGHEST]]).max(initial=0))
+        return np.inf if largest > LARGEST_HALF or self.of_values[FRACTIONS].any() else largest
 
     def statistic(self, axis: Axis, name: str) -> Any:
         """A plain aggregate: for each id of an axis, or one for all of them."""
@@ -75,13 +79,13 @@ class Matrix:
         if name == "count":
             return axis.counts
         if name == "squares":
-            return self._measures[0]
+            return self.of_values[SQUARES]
         if name.startswith("global_"):
-            totals, lows, highs = self._entity_summary
+            totals, lows, highs = self._of_ratings[:SQUARES]
             count, name = self.size, name.removeprefix("global_")
             total, lowest, highest = totals.sum(), lows.min(), highs.max()
         else:
-            summary = self._entity_summary if axis is self.entities else self._rater_summary
+            summary = self._of_ratings[:SQUARES] if axis is self.entities else self._rater_summary
             count, (total, lowest, highest) = axis.counts, summary
         if name == "mean":
             return total / count
@@ -98,7 +102,7 @@ class Matrix:
         """For each id of an axis, its ratings of `least` or more."""
         counts = np.zeros(len(axis.numbers), np.int64)
         for codes, ratings in batches(axis.codes, self.ratings):
-            _count_from(least, codes, ratings, counts)
+            np.add.at(counts, codes, (ratings >= least).astype(np.int64))
         return counts[axis.used_codes]
 
     @cached_property
@@ -109,46 +113,24 @@ class Matrix:
             _summarise(codes, ratings, summary)
         return summary.take(self.raters.used_codes, axis=0).T
 
-    def _each(self, work: Callable[[Lists, Any], Any]) -> list[Any]:
-        """The results of `work` on the lists, for one run of entities after another."""
-        numbers, counts = np.arange(len(self.entities)), self.entities.counts
-        return run(self.threads, list(sliced(partial(work, self.by_entity), numbers, counts)))
-
 
 @compiled
 def _survey(lists: Lists, entities: Any, last_seen_in: Any, summary: Any) -> bool:
-    """Note each entity's total, lowest and highest rating, and say whether a rater repeats."""
+    """Fill in the entities' summaries, and say whether a rater repeats."""
     repeats = False
     for entity in entities:
-        total, lowest, highest = 0.0, np.inf, -np.inf
+        total, lowest, highest, squares, fractions = 0.0, np.inf, -np.inf, 0.0, False
         for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
             repeats |= last_seen_in[entry.number] == entity
             last_seen_in[entry.number] = entity
             total += entry.value
             lowest = entry.value if entry.value < lowest else lowest
             highest = entry.value if entry.value > highest else highest
-        summary[0, entity], summary[1, entity], summary[2, entity] = total, lowest, highest
+            squares += entry.value * entry.value
+            fractions |= 2 * entry.value != np.floor(2 * entry.value)  # other than halves
+        for row, found in enumerate((total, lowest, highest, squares, np.float64(fractions))):
+            summary[row, entity] = found
     return repeats
-
-
-@compiled
-def _measure(squares: Any, lists: Lists, entities: Any) -> float:
-    """Note each entity's sum of squares. Gives the largest value, or inf if one is not a half."""
-    largest, halves = 0.0, True
-    for entity in entities:
-        total = 0.0
-        for entry in lists.entries[lists.starts[entity] : lists.starts[entity + 1]]:
-            total += entry.value * entry.value
-            halves &= 2 * entry.value == np.floor(2 * entry.value)
-            largest = abs(entry.value) if abs(entry.value) > largest else largest
-        squares[entity] = total
-    return largest if halves else np.inf
-
-
-@compiled
-def _count_from(least: float, codes: Any, ratings: Any, counts: Any) -> None:
-    for row, rating in enumerate(ratings):
-        counts[np.uint64(codes[row])] += rating >= least
 
 
 @compiled

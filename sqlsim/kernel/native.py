@@ -4,7 +4,7 @@ Numba compiles it once for each set of argument types. Later processes load that
 without Numba, which works because the code needs nothing of Numba's runtime. So a function
 
 - takes NumPy arrays, integers, floats, truths and tuples of these, named or not, by position;
-- returns a number, a truth or None, and leaves any other result in an array that it was given;
+- returns an integer, or None for 0, and leaves any other result in an array that it was given;
 - allocates nothing, raises nothing, and calls only helpers, `math` and NumPy's scalar functions;
 - reads no globals but constants from its own folder or the kernel's, whose source keys the cache.
 """
@@ -15,7 +15,7 @@ from collections.abc import Callable, Hashable
 from functools import partial, wraps
 from pathlib import Path
 from struct import pack, unpack
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -25,9 +25,9 @@ from sqlsim.kernel.readiness import compiler
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 AHEAD = 16  # entries between asking for memory and using it
+CACHE_LINE = 64
 HELPERS: list[Callable[..., Any]] = []  # that Numba has yet to be told of
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
-RESULTS: tuple[Any, ...] = (type(None), bool, int, float)
 
 
 @overload
@@ -39,9 +39,9 @@ def compiled(function: Any = None, /, *, fastmath: bool = False) -> Any:
     if function is None:
         return partial(compiled, fastmath=fastmath)
     source = source_digest(Path(function.__code__.co_filename).parent)
-    entries: dict[Hashable, _Entry] = {}
+    entries: dict[Hashable, tuple[Any, object]] = {}  # each with the code that keeps it alive
 
-    def load(kinds: Any) -> _Entry:
+    def load(kinds: Any) -> tuple[Any, object]:
         from sqlsim.kernel.machine import LOCK, Code
 
         def make() -> Any:
@@ -50,21 +50,18 @@ def compiled(function: Any = None, /, *, fastmath: bool = False) -> Any:
         with LOCK:
             if kinds not in entries:  # or another thread has just loaded it
                 code = Code(repr((source, function.__module__, function.__qualname__, kinds)), make)
-                entries[kinds] = _Entry(ENTRY(code.address("entry")), code)
+                entries[kinds] = ENTRY(code.address("entry")), code
         return entries[kinds]
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
         words = [0]  # the first is for the result
         kinds = _flatten(arguments, words)
-        entry = entries.get(kinds) or load(kinds)
+        entry, _ = entries.get(kinds) or load(kinds)
         frame = array("q", words)
-        kind: int = entry.call(frame.buffer_info()[0])
-        if kind < 0:
+        if entry(frame.buffer_info()[0]):
             raise RuntimeError(f"{function.__qualname__} raised an exception in machine code.")
-        if RESULTS[kind] is float:
-            return unpack("d", pack("q", frame[0]))[0]
-        return RESULTS[kind](frame[0]) if kind else None
+        return frame[0]
 
     return run
 
@@ -88,11 +85,6 @@ def call(address: int, arguments: tuple[Any, ...]) -> int:
 def prefetch(address: int) -> None:
     """Start fetching memory that will soon be read. Any address is harmless."""
     raise NotImplementedError("Only for compiled functions.")
-
-
-class _Entry(NamedTuple):
-    call: Callable[[int], int]  # takes the frame's address, and gives the result's place in RESULTS
-    code: object  # which keeps it alive
 
 
 def _flatten(value: Any, words: list[int]) -> Any:

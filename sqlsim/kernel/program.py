@@ -1,9 +1,9 @@
 """A recipe as machine code."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlsim.kernel import scoring
-from sqlsim.kernel.library import Library, linked
+from sqlsim.kernel.emitter import linked
 from sqlsim.kernel.machine import Code
 from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.summing import Summing
@@ -32,15 +32,15 @@ def compile_program(recipe: Recipe, narrow: bool, shifted: bool) -> Program:
     return Program(Routines(*map(code.address, Routines._fields)), summing, code)
 
 
-def _define(library: Library, recipe: Recipe, summing: Summing) -> None:
-    summing.define_add_tile(library)
-    summing.define_add_earlier(library)
-    summing.define_add_all(library)
-    scoring.define_scores(library, recipe, summing.slots)
-    scoring.define_sort_keys(library, recipe.sort_key)
+def _define(module: Any, recipe: Recipe, summing: Summing) -> None:
+    summing.define_add_tile(module)
+    summing.define_add_earlier(module)
+    summing.define_add_all(module)
+    scoring.define_scores(module, recipe, summing.slots)
+    scoring.define_sort_keys(module, recipe.sort_key)
 
 
 def compile_sort_key(sql: str) -> tuple[int, Code]:
     """The routine `sort_keys` alone, for an expression in `score`."""
-    code = linked(scoring.define_sort_keys, *parse([sql]))
+    code = linked(scoring.define_sort_keys, *parse(sql))
     return code.address("sort_keys"), code

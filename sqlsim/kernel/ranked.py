@@ -4,31 +4,23 @@ One entity's joined rows are grouped by neighbour, and each group is ranked and 
 value is held as its level, which is its place among the distinct values, so nothing is sorted.
 """
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sqlsim.kernel import rowwise
 from sqlsim.kernel.arithmetic import Arithmetic
-from sqlsim.kernel.join import (
-    ROW_COST,
-    Join,
-    Output,
-    Scratch,
-    collect,
-    new_scratch,
-    score_pairs,
-    write_best,
-)
-from sqlsim.kernel.library import DOUBLE, INTEGER, Library, linked, load_row, repeat, rows, variable
-from sqlsim.kernel.matrix import Matrix
+from sqlsim.kernel.emitter import DOUBLE, INTEGER, Emitter, linked, rows
+from sqlsim.kernel.join import Job, Join, Output, Scratch, score_pairs, write_best
 from sqlsim.kernel.native import at, call, compiled, helper
-from sqlsim.kernel.program import Program
 from sqlsim.kernel.recipe import RANKED, Recipe
-from sqlsim.kernel.threads import PerThread, Progress, run, sliced
+from sqlsim.kernel.threads import PerThread
+
+JOINED_ROW_COST = 20  # in those of a plain join
 
 
 class Levels(NamedTuple):
+    add: int  # the routine that sums a group
     values: Any  # distinct and ascending
     by_entity: Any  # the level of each entry
     by_rater: Any
@@ -43,22 +35,13 @@ class Groups(NamedTuple):
     counts: Any  # at each level, alone and as a Fenwick tree; all zero between groups
 
 
-def top(
-    recipe: Recipe,
-    program: Program,
-    matrix: Matrix,
-    traits: Any,
-    k: int,
-    entities: Any,
-    progress: Progress | None,
-) -> list[Any]:
-    """As `rowwise.top`."""
-    axis, code = matrix.entities, linked(_define, recipe)
-    join = Join(program.routines, matrix.by_entity, matrix.by_rater, traits, axis.places)
-    columns = [lists.entries["value"] for lists in (join.by_entity, join.by_rater)]
+def top(job: Job, entities: Any, recipe: Recipe) -> list[Any]:
+    """Batches of the entities' rows."""
+    matrix, axis, code = job.matrix, job.matrix.entities, linked(_define, recipe)
+    columns = [lists.entries["value"] for lists in (matrix.by_entity, matrix.by_rater)]
     values = np.unique(columns[0])
-    levels = Levels(values, *(values.searchsorted(each).astype("i4") for each in columns))
-    scratches = PerThread(partial(new_scratch, program, len(axis), 1, k))
+    places = (values.searchsorted(each).astype("i4") for each in columns)
+    levels = Levels(code.address("add"), values, *places)
     groups = PerThread(
         lambda: Groups(
             np.zeros(len(axis), "i8"),
@@ -67,24 +50,21 @@ def top(
             np.zeros((2, len(values) + 1), "i4"),
         )
     )
-
-    def rank(part: Any) -> Any:
-        job = join, code.address("add"), levels, scratches.mine(), groups.mine()
-        return collect(axis.sorted_ids, len(part) * k, partial(_rank, *job, part))
-
-    costs = matrix.reach[entities] * 20 + k * ROW_COST  # a row costs that many of a plain join's
-    return run(matrix.threads, list(sliced(rank, entities, costs)), progress)
+    return rowwise.top(
+        job, entities, lambda *rest: _rank(levels, groups.mine(), *rest), JOINED_ROW_COST
+    )
 
 
-def _define(library: Library, recipe: Recipe) -> None:
+def _define(module: Any, recipe: Recipe) -> None:
     """A routine that writes one group's row of sums."""
     table = rows(len(RANKED))
-    emit, (xs, ys, count, sums) = library.define("add", table, table, INTEGER, DOUBLE.as_pointer())
+    emit = Emitter(module, "add", table, table, INTEGER, DOUBLE.as_pointer())
+    xs, ys, count, sums = emit.arguments
     math = Arithmetic(emit, DOUBLE)
     terms = [1.0, *(term for _, term in recipe.terms)]
-    totals = [variable(emit, DOUBLE(0)) for _ in terms]
-    with repeat(emit, count) as i:
-        sides = (dict(zip(RANKED, load_row(emit, side, i), strict=True)) for side in (xs, ys))
+    totals = [emit.variable(DOUBLE(0)) for _ in terms]
+    with emit.repeat(count) as i:
+        sides = (dict(zip(RANKED, emit.load_row(side, i), strict=True)) for side in (xs, ys))
         x, y = (math.evaluate(recipe.pair_value, math.scope(side)) for side in sides)
         for term, total in zip(terms, totals, strict=True):
             step = math.evaluate(term, {"x": x, "y": y}).number
@@ -96,13 +76,7 @@ def _define(library: Library, recipe: Recipe) -> None:
 
 @compiled
 def _rank(
-    join: Join,
-    add: int,
-    levels: Levels,
-    scratch: Scratch,
-    groups: Groups,
-    entities: Any,
-    rows: Output,
+    levels: Levels, groups: Groups, join: Join, scratch: Scratch, entities: Any, rows: Output
 ) -> int:
     xs, ys = groups.ranked[0], groups.ranked[1]
     end = 0
@@ -113,7 +87,7 @@ def _rank(
             if other != entity:
                 _place(groups.levels[0], start, stop, levels.values, groups.counts, xs)
                 _place(groups.levels[1], start, stop, levels.values, groups.counts, ys)
-                call(add, (at(xs, 0), at(ys, 0), stop - start, at(scratch.sums, other)))
+                call(levels.add, (at(xs, 0), at(ys, 0), stop - start, at(scratch.sums, other)))
             start = stop
         score_pairs(join, scratch, entity, 0, count)
         end = write_best(join, scratch, entity, count, rows, end)

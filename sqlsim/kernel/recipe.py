@@ -1,9 +1,8 @@
 """A formula as trees, arranged by how often each part has to be computed."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from math import inf, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlsim.kernel.syntax import Call, Tree, may_be_null, names, parse, unsupported
 from sqlsim.query.formula import Formula
@@ -22,10 +21,9 @@ class ValueRecipe(NamedTuple):
     value: Tree
 
 
-@lru_cache(maxsize=256)
 def value_recipe(expression: str) -> ValueRecipe:
     """Raises Unsupported for a value that needs more, such as a window or the biases."""
-    [value] = parse([expression])
+    [value] = parse(expression)
     _require(value, {"rating", *_summary("entity"), *_summary("rater")})
     of_entity: list[Tree] = []
     of_rater: list[Tree] = []
@@ -49,13 +47,44 @@ class Recipe:
     @classmethod
     def of(cls, formula: Formula) -> "Recipe":
         """Raises Unsupported when the formula has to run as SQL."""
-        return _recipe(
-            tuple(formula.sums.items()),
-            tuple(formula.mirrors.items()),
-            formula.steps,
-            formula.sort_key,
+        parts = [*formula.sums.items(), *formula.steps]
+        written = (sql for _, sql in parts)
+        key, ranked, *trees = parse(formula.sort_key, formula.pair_value or "NULL", *written)
+        parsed = [(name.lower(), tree) for (name, _), tree in zip(parts, trees, strict=True)]
+        _require(ranked, set(RANKED))
+        if formula.pair_value and may_be_null(ranked):
+            raise unsupported("a value in an overlap that may be undefined")
+        mirror = {name.lower(): other.lower() for name, other in formula.mirrors.items()}
+        terms: dict[str, Tree] = {}
+        scoring: list[tuple[str, Tree]] = []
+        for name, term in parsed[: len(formula.sums)]:
+            _require(term, OF_A_TERM)
+            terms[name] = term
+            if may_be_null(term):  # SQL skips NULL terms, and their sum is NULL when all are
+                tally = f"{name} tally"
+                terms |= {name: Call("coalesce", (term, 0.0)), tally: Call("is not null", (term,))}
+                mirror[tally] = f"{mirror.get(name)} tally"
+                scoring.append((name, Call("if", (tally, name, None))))
+        if set(mirror) != set(terms) or set(mirror.values()) != set(terms):
+            raise unsupported("a sum that has no mirror")
+
+        traits: list[Tree] = []
+        known = {"n", *terms}
+        for name, step in parsed[len(formula.sums) :]:
+            _require(step, {*known, *_profile("x"), *_profile("y")})
+            step = _hoist(step, "x", _profile("x"), traits)
+            scoring.append((name, _hoist(step, "y", _profile("y"), traits)))
+            known.add(name)
+        _require("score", known)
+        _require(key, {"score"})
+        return cls(
+            tuple(traits),
+            tuple(terms.items()),
+            tuple(mirror.items()),
+            tuple(scoring),
+            key,
             formula.shift_invariant and not formula.pair_value,
-            formula.pair_value,
+            ranked,
         )
 
     def fits_four_bytes(self, largest: float, overlap: int) -> bool:
@@ -64,53 +93,9 @@ class Recipe:
         return largest < inf and all(size * parts * overlap <= 2**24 for size, parts in extents)
 
 
-@lru_cache(maxsize=256)
-def _recipe(
-    sums: tuple[tuple[str, str], ...],
-    mirrors: tuple[tuple[str, str], ...],
-    steps: tuple[tuple[str, str], ...],
-    sort_key: str,
-    shift_invariant: bool,
-    pair_value: str | None,
-) -> Recipe:
-    [ranked] = parse([pair_value]) if pair_value else [None]
-    _require(ranked, set(RANKED))
-    if pair_value and may_be_null(ranked):
-        raise unsupported("a value in an overlap that may be undefined")
-    key, *trees = parse([sort_key, *(sql for _, sql in sums + steps)])
-    named = [(name.lower(), tree) for (name, _), tree in zip(sums + steps, trees, strict=True)]
-    mirror = {name.lower(): other.lower() for name, other in mirrors}
-    terms: dict[str, Tree] = {}
-    scoring: list[tuple[str, Tree]] = []
-    for name, term in named[: len(sums)]:
-        _require(term, OF_A_TERM)
-        terms[name] = term
-        if may_be_null(term):  # SQL skips NULL terms, and their sum is NULL when all are
-            tally = f"{name} tally"
-            terms |= {name: Call("coalesce", (term, 0.0)), tally: Call("is not null", (term,))}
-            mirror[tally] = f"{mirror.get(name)} tally"
-            scoring.append((name, Call("if", (tally, name, None))))
-    if set(mirror) != set(terms) or set(mirror.values()) != set(terms):
-        raise unsupported("a sum that has no mirror")
-
-    traits: list[Tree] = []
-    known = {"n", *terms}
-    for name, step in named[len(sums) :]:
-        _require(step, {*known, *_profile("x"), *_profile("y")})
-        step = _hoist(step, "x", _profile("x"), traits)
-        scoring.append((name, _hoist(step, "y", _profile("y"), traits)))
-        known.add(name)
-    _require("score", known)
-    _require(key, {"score"})
-    return Recipe(
-        tuple(traits),
-        tuple(terms.items()),
-        tuple(mirror.items()),
-        tuple(scoring),
-        key,
-        shift_invariant,
-        ranked,
-    )
+def named(x: list[Any], y: list[Any]) -> dict[str, Any]:
+    """Both sides' traits, under the names that a recipe gives them."""
+    return {f"{side} {i}": t for side, each in (("x", x), ("y", y)) for i, t in enumerate(each)}
 
 
 def _hoist(tree: Tree, side: str, statistics: dict[str, str], traits: list[Tree]) -> Tree:

@@ -4,49 +4,40 @@ Every pair is summed twice, but pairs that share nothing cost nothing, and a thr
 one shortlist.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from sqlsim.kernel.join import (
     ROW_COST,
+    Job,
     Join,
     Output,
     Scratch,
     collect,
     look_ahead,
-    new_scratch,
     score_pairs,
     write_best,
 )
-from sqlsim.kernel.matrix import Matrix
 from sqlsim.kernel.native import at, call, compiled
-from sqlsim.kernel.program import Program
-from sqlsim.kernel.threads import PerThread, Progress, run, sliced
+from sqlsim.kernel.threads import PerThread, run, sliced
 
 
-def top(
-    program: Program,
-    matrix: Matrix,
-    traits: Any,
-    k: int,
-    entities: Any,
-    progress: Progress | None,
-) -> list[Any]:
-    """Batches of the best k rows of each of `entities`."""
-    axis = matrix.entities
-    join = Join(program.routines, matrix.by_entity, matrix.by_rater, traits, axis.places)
-    scratches = PerThread(partial(new_scratch, program, len(axis), 1, k))
+def top(job: Job, entities: Any, rank: Callable[..., int], cost: float = 1) -> list[Any]:
+    """Batches of the entities' rows, as `rank` writes them at `cost` for each joined row."""
+    matrix, join = job.matrix, job.join(job.matrix.by_rater)
+    scratches = PerThread(partial(job.scratch, 1))
 
-    def rank(part: Any) -> Any:
-        write = partial(_rank, join, scratches.mine(), part)
-        return collect(axis.sorted_ids, len(part) * k, write)
+    def finish(part: Any) -> Any:
+        write = partial(rank, join, scratches.mine(), part)
+        return collect(matrix.entities.sorted_ids, len(part) * job.k, write)
 
-    costs = matrix.reach[entities] + k * ROW_COST
-    return run(matrix.threads, list(sliced(rank, entities, costs)), progress)
+    costs = matrix.reach[entities] * cost + job.k * ROW_COST
+    return run(matrix.threads, list(sliced(finish, entities, costs)), job.progress)
 
 
 @compiled
-def _rank(join: Join, scratch: Scratch, entities: Any, rows: Output) -> int:
+def rank(join: Join, scratch: Scratch, entities: Any, rows: Output) -> int:
     starts, entries = join.by_entity
     rater_starts, rater_entries = join.by_rater
     sums, others = scratch.sums, scratch.others

@@ -1,6 +1,5 @@
 """The kernel's front door: the neighbours of a matrix's entities under one formula."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,12 @@ import pyarrow.compute as pc
 
 from sqlsim.arrays import to_numpy
 from sqlsim.kernel import halved, ranked, rowwise
+from sqlsim.kernel.join import Job
 from sqlsim.kernel.matrix import Matrix
-from sqlsim.kernel.program import Program, compile_program
+from sqlsim.kernel.program import compile_program
 from sqlsim.kernel.recipe import Recipe
 from sqlsim.kernel.threads import Progress
-from sqlsim.kernel.traits import tabulate
-
-_table = pa.Table.from_batches
+from sqlsim.kernel.values import tabulate
 
 
 class Search:
@@ -23,16 +21,11 @@ class Search:
 
     def __init__(self, recipe: Recipe, matrix: Matrix, rated: Matrix) -> None:
         """`matrix` holds the values, and `rated` was made from the ratings. They may be one."""
-        self.matrix, entities = matrix, matrix.entities
-        largest, most_shared = matrix.largest_half, int(entities.counts.max(initial=1))
+        self.recipe, self.matrix, self._rated = recipe, matrix, rated
+        largest, most_shared = matrix.largest_half, int(matrix.entities.counts.max(initial=1))
         narrow = recipe.fits_four_bytes(largest, most_shared)
         self.program = compile_program(recipe, narrow, recipe.shift_invariant and largest == np.inf)
-
-        self._is_ranked = recipe.pair_value is not None
-        self._by_rows = partial(ranked.top, recipe) if self._is_ranked else rowwise.top
-
-        self._rated = rated
-        self.traits = tabulate(recipe.traits, len(entities), self._statistic)
+        self.traits = tabulate(recipe.traits, len(matrix.entities), self._statistic)
 
     def _statistic(self, name: str) -> Any:
         """What a score may know of each entity. Only `squares` is of its values."""
@@ -44,17 +37,13 @@ class Search:
 
     def top(self, k: int | None, of: Any = None, progress: Progress | None = None) -> Any:
         """The best k neighbours of the ids in `of`. None is every neighbour, or every id."""
-        k = self._at_most(k)
-        if of is None and not self._is_ranked and halved.suits(self.matrix, k):
-            return _table(halved.top(*self._job, k, progress))
         axis = self.matrix.entities
+        everyone = max(1, len(axis) - 1)
+        k = everyone if k is None else min(k, everyone)
+        job = Job(self.program, self.matrix, self.traits, k, progress)
         entities = axis.in_id_order if of is None else axis.find(of)
-        return _table(self._by_rows(*self._job, k, entities, progress))
-
-    @property
-    def _job(self) -> tuple[Program, Matrix, Any]:
-        return self.program, self.matrix, self.traits
-
-    def _at_most(self, k: int | None) -> int:
-        everyone = max(1, len(self.matrix.entities) - 1)
-        return everyone if k is None else min(k, everyone)
+        if self.recipe.pair_value is not None:
+            return pa.Table.from_batches(ranked.top(job, entities, self.recipe))
+        if of is None and halved.suits(self.matrix, k):
+            return pa.Table.from_batches(halved.top(job))
+        return pa.Table.from_batches(rowwise.top(job, entities, rowwise.rank))

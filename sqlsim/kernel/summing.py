@@ -10,23 +10,8 @@ from typing import Any
 from llvmlite import ir
 
 from sqlsim.kernel.arithmetic import Arithmetic
-from sqlsim.kernel.library import (
-    CACHE_LINE,
-    DOUBLE,
-    INTEGER,
-    NUMBER,
-    Library,
-    loop,
-    pack,
-    prefetch,
-    repeat,
-    rows,
-    store_row,
-    unpack,
-    variable,
-)
-from sqlsim.kernel.lists import ENTRIES, load_entry
-from sqlsim.kernel.native import AHEAD
+from sqlsim.kernel.emitter import DOUBLE, ENTRIES, INTEGER, NUMBER, Emitter, prefetch, rows
+from sqlsim.kernel.native import AHEAD, CACHE_LINE
 from sqlsim.kernel.syntax import Tree
 
 TILE_BYTES = 128  # for each rater: few enough lanes for their sums to stay in registers
@@ -49,73 +34,72 @@ class Summing:
         """Doubles in a pair's row of sums."""
         return 1 + len(self.terms) + 2 * self.shifted
 
-    def define_add_tile(self, library: Library) -> None:
+    def define_add_tile(self, module: Any) -> None:
         """Write the sums of one entity's ratings with each entity of a tile."""
         lanes, real = self.lanes, ir.FloatType() if self.narrow else DOUBLE
         vector, whole = ir.VectorType(real, lanes), NUMBER if self.narrow else INTEGER
         bits, doubles = ir.VectorType(whole, lanes), ir.VectorType(DOUBLE, lanes)
-        emit, (entries, count, tile, sums) = library.define(
-            "add_tile", ENTRIES, INTEGER, vector.as_pointer(), rows(self.slots)
-        )
+        emit = Emitter(module, "add_tile", ENTRIES, INTEGER, vector.as_pointer(), rows(self.slots))
+        entries, count, tile, sums = emit.arguments
         math, zero = Arithmetic(emit, vector), vector(0.0)
-        absences = variable(emit, bits(0))
-        totals = [variable(emit, zero) for _ in range(self.slots - 1)]
+        absences = emit.variable(bits(0))
+        totals = [emit.variable(zero) for _ in range(self.slots - 1)]
 
         def overlap(ratings: Any) -> Any:
-            return emit.sub(pack(emit, [emit.trunc(ratings, whole)] * lanes), emit.load(absences))
+            return emit.sub(emit.pack([emit.trunc(ratings, whole)] * lanes), emit.load(absences))
 
-        with repeat(emit, count) as i:
-            soon, _ = load_entry(emit, entries, emit.add(i, INTEGER(AHEAD)))
+        with emit.repeat(count) as i:
+            soon, _ = emit.load_entry(entries, emit.add(i, INTEGER(AHEAD)))
             address = emit.ptrtoint(emit.gep(tile, [soon]), INTEGER)
             for line in range(0, TILE_BYTES, CACHE_LINE):
                 prefetch(emit, emit.add(address, INTEGER(line)))
-            rater, x = load_entry(emit, entries, i)
-            xs = pack(emit, [emit.fptrunc(x, real)] * lanes)
+            rater, x = emit.load_entry(entries, i)
+            xs = emit.pack([emit.fptrunc(x, real)] * lanes)
             ys = emit.load(emit.gep(tile, [rater]), align=CACHE_LINE)
             absent = emit.icmp_signed("==", *(emit.bitcast(v, bits) for v in (ys, vector(ABSENT))))
             before = [emit.load(total) for total in totals]
             steps = self._steps(math, emit.icmp_signed("==", overlap(i), bits(0)), before, xs, ys)
             for total, old, step in zip(totals, before, steps, strict=True):
                 emit.store(emit.fadd(old, emit.select(absent, zero, step)), total)
-            emit.store(emit.add(emit.load(absences), emit.zext(absent, bits)), absences)
+            emit.count(absences, absent)
         n = emit.sitofp(emit.trunc(overlap(count), ir.VectorType(NUMBER, lanes)), doubles)
         columns = [n, *(emit.fpext(emit.load(total), doubles) for total in totals)]
-        for lane, row in enumerate(zip(*(unpack(emit, each) for each in columns), strict=True)):
-            store_row(emit, sums, INTEGER(lane), row)
+        for lane, row in enumerate(zip(*(emit.unpack(each) for each in columns), strict=True)):
+            emit.store_row(sums, INTEGER(lane), row)
         emit.ret(count)
 
-    def define_add_earlier(self, library: Library) -> None:
+    def define_add_earlier(self, module: Any) -> None:
         """Add one rater's part to the sums with each entity that they list before `entity`."""
-        emit, (entries, entity, x, sums) = library.define(
-            "add_earlier", ENTRIES, INTEGER, DOUBLE, rows(self.slots)
-        )
-        with loop(
-            emit, lambda i: emit.icmp_signed("<", load_entry(emit, entries, i)[0], entity)
+        emit = Emitter(module, "add_earlier", ENTRIES, INTEGER, DOUBLE, rows(self.slots))
+        entries, entity, x, sums = emit.arguments
+        with emit.loop(
+            lambda i: emit.icmp_signed("<", emit.load_entry(entries, i)[0], entity)
         ) as i:
-            self._add(emit, sums, x, *load_entry(emit, entries, i))
+            self._add(emit, sums, x, *emit.load_entry(entries, i))
         emit.ret(entity)
 
-    def define_add_all(self, library: Library) -> None:
+    def define_add_all(self, module: Any) -> None:
         """Add one rater's part to the sums with all their entities; list and count those new."""
-        emit, (entries, count, x, sums, met) = library.define(
-            "add_all", ENTRIES, INTEGER, DOUBLE, rows(self.slots), NUMBER.as_pointer()
+        emit = Emitter(
+            module, "add_all", ENTRIES, INTEGER, DOUBLE, rows(self.slots), NUMBER.as_pointer()
         )
-        found = variable(emit, INTEGER(0))
-        with repeat(emit, count) as i:
-            other, y = load_entry(emit, entries, i)
+        entries, count, x, sums, met = emit.arguments
+        found = emit.variable(INTEGER(0))
+        with emit.repeat(count) as i:
+            other, y = emit.load_entry(entries, i)
             is_new = self._add(emit, sums, x, other, y)
             emit.store(emit.trunc(other, NUMBER), emit.gep(met, [emit.load(found)]))
-            emit.store(emit.add(emit.load(found), emit.zext(is_new, INTEGER)), found)
+            emit.count(found, is_new)
         emit.ret(emit.load(found))
 
-    def _add(self, emit: Any, sums: Any, x: Any, other: Any, y: Any) -> Any:
+    def _add(self, emit: Emitter, sums: Any, x: Any, other: Any, y: Any) -> Any:
         """Add to a whole row of sums at once. Returns whether it was empty."""
         row = emit.bitcast(emit.gep(sums, [other]), ir.VectorType(DOUBLE, self.slots).as_pointer())
         old = emit.load(row, align=8)
-        n, *before = unpack(emit, old)
+        n, *before = emit.unpack(old)
         is_first = emit.fcmp_unordered("==", n, DOUBLE(0))
         steps = self._steps(Arithmetic(emit, DOUBLE), is_first, before, x, y)
-        emit.store(emit.fadd(old, pack(emit, [DOUBLE(1), *steps])), row, align=8)
+        emit.store(emit.fadd(old, emit.pack([DOUBLE(1), *steps])), row, align=8)
         return is_first
 
     def _steps(self, math: Arithmetic, is_first: Any, sums: list[Any], x: Any, y: Any) -> list[Any]:

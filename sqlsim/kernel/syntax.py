@@ -5,8 +5,9 @@ Formulas are also read back from databases, so only the nodes listed here get an
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from sqlsim.engines.duck import DuckDB
@@ -55,10 +56,11 @@ EVERY_NODE = """CASE WHEN a = 1 AND a <> 1 OR a < 1 OR a <= 1 OR a > 1 OR a >= 1
     ELSE count(*) OVER (PARTITION BY id, neighbour_id ORDER BY value ASC) END"""
 
 
-def parse(expressions: Iterable[str]) -> list[Tree]:
+@lru_cache(maxsize=256)
+def parse(*expressions: str) -> list[Tree]:
     """The tree of each expression. Nothing is bound or run."""
     try:
-        return _parse(list(expressions))
+        return _parse(expressions)
     except Unsupported:
         try:
             _parse([EVERY_NODE])
@@ -95,7 +97,7 @@ def unsupported(what: str) -> Unsupported:
     return Unsupported(f"The kernel cannot compute {what}.")
 
 
-def _parse(expressions: list[str]) -> list[Tree]:
+def _parse(expressions: Sequence[str]) -> list[Tree]:
     # Each version of DuckDB holds numbers in its own way, so they go in as quoted names.
     listed = ", ".join("(" + NUMBER.sub(r'"\g<0>"', sql) + ")" for sql in expressions)
     with closing(DuckDB.calculator()) as parser:
