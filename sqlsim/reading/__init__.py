@@ -31,10 +31,7 @@ def read(source: object, connection: DuckDBPyConnection, options: Options) -> St
 
 def discard(connection: DuckDBPyConnection) -> None:
     """Free what `read` left."""
-    connection.execute(
-        "DROP VIEW IF EXISTS temp.staged; DROP VIEW IF EXISTS temp.sqlsim_parsed;"
-        " DROP TABLE IF EXISTS temp.sqlsim_cells"
-    )
+    connection.execute("DROP VIEW IF EXISTS temp.staged; DROP TABLE IF EXISTS temp.sqlsim_parsed")
 
 
 def read_titles(
