@@ -20,9 +20,9 @@ def poll(requests: Any, links: Any, known: Any, voters: int, threads: int) -> An
     """
     asked, owners = shared_axis(requests[0], links[0])
     neighbours, rated = shared_axis(links[1], known[1])
-    askers, raters = shared_axis(requests[1], known[0])
+    requesters, raters = shared_axis(requests[1], known[0])
     rows = pa.chunked_array([np.arange(len(requests), dtype=float)])
-    by_id = grouped(asked, askers, rows, threads)
+    by_id = grouped(asked, requesters, rows, threads)
     lists = grouped(owners, neighbours, links[2], threads)
     by_rater = grouped(raters, rated, known[2], threads)
     sums = np.zeros((3, len(requests)))

@@ -10,6 +10,7 @@ from sqlsim.errors import Error, Option, unknown
 from sqlsim.kernel import readiness
 from sqlsim.query.formula import Formula
 from sqlsim.routes.database import Route, RouteName
+from sqlsim.routes.speeds import JOINED_ROWS_A_SECOND
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.snapshot_cache import SnapshotCache, snapshot_of
@@ -21,9 +22,7 @@ if TYPE_CHECKING:
 ROUTES: tuple[RouteName, ...] = get_args(RouteName)
 TOO_FEW_TO_COPY = 2_000  # rows, for one entity's neighbours
 FEW_RATINGS = 5_000  # for the kernel
-# Rough speeds on two cores.
-SQL_SECONDS_A_RATING = 5e-6
-JOINED_ROWS_A_SECOND = {"sql": 50e6, "kernel": 2e9}
+SQL_SECONDS_A_RATING = 5e-6  # roughly, on two cores
 
 
 @contextmanager

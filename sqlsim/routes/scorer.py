@@ -1,28 +1,23 @@
 """Many entities' neighbours under one formula, from a snapshot."""
 
-from __future__ import annotations
-
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+import pyarrow as pa
 
 from sqlsim.engines.base import Row
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option
 from sqlsim.query.formula import Formula
 from sqlsim.query.plans import SimilarityPlan
-from sqlsim.routes.choosing import JOINED_ROWS_A_SECOND
+from sqlsim.routes.speeds import JOINED_ROWS_A_SECOND, RANKED_ROWS_A_SECOND
 from sqlsim.source.outsized import find_outsized
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from sqlsim.source.snapshot import Snapshot
+from sqlsim.source.snapshot import Snapshot
 
 LONG_SECONDS = 3600
-RANKED_ROWS_A_SECOND = {"sql": 3e6, "kernel": 40e6}  # where each overlap is sorted
 BYTES_A_ROW = 64  # of a result, while it is ranked and handed over
 SURELY_FITS = 2**30  # bytes
 

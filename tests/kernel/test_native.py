@@ -23,7 +23,7 @@ def _corner(grid):
 def _blend(weighted, offset, negate, out):
     out[0] = math.exp(weighted.weight)
     total = _corner(weighted.grid) * weighted.weight + offset
-    return -total if negate else total
+    out[1] = -total if negate else total
 
 
 @compiled
@@ -42,21 +42,25 @@ def _print(number):
 
 
 def test_arrays_in_any_layout():
-    grid, out = np.arange(12, dtype="f4").reshape(3, 4), np.zeros(1)
-    assert _blend(Weighted(grid, 0.5), np.int32(-1), True, out) == -40.5
-    assert _blend(Weighted(grid.T[::2], 2.0), 1, False, out) == 57
+    grid, out = np.arange(12, dtype="f4").reshape(3, 4), np.zeros(2)
+    _blend(Weighted(grid, 0.5), np.int32(-1), True, out)
+    assert out[1] == -40.5
+    _blend(Weighted(grid.T[::2], 2.0), 1, False, out)
+    assert out[1] == 57
     assert out[0] == pytest.approx(math.e**2)
 
 
-@pytest.mark.parametrize("value", [True, -(2**63), 2**63 - 1, -0.1])
-def test_a_result_keeps_its_type(value):
-    assert repr(_same(value)) == repr(value)
+@pytest.mark.parametrize("value", [True, -(2**63), 2**63 - 1])
+def test_a_result_is_an_integer(value):
+    assert _same(value) == value
 
 
 def test_what_cannot_be_done_is_an_error():
     assert _step(3) == 3
     with pytest.raises(RuntimeError, match="_step raised"):
         _step(0)
+    with pytest.raises(TypeError, match="cannot return a float"):
+        _same(0.5)
     with pytest.raises(TypeError, match="cannot take a str"):
         _same("text")
     with pytest.raises(TypeError, match="of Numba's runtime"):
