@@ -25,7 +25,7 @@ TITLES = {"007": 'Good, "Bad"', "8": "Up"}
 )
 def test_titles(connection, source):
     source = io.StringIO(source) if isinstance(source, str) else source
-    assert read_titles(source, connection, Options()) == TITLES
+    assert read_titles(source, connection, Options()) == (TITLES, "items")
 
 
 def test_guessed_columns():
@@ -43,11 +43,12 @@ def test_real_data_needs_no_options(stage, connection, shared_data):
     lens = stage(shared_data / "ml-latest-small/ratings.csv")
     assert (len(lens.rows), lens.rows[0]) == (100_004, (1, 31, 2.5))
     assert (
-        len(read_titles(shared_data / "ml-latest-small/movies.csv", connection, Options())) == 9125
+        len(read_titles(shared_data / "ml-latest-small/movies.csv", connection, Options())[0])
+        == 9125
     )
     tweets = stage(shared_data / "movietweetings/ratings.dat")
     assert (len(tweets.rows), tweets.rows[2]) == (100_000, (2, "0104257", 8.0))
-    titles = read_titles(shared_data / "movietweetings/movies.dat", connection, Options())
+    titles, _ = read_titles(shared_data / "movietweetings/movies.dat", connection, Options())
     assert titles["0104257"] == "A Few Good Men (1992)"
     orders = stage(
         shared_data / "online-retail/order_lines.parquet", user="customer_id", item="sku"
