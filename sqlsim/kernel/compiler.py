@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
-from sqlsim.kernel import emitter, machine, native
+from sqlsim.kernel import emitter, intrinsics, machine
 from sqlsim.kernel.emitter import DOUBLE, INTEGER, NUMBER
 
 # Nothing allocates, so arrays need no reference counts, which would cost more than the work.
@@ -23,8 +23,8 @@ SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
 
 def entry_module(function: Callable[..., Any], kinds: Any, fastmath: bool) -> Any:
     """Its one public function, `entry`, takes a frame as `native` lays it out."""
-    while native.HELPERS:
-        register_jitable(**OPTIONS)(native.HELPERS.pop())
+    while intrinsics.HELPERS:
+        register_jitable(**OPTIONS)(intrinsics.HELPERS.pop())
     # The other fast-math flags would assume that there is no NaN or infinity.
     flags = {"reassoc", "contract", "nsz", "arcp"} if fastmath else False
     jitted = numba.njit(no_cpython_wrapper=True, fastmath=flags, **OPTIONS)(function)
@@ -96,9 +96,9 @@ def _read(context: Any, emit: Any, type_: Any, words: Iterator[Any]) -> Any:
     return emit.trunc(next(words), context.get_value_type(type_))
 
 
-type_callable(native.at)(lambda _: lambda array, row: types.int64(array, types.int64))
-type_callable(native.call)(lambda _: lambda address, arguments: types.int64(types.int64, arguments))
-type_callable(native.prefetch)(lambda _: lambda address: types.void(types.int64))
+type_callable(intrinsics.at)(lambda _: lambda array, row: types.int64(array, types.int64))
+type_callable(intrinsics.call)(lambda _: lambda address, given: types.int64(types.int64, given))
+type_callable(intrinsics.prefetch)(lambda _: lambda address: types.void(types.int64))
 
 
 def _at(context: Any, emit: Any, signature: Any, values: Any) -> Any:
@@ -122,6 +122,6 @@ def _prefetch(context: Any, emit: Any, _: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-lower_builtin(native.at, types.Array, types.int64)(_at)
-lower_builtin(native.call, types.int64, types.BaseTuple)(_call)
-lower_builtin(native.prefetch, types.int64)(_prefetch)
+lower_builtin(intrinsics.at, types.Array, types.int64)(_at)
+lower_builtin(intrinsics.call, types.int64, types.BaseTuple)(_call)
+lower_builtin(intrinsics.prefetch, types.int64)(_prefetch)

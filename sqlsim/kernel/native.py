@@ -15,18 +15,19 @@ from collections.abc import Callable, Hashable
 from functools import partial, wraps
 from pathlib import Path
 from struct import pack, unpack
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 import numpy as np
 
 from sqlsim.cache import source_digest
+from sqlsim.kernel.intrinsics import Function, at, call, helper, prefetch
 from sqlsim.kernel.readiness import compiler
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+__all__ = ["AHEAD", "CACHE_LINE", "at", "call", "compiled", "helper", "prefetch"]
+
 
 AHEAD = 16  # entries between asking for memory and using it
 CACHE_LINE = 64
-HELPERS: list[Callable[..., Any]] = []  # that Numba has yet to be told of
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 
 
@@ -64,27 +65,6 @@ def compiled(function: Any = None, /, *, fastmath: bool = False) -> Any:
         return frame[0]
 
     return run
-
-
-def helper(function: Function) -> Function:
-    """A function for compiled ones to call."""
-    HELPERS.append(function)
-    return function
-
-
-def at(array: Any, row: Any) -> int:
-    """The address of a row of an array."""
-    raise NotImplementedError("Only for compiled functions.")
-
-
-def call(address: int, arguments: tuple[Any, ...]) -> int:
-    """Call one of a formula's routines."""
-    raise NotImplementedError("Only for compiled functions.")
-
-
-def prefetch(address: int) -> None:
-    """Start fetching memory that will soon be read. Any address is harmless."""
-    raise NotImplementedError("Only for compiled functions.")
 
 
 def _flatten(value: Any, words: list[int]) -> Any:

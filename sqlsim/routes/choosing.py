@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, get_args
 
 from sqlsim.errors import Error, Option, unknown
-from sqlsim.kernel import readiness
 from sqlsim.query.formula import Formula
 from sqlsim.routes.database import Route, RouteName
 from sqlsim.routes.speeds import JOINED_ROWS_A_SECOND
@@ -85,6 +84,7 @@ def _route(data: Dataset, of: str, formula: Formula | None, asked: str | None) -
 def _why_not_kernel(
     data: Snapshot, of: str, formula: Formula | None, asked: str | None
 ) -> str | None:
+    from sqlsim.kernel import readiness
     from sqlsim.kernel.recipe import Recipe
     from sqlsim.kernel.syntax import Unsupported
     from sqlsim.source.columns import has_plain_ids
@@ -113,12 +113,17 @@ def check_route(here: Dataset, asked: str | None) -> None:
     if asked not in (None, "database") and not here.db.copies_out:
         only = f"On {here.db.dialect.name} the only route is 'database'. Leave out "
         raise Error(only, Option("route"), ".")
-    if asked == "kernel" and (obstacle := readiness.obstacle()):
-        raise Error(f"{obstacle}. Install the fast extra, or use ", Option("route", "sql"), ".")
+    if asked == "kernel":
+        from sqlsim.kernel import readiness
+
+        if obstacle := readiness.obstacle():
+            raise Error(f"{obstacle}. Install the fast extra, or use ", Option("route", "sql"), ".")
 
 
 def build_seconds(joined_rows: float) -> float:
     """A forecast, by the quicker route that is installed."""
+    from sqlsim.kernel import readiness
+
     by_kernel = readiness.start_seconds() + joined_rows / JOINED_ROWS_A_SECOND["kernel"]
     return min(_sql_seconds(joined_rows), by_kernel)
 

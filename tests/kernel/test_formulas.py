@@ -118,5 +118,5 @@ def test_a_change_in_duckdbs_trees_is_an_error_and_no_quiet_slowdown(key, monkey
     loads = syntax.json.loads
     monkeypatch.setattr(syntax.json, "loads", lambda text: loads(text.replace(key, "renamed")))
     with pytest.raises(Error, match="this version of DuckDB") as raised:
-        syntax.parse(["CASE WHEN n = 1 THEN abs(n) END"])
+        syntax.parse("CASE WHEN n = 1 THEN abs(n) END")
     assert not isinstance(raised.value, Unsupported)
