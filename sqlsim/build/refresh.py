@@ -55,7 +55,7 @@ def refresh(db: Database, name: str, force: bool = False, named: bool = True) ->
         raise Error(report.left)
     yield report
     for each in catalog.entries(db):
-        if (each.details.get("table") or "").lower() == name.lower() and not each.inherited:
+        if str(each.details.get("table") or "").lower() == name.lower() and not each.inherited:
             yield _patiently(db, each.name, force)
 
 
