@@ -44,7 +44,9 @@ def export(session: Session, name: str | None, path: str, k: int | None, **form:
         )
     else:
         entry = catalog.lookup(session.ratings._db, name)
-        of = entry and entry.details.get("definition", entry.details).get("of")
+        details = entry.details if entry else {}
+        model = details.get("definition")  # a recommender's names no axis
+        of = model.get("of", "items") if model else details.get("of")
         labels = session.labels_for(of) if of else session.labels
         rows = session.ratings.export(name, path, labels=labels, **form)
     if path != "-":
