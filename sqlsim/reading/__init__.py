@@ -31,7 +31,10 @@ def read(source: object, connection: DuckDBPyConnection, options: Options) -> St
 
 def discard(connection: DuckDBPyConnection) -> None:
     """Free what `read` left."""
-    connection.execute("DROP VIEW IF EXISTS temp.staged; DROP TABLE IF EXISTS temp.sqlsim_parsed")
+    connection.execute(
+        "DROP VIEW IF EXISTS temp.staged; DROP VIEW IF EXISTS temp.sqlsim_parsed;"
+        " DROP TABLE IF EXISTS temp.sqlsim_cells"
+    )
 
 
 def read_titles(

@@ -1,5 +1,6 @@
 """One role's column on its way from raw cells to checked values."""
 
+import re
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -16,6 +17,7 @@ SCIENTIFIC = r"\d(\.\d+)?[eE]\+0\d"  # R writes 100000 as 1e+05
 ROUNDED = r"-?\d([.,]\d+)?[eE]\+[1-9]\d+"  # Excel writes an ISBN as 9.78014E+12
 
 IN_RANGE = "BETWEEN 1e-100 AND 1e100"  # so that sums of squares neither overflow nor vanish
+PLAIN = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?")
 EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 and 1.234
 SPELLING = r"[-+]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d*)(\{decimal}\d*)?([eE][-+]?\d+)?"
 
@@ -30,6 +32,7 @@ class Field(ABC):
         self.cell, self.guess = f"c{position}", f"{role}_guess"
         self.value, self.text = f"{role}_value", f"{role}_text"
         self.noun = "weight" if role == "rating" and self.options.is_weighted else role
+        self.has_text = True  # false when every cell has a value
         self.is_text = self.type in (UNTYPED, "VARCHAR") or self.type.startswith("ENUM")
         if self.type.startswith(("STRUCT", "MAP")) or self.type.endswith("]"):
             remedy = "Give one value a row, or pass `baskets=True` if each list is a basket."
@@ -38,6 +41,10 @@ class Field(ABC):
     @abstractmethod
     def cast(self) -> tuple[str, str]:
         """SQL for a cell's cheap cast, and for whether that (as `self.guess`) can be trusted."""
+
+    @abstractmethod
+    def expects_text(self) -> bool:
+        """Whether the first rows have cells that the cast will not settle."""
 
     @abstractmethod
     def final(self, kept: str) -> str:
@@ -70,7 +77,7 @@ class Field(ABC):
         """Raise for the first row that meets `where`, if any does."""
         if self.any_row(where):
             shown = f"coalesce({self.text}, {self.value}::VARCHAR)"
-            index, cell = self.summary(f"min(rowid), arg_min({shown}, rowid)", where)
+            index, cell = self.summary(f"min(position), arg_min({shown}, position)", where)
             place = self.table.place(index)
             raise refusal(f"{self.table.name}, {place}: the {self.noun} {cell[:80]!r}", problem)
 
@@ -87,7 +94,7 @@ class Ids(Field):
             return number, f"{self.guess} = {self.cell} AND abs({self.cell}) < {limit}"
         if self.type.endswith(("INT", "INTEGER")):
             return number, f"{self.guess} IS NOT NULL"
-        if self.type == UNTYPED:
+        if self.type == UNTYPED and not self.expects_text():
             return number, f"{self.guess}::VARCHAR = {self.cell}"
         return "NULL::BIGINT", "false"
 
@@ -98,11 +105,18 @@ class Ids(Field):
             return f"if(trim({self.cell}::VARCHAR) = '', NULL, {self.cell}::VARCHAR)"
         return super().leftover()
 
+    def expects_text(self) -> bool:
+        has_zeros = any(cell[0] == "0" != cell for cell in self.table.sampled(self.position))
+        if self.type == UNTYPED:
+            return has_zeros or not self.table.is_numeric(self.position)
+        return self.is_text
+
     def final(self, kept: str) -> str:
         if self.is_text and self.type != UNTYPED:
             return self.text
-        if not self.any_row(is_odd := f"{kept} AND {self.text} IS NOT NULL"):
+        if not self.has_text:
             return self.value
+        is_odd = f"{kept} AND {self.text} IS NOT NULL"
         is_rounded = f"{self.text} LIKE '%+%' AND regexp_full_match({self.text}, '{ROUNDED}')"
         if self.type in EXACT_BELOW:
             is_rounded = f"abs({self.text}::DOUBLE) >= {EXACT_BELOW[self.type]}"
@@ -138,6 +152,9 @@ class Ratings(Field):
         text = super().leftover()
         return f"if(lower({text}) = 'nan', NULL, {text})" if self.is_text else text
 
+    def expects_text(self) -> bool:
+        return self.is_text and not all(map(PLAIN.fullmatch, self.table.sampled(self.position)))
+
     def is_usable(self) -> str:
         marker = self.options.missing
         if marker is None:
@@ -149,8 +166,9 @@ class Ratings(Field):
         return f"({self.is_filled()} AND ({is_marker}) IS NOT TRUE)"
 
     def final(self, kept: str) -> str:
-        if not self.any_row(is_odd := f"{kept} AND {self.text} IS NOT NULL"):
+        if not self.has_text:
             return self.value
+        is_odd = f"{kept} AND {self.text} IS NOT NULL"
         decimal = self.options.decimal or self._decimal_mark(kept)
         number = self._number(decimal)
         is_zero = rf"NOT regexp_matches({self.text}, '^[^eE]*[1-9]')"

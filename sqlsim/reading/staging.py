@@ -89,24 +89,45 @@ def _doubts(table: Table, workspace: Workspace) -> tuple[Remark, ...]:
 
 def _parse(table: Table, fields: list[Field], workspace: Workspace) -> Table:
     """Fill the table of parsed cells, and give the quickest way of reading that worked."""
-    values, stored = [], []
+    # Room for text costs a quarter of the time, so only columns whose first rows need it get it.
     for field in fields:
-        field.table, (guess, is_trusted) = table, field.cast()
-        values.append(f"{guess} AS {field.guess}")
-        values.append(f"if({is_trusted}, {field.guess}, NULL) AS {field.value}")
-        stored.append(field.value)
-        stored.append(f"if({field.value} IS NULL, {field.leftover()}, NULL) AS {field.text}")
+        field.table, field.has_text = table, field.expects_text()
     try:
-        workspace.fetch(
-            f"CREATE OR REPLACE TEMP TABLE {PARSED} AS SELECT {', '.join(stored)}"
-            f" FROM (SELECT *, {', '.join(values)} FROM {table.scan})"
-            f" WHERE if({table.irregular}, error('irregular'), true)"
-        )
+        if not _scan(table, fields, workspace):
+            for field in fields:
+                field.has_text = True
+            _scan(table, fields, workspace)
     except (duckdb.InvalidInputException, duckdb.ConversionException):
         if table.tidied is None:
             raise
         return _parse(table.tidied(), fields, workspace)
     return table
+
+
+def _scan(table: Table, fields: list[Field], workspace: Workspace) -> bool:
+    """Fill the table of parsed cells, and say whether it holds them all."""
+    guesses, stored, losses, nulls = [], [], ["false"], ""
+    for field in fields:
+        guess, is_trusted = field.cast()
+        guesses.append(f"{guess} AS {field.guess}")
+        if field.has_text:
+            stored.append(f"if({is_trusted}, {field.guess}, NULL) AS {field.value}")
+            stored.append(f"if({is_trusted}, NULL, {field.leftover()}) AS {field.text}")
+        else:
+            stored.append(f"{field.guess} AS {field.value}")
+            losses.append(f"({is_trusted}) IS NOT TRUE AND {field.cell} IS NOT NULL")
+            nulls += f", NULL::VARCHAR AS {field.text}"
+    if not any(field.position == 0 and not field.has_text for field in fields):  # or it is lost
+        losses.append(f"if({table.irregular}, error('irregular'), false)")
+    lost = workspace.fetch(
+        f"CREATE OR REPLACE TEMP TABLE sqlsim_cells AS"
+        f" SELECT {', '.join(stored)}, {' OR '.join(losses)} AS is_lost"
+        f" FROM (SELECT *, {', '.join(guesses)} FROM {table.scan});"
+        f" CREATE OR REPLACE TEMP VIEW {PARSED} AS"
+        f" SELECT rowid AS position, *{nulls} FROM sqlsim_cells;"
+        f" SELECT 1 FROM sqlsim_cells WHERE is_lost LIMIT 1"
+    )
+    return not lost
 
 
 def _selected(table: Table, path: str, query: str, workspace: Workspace) -> Table:

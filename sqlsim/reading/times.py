@@ -45,10 +45,16 @@ class Times(Field):
         text = super().leftover()
         return f"if(lower({text}) IN ('nan', 'nat'), NULL, {text})"
 
+    def expects_text(self) -> bool:
+        cells = self.table.sampled(self.position)
+        is_plain = all(cell[4:5] == "-" and len(cell) in (10, 19) for cell in cells)
+        return bool(self.options.date_format) or not (self._is_epoch() or is_plain)
+
     def final(self, kept: str) -> str:
         value = self._from_number(kept) if self._is_epoch() else self.value
-        if not self.any_row(is_odd := f"{kept} AND {self.text} IS NOT NULL"):
+        if not self.has_text:
             return value
+        is_odd = f"{kept} AND {self.text} IS NOT NULL"
         parsed = self._as_told() if self.options.date_format else self._as_written(is_odd)
         self.refuse(f"{is_odd} AND {parsed} IS NULL", f"is not a date that can be read. {REMEDY}")
         return f"coalesce({value}, {parsed})"
