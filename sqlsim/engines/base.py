@@ -86,9 +86,12 @@ class Database(ABC):
             raise Error(self.cannot_write)
 
     def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
-        """Run one statement."""
-        with self.driver(sql) as connection:
-            return self._execute(connection, sql, values or {})
+        """Run one statement. Going through `driver` would show in a stored lookup's time."""
+        with self.pool as connection:
+            try:
+                return self._execute(connection, sql, values or {})
+            except self.driver_errors as error:
+                raise self.failure(error, sql) from error
 
     def value(self, sql: str, values: Mapping[str, object] | None = None) -> Any:
         """The first column of the first row, or None."""

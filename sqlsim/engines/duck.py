@@ -95,6 +95,10 @@ class DuckDB(Database):
         """
         return cls(_Cursor(lambda: _shared.get().cursor()))
 
+    def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
+        with self.driver(sql) as connection:  # which sees to Ctrl-C
+            return self._execute(connection, sql, values or {})
+
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         parse = _single if len(sql) > LONGEST_KEPT else self._parse_once
         return list(connection.execute(parse(connection, sql), values or None).fetchall())
