@@ -31,6 +31,7 @@ else:
         return sorted({*globals(), *__all__})
 
 
+__version__ = "0.2.0"
 _DEFERRED = {
     "load": "sqlsim.api.loading",
     "Inspection": "sqlsim.build.inspection",

@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from sqlsim.engines.base import Database
 from sqlsim.kernel.readiness import CompilerLost
 from sqlsim.lazy import cached_property
+from sqlsim.log import log
 from sqlsim.source.dataset import Dataset, locate
 from sqlsim.store.publishing import Content, publish
 from sqlsim.store.scope import Scope, scope_of
@@ -81,10 +82,16 @@ class Job(ABC, Generic[Wanted]):
         scope = self.scope()
         with self.draft(rows) as (record, contents, declined, hints):
             new = publish(self.db, replace(record, scope=scope), contents)
-        done = self.report(new, declined=declined, hints=hints)
-        return replace(done, rows_written=new.rows, rebuilt=True, changed=None)
+        return self.report(new, rebuilt=True, declined=declined, hints=hints)
 
-    def report(self, built: Built, **notes: Any) -> Report:
-        """Of a table that has been left as it is."""
+    def report(self, built: Built, rebuilt: bool = False, **notes: Any) -> Report:
+        """Every job ends in one, which is logged too."""
         seconds, label = time.perf_counter() - self._started, str(built.model)
-        return Report(built.name, built.route, built.rows, 0, False, 0, seconds, label, **notes)
+        work = (built.rows, True, None) if rebuilt else (0, False, 0)
+        report = Report(built.name, built.route, built.rows, *work, seconds, label, **notes)
+        done = ("Refreshed" if self.wanted.revision else "Built") if rebuilt else "Kept"
+        facts = done, built.name, built.rows, seconds, built.route, built.k, label
+        log.info("%s %s: %d rows in %.2f s, route %s, k=%d, %s", *facts, extra={"report": report})
+        for remark in filter(None, (report.left, *report.hints)):
+            log.warning("%s: %s", built.name, remark)
+        return report

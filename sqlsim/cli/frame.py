@@ -16,10 +16,11 @@ from typing import Any
 
 import click
 
+from sqlsim import __version__
 from sqlsim.errors import Advice, Error, Option, Part
+from sqlsim.log import without_passwords
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
-PASSWORD = re.compile(r"(://[^\s:/]*:)\S*(?=@)|(\bpassword=)[^&\s]+")
 RANGE = re.compile(r" +\[[\d<=]*x[<>]=\d+\]")  # click's note on a count
 
 
@@ -130,7 +131,7 @@ class Commands(click.Group):
             if interrupts:
                 ctx.exit(INTERRUPTED)
             if isinstance(error, click.ClickException):
-                vars(error)["message"] = PASSWORD.sub(r"\1\2***", error.message)
+                vars(error)["message"] = without_passwords(error.message)
             if isinstance(error, OSError | MemoryError):
                 raise click.ClickException(str(error) or "Out of memory.") from error
             raise
@@ -140,7 +141,7 @@ class Commands(click.Group):
     cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="sqlsim")
+@click.version_option(__version__, prog_name="sqlsim")
 def main() -> None:
     """Similarity and recommendations for collaborative filtering, in your own database.
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sqlsim.engines.connections import Pool
 from sqlsim.errors import Error, Option, Remark, parts_of, unknown
+from sqlsim.log import log
 from sqlsim.query.dialects import Dialect
 from sqlsim.versions import require_matching_packages
 
@@ -87,6 +88,7 @@ class Database(ABC):
 
     def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         """Run one statement. Going through `driver` would show in a stored lookup's time."""
+        log.debug("%s: %s", self.dialect.name, sql)
         with self.pool as connection:
             try:
                 return self._execute(connection, sql, values or {})
@@ -101,6 +103,8 @@ class Database(ABC):
     @contextmanager
     def driver(self, sql: str | None = None) -> Iterator[Any]:
         """A connection from the pool, with the driver's errors turned into ours."""
+        if sql:
+            log.debug("%s: %s", self.dialect.name, sql)
         with self.pool as connection:
             try:
                 yield connection

@@ -63,6 +63,9 @@ class Postgres(Database):
             with session.inside(self._tenant) if self._tenant else nullcontext():
                 yield session
 
+    def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
+        return self._execute(None, sql, values or {})  # whose session logs it
+
     def _execute(self, connection: Any, sql: str, values: Mapping[str, object]) -> list[Row]:
         with self._session(sql) as session:
             return session.rows(session.one_statement(sql, *values.values()))
