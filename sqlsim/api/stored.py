@@ -80,9 +80,9 @@ class Stored(Queryable):
         *,
         exclude: Any = None,
         among: Any = None,
-        complete: bool = True,
+        complete: bool | None = None,
     ) -> Rows[Neighbour]:
-        """The best k, or all for None, after the filters."""
+        """The best k, or all for None. Filters choose among those that the table holds."""
         k, exclude, among = optional_count(k), reusable(exclude), reusable(among)
         rows = self._reader.answer(
             lambda table: table.neighbours(id, k, table.filters(among, exclude), complete)
@@ -96,7 +96,7 @@ class Stored(Queryable):
         *,
         exclude: Any = None,
         among: Any = None,
-        complete: bool = True,
+        complete: bool | None = None,
     ) -> Rows[RankedNeighbour]:
         """The best k of each of several ids, in one query."""
         seeds, k = several(ids), optional_count(k)
@@ -144,7 +144,10 @@ class StoredRecommender(Stored):
 
 
 class StoredSimilarity(Stored, Similarity):
-    """Where its k runs out, neighbours come from today's rows, unless `complete` is False."""
+    """Where its k runs out, neighbours come from today's rows if `complete` is True.
+
+    By default they do so only for a call with no filter.
+    """
 
     def _live(self) -> LiveLinks:
         stored = self._reader.current().stored

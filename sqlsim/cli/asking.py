@@ -3,7 +3,10 @@
 from statistics import median
 from typing import Any
 
+import click
+
 from sqlsim import Rows, StoredRecommender
+from sqlsim.api.stored import Stored
 from sqlsim.cli import flags
 from sqlsim.cli.session import Session, command, note
 
@@ -15,7 +18,8 @@ k_option = flags.how_many("-k")
 
 
 @command(*flags.about_ids, k_option, *flags.filters, *flags.output, *flags.asking)
-def neighbours(session: Session, k: int) -> None:
+@click.option("--complete", is_flag=True, help="Score more if filters cut a stored list short.")
+def neighbours(session: Session, k: int, complete: bool) -> None:
     """List the most similar items or users.
 
     Example:
@@ -23,6 +27,7 @@ def neighbours(session: Session, k: int) -> None:
         sqlsim neighbours examples/films.csv --user Ada --metric pearson -k 3 --format json
     """
     seeds, similarity, filters = session.ids(1), session.model, session.filters(session.of)
+    filters |= {"complete": True} if complete and isinstance(similarity, Stored) else {}
     found: Rows[Any]
     if len(seeds) == 1:
         found, ids = similarity.neighbours(seeds[0], k, **filters), ["id"]

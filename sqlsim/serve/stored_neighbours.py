@@ -29,9 +29,27 @@ class Lookup:
     def filters(self, among: Any, exclude: Any) -> Filters:
         return Filters.of(self._data, self._plan.of, among, exclude)
 
-    def neighbours(self, id: Any, k: int | None, filters: Filters, complete: bool) -> list[Row]:
+    def neighbours(
+        self, id: Any, k: int | None, filters: Filters, complete: bool | None
+    ) -> list[Row]:
         """(neighbour, score, overlap), best first."""
         rows = self._listed(id, k, filters)
+        if filters and complete is None:
+            self._require([] if rows else [id])
+        return self._completed(id, rows, k, filters, complete)
+
+    def _require(self, seeds: list[Any]) -> None:
+        """Ids that a filter left with nothing are refused only if they are unknown."""
+        if seeds and self.stored.model.formula:
+            listed = self._lists(map(self._ids.inward, seeds), 1, Filters())
+            if unlisted := [each for each in seeds if self._ids.inward(each) not in listed]:
+                self._live(unlisted)
+
+    def _completed(
+        self, id: Any, rows: list[Row], k: int | None, filters: Filters, complete: bool | None
+    ) -> list[Row]:
+        if complete is None:  # most filters leave a list short, so that has to be cheap
+            complete = not filters
         if len(rows) == k or not (complete and self.stored.model.formula):
             return rows
         listed = self._listed(id, None, Filters()) if filters else rows
@@ -56,22 +74,31 @@ class Lookup:
         rows = [] if 0 < len(listed) < self._k else live_neighbours(live, [a, b])
         return rows[0][1] if rows else None
 
-    def lists(self, seeds: list[Any], k: int | None, filters: Filters, complete: bool) -> list[Row]:
+    def lists(
+        self, seeds: list[Any], k: int | None, filters: Filters, complete: bool | None
+    ) -> list[Row]:
         """(id, neighbour, score, overlap, rank), in the order of the seeds."""
-        ids, (among, exclude) = self._ids, filters.on(self._data)
+        ids = self._ids
         held = {ids.inward(each): each for each in seeds}
         depth = k and min(k * FILTERED_DEPTH if filters else k, self._k)
-        plan = replace(self._plan, seeds=self._data.one_of(held), among=among, exclude=exclude)
-        found: dict[Any, list[Row]] = defaultdict(list)
-        for id, neighbour, score, overlap, _ in self._data.rows(
-            "stored.lists", replace(plan, k=depth)
-        ):
-            found[id].append((ids.outward(neighbour), score, overlap))
-        found = {ids.inward(id): rows[:k] for id, rows in found.items()}
+        found = self._lists(held, depth, filters)
+        short = [id for id in held if len(found.get(id, ())) < (k or 0)]
+        if short and filters and depth != self._k:
+            found |= self._lists(short, None, filters)
+        if filters and complete is None:
+            self._require([given for id, given in held.items() if id not in found])
         for id, given in held.items():
-            if len(found.get(id, ())) != k:
-                found[id] = self.neighbours(given, k, filters, complete)
+            found[id] = self._completed(given, found.get(id, [])[:k], k, filters, complete)
         return [(ids.outward(id), *row, at) for id in held for at, row in enumerate(found[id], 1)]
+
+    def _lists(self, held: Any, depth: int | None, filters: Filters) -> dict[Any, list[Row]]:
+        ids, (among, exclude) = self._ids, filters.on(self._data)
+        seeds = self._data.one_of(held)
+        plan = replace(self._plan, seeds=seeds, among=among, exclude=exclude, k=depth)
+        found: dict[Any, list[Row]] = defaultdict(list)
+        for id, neighbour, score, overlap, _ in self._data.rows("stored.lists", plan):
+            found[id].append((ids.outward(neighbour), score, overlap))
+        return {ids.inward(id): rows for id, rows in found.items()}
 
     def _listed(self, id: Any, k: int | None, filters: Filters) -> list[Row]:
         ids, values = self._ids, Values(self._data.db)

@@ -32,16 +32,20 @@ def test_random_filters_match_filtering_the_whole_list(similarities):
         among = rng.choice([None, rng.sample(ITEMS, rng.randint(0, 12))])
         allowed = set(ITEMS if among is None else among) - set(exclude)
         expected = [row for row in right_list(ROWS, "euclidean", "items", id) if row[0] in allowed]
-        for similarity in similarities:
-            found = similarity.neighbours(id, k, exclude=iter(exclude), among=among)
-            assert found == expected[:k]
+        live, top = similarities
+        assert live.neighbours(id, k, exclude=iter(exclude), among=among) == expected[:k]
+        filters = {"exclude": exclude, "among": among}
+        assert top.neighbours(id, k, **filters, complete=True) == expected[:k]
+        held = [row for row in right_list(ROWS, "euclidean", "items", id)[:3] if row[0] in allowed]
+        assert top.neighbours(id, k, **filters) == held[:k]
+        assert [row[1:4] for row in top.neighbours_many([id], k, **filters)] == held[:k]
 
 
 def test_among_takes_a_query_that_follows_the_stock(blank, similarities):
     in_stock = "SELECT sku FROM products WHERE stock > 0;"
     everything = right_list(ROWS, "euclidean", "items", 101)
-    for similarity in similarities:
-        odd = [row for row in everything if row[0] % 2]
+    for similarity, known in zip(similarities, (everything, everything[:3]), strict=True):
+        odd = [row for row in known if row[0] % 2]
         assert similarity.neighbours(101, 4, among=in_stock) == odd[:4]
         assert all(each.item % 2 for each in similarity.recommend(basket=[101], among=in_stock))
     blank.rows("UPDATE products SET stock = 0")
@@ -60,7 +64,8 @@ def test_ids_may_be_a_drivers_rows_or_a_column(blank, similarities):
     expected = [row for row in right_list(ROWS, "euclidean", "items", 101) if row[0] < 104]
     assert expected
     for among in (rows, {102, 103}, pandas.Series([102, 103]), pyarrow.array([102, 103])):
-        assert [each.neighbours(101, among=among) for each in similarities] == [expected] * 2
+        assert similarities[0].neighbours(101, among=among) == expected
+        assert similarities[1].neighbours(101, among=among, complete=True) == expected
 
 
 def test_a_filter_that_would_be_misread_is_refused(similarities):
