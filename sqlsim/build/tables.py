@@ -26,7 +26,7 @@ def build(
     origin = locate(db, source, model.reads_time)
     check_route(origin, route)
     refuse_as_target(origin, name)
-    catalog.replaceable(db, name, KIND)  # before the work, and again when writing
+    catalog.replaceable(db.remembering(), name, KIND)  # before the work, and again when writing
     wanted = StoredTable(
         name=name, source=source, model=model, k=k, schema=origin.schema, asked_route=route
     )
@@ -56,9 +56,9 @@ class ModelJob(Job[StoredTable]):
         items = {"item_id": schema.item.declared, "score": double, "rank": "INTEGER"}
         items |= {"bonus": double, "rise": double} if voting.fills else {}
         settings = {"format": "INTEGER"} | dict.fromkeys([*dict(voting.settings), "liked"], double)
-        chosen = route.data.sql("settings", ListPlan(voting=voting, liked=fitted.liked))
+        chosen = route.constants("settings", ListPlan(voting=voting, liked=fitted.liked))
         return {
             KIND: Content(links, fitted.links),
             catalog.ITEMS: Content(items, fitted.items),
-            catalog.SETTINGS: Content(settings, route.result([chosen])),
+            catalog.SETTINGS: Content(settings, chosen),
         }

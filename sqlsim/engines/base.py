@@ -6,7 +6,8 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from copy import copy
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from sqlsim.engines.connections import Pool
 from sqlsim.errors import Error, Option, Remark, parts_of, unknown
@@ -99,6 +100,18 @@ class Database(ABC):
         """The first column of the first row, or None."""
         rows = self.rows(sql, values)
         return rows[0][0] if rows else None
+
+    def remembering(self) -> Self:
+        """This database, which runs each SELECT only once. For a moment's look at the catalog."""
+        twin, answers = copy(self), dict[str, list[Row]]()
+
+        def rows(sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
+            if (key := f"{sql}{values}") not in answers or not sql.startswith("SELECT"):
+                answers[key] = self.rows(sql, values)
+            return answers[key]
+
+        vars(twin)["rows"] = rows
+        return twin
 
     @contextmanager
     def driver(self, sql: str | None = None) -> Iterator[Any]:

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 from sqlsim.engines.base import Row
 from sqlsim.models.model import Fit, Model, Result
-from sqlsim.query.plans import ListPlan, PredictionPlan, SimilarityPlan, Tables
+from sqlsim.query.plans import ListPlan, Plan, PredictionPlan, SimilarityPlan, Tables
 from sqlsim.source.checks import refuse_negatives
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.given import values_of
@@ -30,6 +30,10 @@ class Route:
         """Their rows together, in the form that can be published from here."""
         [only] = queries
         return only
+
+    def constants(self, step: str, plan: Plan) -> Result:
+        """The rows of a step that reads no table."""
+        return self.data.sql(step, plan)
 
     def liked(self) -> float | None:
         """The lowest rating that counts as liking. None leaves it to the query that needs it."""

@@ -36,6 +36,9 @@ class SqlRoute(Route):
     def result(self, queries: Iterable[str]) -> pa.Table:
         return pa.concat_tables(map(self.data.db.export, queries), promote_options="permissive")
 
+    def constants(self, step: str, plan: Plan) -> pa.Table:
+        return self.data.aside(step, plan)
+
     def liked(self) -> float | None:
         return self.data.liked()
 

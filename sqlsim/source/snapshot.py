@@ -84,12 +84,12 @@ class Snapshot(Dataset):
             if schema.kind == "pairs" and schema.duplicates != "error":
                 yield columns.distinct_pairs(self._coded)
 
-    def aside(self, step: str, **stages: pa.Table) -> pa.Table:
+    def aside(self, step: str, plan: Plan = ALL, **stages: pa.Table) -> pa.Table:
         """The rows of a query whose stages are given, with no database to open."""
         with closing(DuckDB.calculator()) as db:
             for name, rows in stages.items():
                 db.register(name, rows)
-            plan = Plan(tables={name: name for name in stages})
+            plan = replace(plan, tables={name: name for name in stages})
             return Dataset(db, self._unmerged).export(step, plan)
 
     @cached_property

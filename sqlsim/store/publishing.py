@@ -7,7 +7,7 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from sqlsim.engines.base import MARK, Database
+from sqlsim.engines.base import MARK, Database, Relation
 from sqlsim.errors import Error
 from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.records import Entry
@@ -59,10 +59,13 @@ def count(db: Database, table: str) -> int:
 
 def _in_one_transaction(db: Database, tables: Staged, replacing: str) -> None:
     with db.transaction():
-        _make_way(db, tables, replacing)
-        for entry, content in tables:
-            _refill(db, entry, content, beside=tables[0][0].name)
-        catalog.record(db, *(entry for entry, _ in tables))
+        before = db.remembering()
+        _make_way(before, tables, replacing)
+        found = [catalog.replaceable(before, entry.name, entry.kind) for entry, _ in tables]
+        for (entry, content), earlier in zip(tables, found, strict=True):
+            indexes = _emptied(db, entry, earlier, content.columns, beside=tables[0][0].name)
+            _fill(db, entry.name, content, indexes)
+        catalog.record(before, *(entry for entry, _ in tables))
 
 
 def _by_renaming(db: Database, tables: Staged, replacing: str) -> None:
@@ -87,9 +90,8 @@ def _make_way(db: Database, tables: Staged, replacing: str) -> None:
         catalog.drop_companions(db, main.name)
 
 
-def _refill(db: Database, entry: Entry, content: Content, beside: str) -> None:
-    table, columns = db.dialect.quote(entry.name), content.columns
-    indexes = _emptied(db, entry, columns, beside)
+def _fill(db: Database, name: str, content: Content, indexes: list[str]) -> None:
+    table, columns = db.dialect.quote(name), content.columns
     if isinstance(content.rows, str):
         rows = f"SELECT * FROM {content.rows} ORDER BY {_key(columns)}"
         db.rows(f"INSERT INTO {table} ({', '.join(columns)}) {rows}")
@@ -99,12 +101,14 @@ def _refill(db: Database, entry: Entry, content: Content, beside: str) -> None:
         db.rows(statement)
 
 
-def _emptied(db: Database, entry: Entry, columns: dict[str, str], beside: str) -> list[str]:
+def _emptied(
+    db: Database, entry: Entry, earlier: Relation | None, columns: dict[str, str], beside: str
+) -> list[str]:
     """Leave an empty table, and give the statements that will index it.
 
     The indexes and grants that the user has put on an earlier one stay.
     """
-    earlier, attachments = catalog.replaceable(db, entry.name, entry.kind), []
+    attachments = []
     if earlier and earlier.kind == "table":
         found = db.columns(db.qualified(earlier))
         if columns.keys() <= found.keys():
