@@ -102,23 +102,48 @@ round(ln({{ total }} + 1e-300) * 1e12)
 {{ tied("vote") }} DESC, {{ ascending("reason", of) }}
 {%- endmacro %}
 
+{# SQLite reads all of a query that is inside IN, so one with an index is asked about each id. #}
+{% macro member(column, role, ids, not_="") -%}
+{% if role in probed %}{{ not_ }}EXISTS (SELECT 1 FROM ({{ ids }}) AS given WHERE {{ column }} = given.sqlsim_id)
+{%- else %}{{ column }} {{ not_ }}IN ({{ ids }}){% endif %}
+{%- endmacro %}
+
 {# Conditions to follow another, for the caller's filters. #}
 {% macro allowed(column, among, exclude) -%}
-{% if among %} AND {{ column }} IN ({{ among }}){% endif %}
-{% if exclude %} AND {{ column }} NOT IN ({{ exclude }}){% endif %}
+{% if among %} AND {{ member(column, "among", among) }}{% endif %}
+{% if exclude %} AND {{ member(column, "exclude", exclude, "NOT ") }}{% endif %}
 {%- endmacro %}
 
 {# The WHERE clause that an item of a list has to pass. #}
-{% macro eligible() -%}
+{% macro eligible(among_too=true) -%}
 WHERE
     {% if repeats or not (user or basket) %}
-    item_id IS NOT NULL{{ allowed("item_id", among, exclude) }}
+    item_id IS NOT NULL{{ allowed("item_id", among_too and among, exclude) }}
     {% else %}
-    item_id NOT IN (SELECT item_id FROM _seen){{ allowed("item_id", among, exclude) }}
+    item_id NOT IN (SELECT item_id FROM _seen){{ allowed("item_id", among_too and among, exclude) }}
     {% endif %}
     {% if standalone and not among %}
     -- Your own filter goes here, such as AND item_id IN (SELECT sku FROM products WHERE stock > 0)
     {% endif %}
+{%- endmacro %}
+
+{# A score, from an item's votes and its row of _items. The trend bears on a history, and not on a basket. #}
+{% macro merit(votes) -%}
+{% if balances %}{{ votes }} + bonus * (SELECT say FROM _balance)
+{%- elif whose %}{{ votes }} * rise + bonus
+{%- else %}{{ votes if basket else "score" }}{% endif %}
+{%- endmacro %}
+
+{% macro one_per_family(offers) -%}
+-- Only the best item of each family. One with no family stands alone.
+SELECT item_id, score, basis, place
+FROM (
+    SELECT *, rank() OVER (PARTITION BY family ORDER BY {{ list_order() }}) AS place_in_family
+    FROM {{ offers }}
+    LEFT JOIN _families USING (item_id)
+) AS ranked
+GROUP BY item_id, score, basis, place
+HAVING count(CASE WHEN family IS NOT NULL AND place_in_family > 1 THEN 1 END) = 0
 {%- endmacro %}
 
 {# Among many users' lists, the WHERE clause that keeps out what each has had. #}

@@ -169,11 +169,11 @@ _balanced_votes AS (
 -- What is not to be offered again.
 _seen AS (
     {% if user %}
-    SELECT {{ item_key }} AS item_id FROM _events
+    SELECT {{ item_key }} AS item_id FROM _events{{ " WHERE NOT " ~ may_repeat if may_repeat }}
     {% endif %}
     {{ "UNION ALL" if user and basket }}
     {% if basket %}
-    SELECT item_id FROM _basket WHERE item_id IS NOT NULL
+    SELECT item_id FROM _basket WHERE item_id IS NOT NULL{{ " AND NOT " ~ may_repeat if may_repeat }}
     {% endif %}
 ),
 
@@ -183,17 +183,40 @@ _eligible AS NOT MATERIALIZED (
     {{ eligible() }}
 ),
 
+_factors (item_id, factor) AS (
+    {{ boost }}
+),
+
+-- Each item's greatest factor. One below 0 counts as 0, and NULL, NaN and infinity as none.
+_boosts AS MATERIALIZED (
+    SELECT item_id, greatest(max(factor), 0) AS factor FROM _factors
+    WHERE item_id IS NOT NULL AND factor <= 1e100
+    GROUP BY item_id
+),
+
 -- Enough of the most popular to fill the list.
-_popular AS (
+_most_popular AS (
     SELECT item_id, score, 'popular' AS basis, rank AS place
     FROM _eligible
-    {% if not voting.fills %}
+    {% if boost and reach %}
+    WHERE item_id NOT IN (SELECT item_id FROM _boosts){{ " AND score > 0" if not voting.fills }}
+    {% elif not voting.fills %}
     WHERE score > 0
     {% endif %}
-    {% if limit and not families %}
+    {% if reach %}
     ORDER BY rank ASC
-    LIMIT {{ limit }}
+    LIMIT {{ reach }}
     {% endif %}
+),
+
+-- A boost can lift any item among those.
+_popular AS (
+    {% if boost and reach %}
+    SELECT item_id, score, 'popular' AS basis, rank AS place FROM _eligible
+    WHERE item_id IN (SELECT item_id FROM _boosts){{ " AND score > 0" if not voting.fills }}
+    UNION ALL
+    {% endif %}
+    SELECT * FROM _most_popular
 ),
 
 -- The sum.
@@ -224,16 +247,13 @@ _known AS (
     {% endif %}
 ),
 
-_scored AS (
-    {% if voting.fills %}
-    -- The trend bears on a user's history, and not on a basket.
+_merits AS (
+    {% if not (whose or basket) %}
+    SELECT * FROM _popular
+    {% elif voting.fills %}
     SELECT
         {{ each_user }}item_id,
-        {% if balances %}
-        votes + bonus * (SELECT say FROM _balance) AS score,
-        {% else %}
-        votes{{ " * rise + bonus" if whose }} AS score,
-        {% endif %}
+        {{ merit("votes") }} AS score,
         CASE WHEN votes > 0 THEN 'neighbours' ELSE 'popular' END AS basis,
         CASE WHEN votes > 0 THEN 0 ELSE rank END AS place
     FROM _totals
@@ -254,49 +274,85 @@ _scored AS (
     {% endif %}
 ),
 
+_scored AS (
+    {% if boost %}
+    SELECT {{ each_user }}item_id, score * coalesce(factor, 1) AS score, basis, place
+    FROM _merits
+    LEFT JOIN _boosts USING (item_id)
+    {% else %}
+    SELECT * FROM _merits
+    {% endif %}
+),
+
+/* 5. One item of each family, and more items for a list that is short. */
+
+_families (item_id, family) AS NOT MATERIALIZED (
+    {{ families }}
+),
+
+_shortlist AS (
+    SELECT * FROM _scored
+    {% if reach %}
+    ORDER BY {{ list_order() }}
+    LIMIT {{ reach }}
+    {% endif %}
+),
+
+-- Most lists need nothing more.
+_first_choice AS {{ "MATERIALIZED " if families }}(
+    {% if families %}
+    {{ one_per_family(ref("shortlist")) }}
+    {% else %}
+    SELECT * FROM _scored
+    {% endif %}
+),
+
+-- One row if the list is short, and only then is the whole catalogue read.
+_short AS MATERIALIZED (
+    SELECT found FROM (SELECT count(*) AS found FROM {{ ref("first_choice" if families else "popular") }}) AS tally
+    {% if limit %}
+    WHERE found < {{ limit }}
+    {% endif %}
+),
+
 _catalogue (item_id) AS (
     {{ catalogue }}
 ),
 
 _offers AS (
-    {% if user or basket %}
-    SELECT * FROM _scored
+    {% if families %}
+    SELECT item_id, score, basis, place FROM _short CROSS JOIN _scored
     {% else %}
-    SELECT * FROM _popular
+    SELECT * FROM _scored
+    {% endif %}
+    {% if families and (voting.fills or not (user or basket)) %}
+    UNION ALL
+    SELECT item_id, {{ merit("0") }}, 'popular', rank FROM _short CROSS JOIN _eligible
+    WHERE item_id NOT IN (SELECT item_id FROM _scored){{ " AND score > 0" if not voting.fills }}
     {% endif %}
     {% if catalogue %}
     UNION ALL
     -- Allowed items that nobody has had yet come last.
-    SELECT DISTINCT item_id, 0, 'new', 2147483647 FROM _catalogue AS allowed
-    {{ eligible() }}
+    SELECT DISTINCT item_id, 0, 'new', 2147483647 FROM _short CROSS JOIN _catalogue AS allowed
+    {{ eligible(among_too=false) }}
         AND item_id IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM _items AS known WHERE known.item_id = allowed.item_id)
     {% endif %}
 ),
 
-_families (item_id, family) AS (
-    {{ families }}
-),
-
--- Only the best item of each family. One with no family stands alone.
 _varied AS (
-    {% if families %}
-    SELECT item_id, score, basis, place
-    FROM (
-        SELECT
-            *,
-            rank() OVER (PARTITION BY family ORDER BY {{ list_order() }}) AS place_in_family
-        FROM _offers
-        LEFT JOIN _families USING (item_id)
-    ) AS ranked
-    GROUP BY item_id, score, basis, place
-    HAVING count(CASE WHEN family IS NOT NULL AND place_in_family > 1 THEN 1 END) = 0
+    {% if hopeful %}
+    SELECT * FROM _first_choice
+    {% elif families %}
+    SELECT * FROM _first_choice WHERE NOT EXISTS (SELECT 1 FROM _short)
+    UNION ALL
+    {{ one_per_family(ref("offers")) }}
     {% else %}
     SELECT * FROM _offers
     {% endif %}
 ),
 
-/* 5. The list. It is the last SELECT, and these steps add ranks and reasons to it. */
+/* 6. The list. It is the last SELECT, and these steps add ranks and reasons to it. */
 
 -- The list, for the steps that say more about it.
 _listed AS (
@@ -339,6 +395,14 @@ _reasons AS (
         WINDOW strongest AS (PARTITION BY {{ each_user }}item_id ORDER BY {{ strongest_first() }})
     ) AS ordered
     WHERE turn = 1
+),
+
+_page AS (
+    SELECT item_id, score, basis, rank, because_1, because_2, because_3
+    FROM _numbered
+    LEFT JOIN _reasons USING (item_id)
+    WHERE rank > {{ offset }}
+    ORDER BY rank ASC
 ),
 
 -- One user's rows of a table of lists.

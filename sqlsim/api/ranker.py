@@ -60,6 +60,7 @@ class Ranker(WithinMemory, ABC):
         among: Any = None,
         offset: int = 0,
         one_per: Any = None,
+        boost: Any = None,
         repeats: bool = False,
         liked: float | None = None,
         order: Order = "score",
@@ -67,15 +68,15 @@ class Ranker(WithinMemory, ABC):
         """The best n items for a user, a basket or both, after the first `offset`.
 
         A basket is ids, or a mapping of ids to weights. `one_per` gives each item's family, as a
-        mapping or a query, and only the best of a family is listed. `order="rating"` ranks by
-        predicted rating.
+        mapping or a query, and only the best of a family is listed. `boost` gives factors for the
+        items' scores, in the same ways. `order="rating"` ranks by predicted rating.
 
         >>> picks.recommend(7, basket=["teapot"], among="SELECT sku FROM products WHERE stock > 0")
         """
         if order not in ORDERS:
             raise unknown("order", order, ORDERS)
-        request = Request(n, reusable(exclude), reusable(among), repeats, liked, offset, one_per)
-        basket = reusable(basket)
+        exclude, among, basket = reusable(exclude), reusable(among), reusable(basket)
+        request = Request(n, exclude, among, repeats, liked, offset, one_per, boost)
 
         def question(links: Links) -> Rows[Recommendation]:
             if user is None and basket is None and not links.model.voting.fills:
@@ -92,12 +93,14 @@ class Ranker(WithinMemory, ABC):
         among: Any = None,
         offset: int = 0,
         one_per: Any = None,
+        boost: Any = None,
     ) -> Rows[Recommendation]:
         """The items that most users like or, from a recommender with times, that are rising.
 
         >>> picks.popular(5, among=("SELECT sku FROM products WHERE kind = ?", ["mug"]))
         """
-        request = Request(n, reusable(exclude), reusable(among), offset=offset, one_per=one_per)
+        exclude, among = reusable(exclude), reusable(among)
+        request = Request(n, exclude, among, offset=offset, one_per=one_per, boost=boost)
         return self._answer(lambda links: recommend(links, request))
 
     def recommend_all(
@@ -128,6 +131,7 @@ class Ranker(WithinMemory, ABC):
         exclude: Any = None,
         among: Any = None,
         one_per: Any = None,
+        boost: Any = None,
         repeats: bool = False,
     ) -> FromClause:
         """What `recommend` gives, as a SQLAlchemy subquery of item_id, score, basis and rank.
@@ -137,7 +141,8 @@ class Ranker(WithinMemory, ABC):
         """
         from sqlsim.source import selects
 
-        links, request = self._links(), Request(n, exclude, among, repeats, one_per=one_per)
+        links = self._links()
+        request = Request(n, exclude, among, repeats, one_per=one_per, boost=boost)
         if not (links.stored or links.model.formula):
             raise Error("A recommender has SQL once it is stored. Build it first.")
         plan = request.one_list(links, Values(self._db, binds=False), user, basket)
@@ -150,6 +155,8 @@ def _by_rating(links: Links, request: Request, user: Any, basket: Any) -> Rows[R
     if basket is not None or not links.model.formula:
         why = "A basket has no ratings" if basket is not None else "A recommender has no metric"
         raise Error(f"{why} to predict from. Use ", Option("order", "score"), ".")
+    if request.boost is not None:
+        raise Error("A predicted rating takes no boost. Use ", Option("order", "score"), ".")
     found = recommend(links, replace(request, n=None, offset=0), user)
     if found and found[0].basis != "popular":
         rated = predict(links, [(user, each.item) for each in found], prediction_plan(links.model))

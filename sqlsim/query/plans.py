@@ -12,6 +12,7 @@ from sqlsim.query.formula import Formula, Penalties, Reach
 Tables = Mapping[str, str]  # steps that exist already, each a table's name or a query in brackets
 Ref = Callable[[str], str]  # gives the relation that holds a step
 ANYONE = "IS NOT NULL"
+SHORTLIST = 4  # times a list's length: how many of the best hold enough families, for most lists
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Plan:
 
     of: str = "users"  # what `id` holds. The other axis is `rater`
     tables: Tables = field(default_factory=dict, hash=False, kw_only=True)
+    probed: tuple[str, ...] = field(default=(), kw_only=True)  # filters to ask about each id
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -112,8 +114,13 @@ class ListPlan(Plan):
     exclude: str | None = None
     catalogue: str | None = None  # a query of items to list last, if nobody has had them
     families: str | None = None  # a query of (item, family), to list one of each
+    boost: str | None = None  # a query of (item, factor)
     repeats: bool = False
+    may_repeat: str | None = None  # a condition, where each request decides that
     limit: str | None = None
+    offset: str | None = None  # how many of those a page skips
+    shortlist: str | None = None  # how many of the best to look for families in, at first
+    hopeful: bool = False  # look no further than those, and in no catalogue
     standalone: bool = False  # one statement has to give the whole answer
 
     @property
@@ -129,6 +136,11 @@ class ListPlan(Plan):
     def each_user(self) -> str:
         """What comes before other columns where there are many lists."""
         return "user_id, " if self.users else ""
+
+    @property
+    def reach(self) -> str | None:
+        """How many of the best are looked at, at first."""
+        return self.shortlist if self.families else self.limit
 
     @property
     def has_links(self) -> bool:

@@ -25,7 +25,7 @@ LINE = re.compile(rf"(?:{QUOTED_OR_COMMENT}|\w+| +|.)+")
 BLANKS = frozenset(
     (
         *("seeds", "other", "among", "exclude", "limit", "requests"),
-        *("user", "users", "basket", "catalogue", "families"),
+        *("user", "users", "basket", "catalogue", "families", "boost", "shortlist"),
     )
 )
 BLANK = re.compile(f"\0({'|'.join(BLANKS)})\0")

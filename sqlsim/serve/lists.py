@@ -3,18 +3,17 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 from sqlsim.engines.base import Row
 from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
-from sqlsim.query.plans import ANYONE, ListPlan
+from sqlsim.query.plans import ANYONE, SHORTLIST, ListPlan
 from sqlsim.results import Recommendation, Rows
 from sqlsim.serve.links import Links
 from sqlsim.source.dataset import Dataset, Values
-from sqlsim.source.filters import Filters, families
+from sqlsim.source.filters import Filters, amount, factors, families
 from sqlsim.source.given import values_of
 from sqlsim.source.ids import an_id
 
@@ -33,6 +32,7 @@ class Request:
     liked: float | None = None
     offset: int = 0
     one_per: Any = None
+    boost: Any = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.liked, int | float | None):
@@ -62,7 +62,9 @@ class Request:
             exclude=exclude,
             catalogue=filters.among.query(data) if filters.among and voting.fills else None,
             families=families(links.origin, data, self.one_per),
+            boost=factors(links.origin, data, self.boost),
             repeats=bool(self.repeats),
+            probed=filters.probed(data),
         )
 
     def one_list(self, links: Links, values: Values, user: Any, basket: Any) -> ListPlan:
@@ -71,11 +73,14 @@ class Request:
             raise Error(
                 "A basket has no similar users. Use a similarity with ", Option("of", "items"), "."
             )
+        depth = self.depth
+        shortlist = plan.families and depth and min(SHORTLIST * depth, MOST_ROWS)
         plan = replace(
             plan,
             user=None if user is None else values.add("user", data.schema.user.inward(an_id(user))),
             basket=None if basket is None else _basket(data, values, basket),
-            limit=values.add("n", self.depth) if self.depth else None,
+            limit=values.add("n", depth) if depth else None,
+            shortlist=values.add("shortlist", shortlist) if shortlist else None,
         )
         return links.completed(plan)
 
@@ -112,14 +117,10 @@ def _basket(data: Dataset, values: Values, given: Any) -> str:
     weighted = isinstance(given, Mapping)
     if values.binds and not weighted and all(type(each) in (int, str) for each in items):
         return dialect.elements.format(values.add("basket", json.dumps(items)))
-    weights = map(_weight, given.values()) if weighted else [1] * len(items)
+    weights = [1.0] * len(items)
+    if weighted:
+        weights = [amount(each, "A weight in a basket") for each in given.values()]
     return values_of(data, dict(zip(items, weights, strict=True)).items(), ids, None)
-
-
-def _weight(given: Any) -> float:
-    if not (isinstance(given, Real | Decimal) and 0 <= float(given) <= 1e100):
-        raise Error(f"A weight in a basket must be a number from 0, not {given!r}.")
-    return float(given)
 
 
 def _listed(
@@ -128,8 +129,9 @@ def _listed(
     """Each (item, score, basis) in order, with its reasons."""
     step = "with_reasons" if plan.user or plan.basket else "recommend"
     listed: dict[Row, list[Any]] = {}
-    # Items that nobody has had come last, so they are looked for only if there is room.
-    for attempt in (replace(plan, catalogue=None), plan) if plan.catalogue else (plan,):
+    # Most lists are full without the steps for a short one, which take time to plan.
+    has_more = depth and (plan.catalogue or plan.families)
+    for attempt in (replace(plan, hopeful=True), plan) if has_more else (plan,):
         listed = {}
         for row in data.rows(step, attempt, values):
             because = listed.setdefault(row[:3], [])

@@ -8,7 +8,7 @@ from sqlsim.models.metric.defaults import STORED_K
 from sqlsim.models.metric.definition import Definition
 from sqlsim.models.model import Model
 from sqlsim.query.dialects import Dialect
-from sqlsim.query.plans import ANYONE, ListPlan, Plan, SimilarityPlan
+from sqlsim.query.plans import ANYONE, SHORTLIST, ListPlan, Plan, SimilarityPlan
 from sqlsim.query.renderer import compose, render
 from sqlsim.query.user_sql import bare_names
 from sqlsim.serve.predictions import prediction_plan
@@ -102,6 +102,7 @@ class Printer:
     def _lists(self, n: str, k: int | None = None) -> ListPlan:
         model = self.model
         plan = replace(self.asked, of=model.of, voting=model.voting, limit=n, standalone=True)
+        plan = replace(plan, shortlist=f"{SHORTLIST} * {n}")
         return replace(plan, similarity=SimilarityPlan(model.of, model.formula, k=k or STORED_K))
 
     def _one_list(self, form: str, who: str, n: str, k: int | None = None) -> ListPlan:

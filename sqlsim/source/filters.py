@@ -1,15 +1,17 @@
-"""`among`, `exclude` and `one_per`: ids, or a query of the caller's."""
+"""`among`, `exclude`, `one_per` and `boost`: ids or a mapping, or a query of the caller's."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import islice
+from numbers import Real
 from typing import Any
 
-from sqlsim.errors import Error, Option
-from sqlsim.query.dialects import plain
+from sqlsim.errors import Error, Option, Part
+from sqlsim.query.dialects import SQLITE, plain
 from sqlsim.query.plans import Plan
 from sqlsim.query.scanning import bare
 from sqlsim.query.user_sql import single_select, with_values
@@ -19,8 +21,10 @@ from sqlsim.source.given import FEW_ROWS, values_of
 from sqlsim.source.ids import Ids, each_of
 
 MOST_IDS = 1_000_000
+LARGEST = 1e100  # of a weight or a factor
 LIKE_A_QUERY = re.compile(r"(?is)[\s(]*(?:select\b|from\s|values\s*\(|with\s.*\bas\b.*\()")
 SURELY_A_QUERY = re.compile(r"(?s)[\s(]*(?:SELECT\s|(?i:(?:select|with)\s.*\bfrom\s))")
+READS_ALL = re.compile(r"\b(SCAN|AUTOMATIC|MATERIALIZE|CO-ROUTINE)\b")  # in SQLite's plans
 PLAIN = (str, int, list, tuple, set, frozenset, range)
 
 
@@ -47,6 +51,16 @@ class Selection:
         given = self._on(data)
         is_short = isinstance(given, list) and len(given) <= FEW_ROWS
         return data.listed(given) if is_short else self._as_query(data, given)
+
+    def is_probed(self, data: Dataset) -> bool:
+        """Whether an index finds one id in the query. Only SQLite has to be told to use it."""
+        db, declared = self.origin.db, self.origin.schema.ids(self.axis).declared or "BLOB"
+        if not (db.dialect is SQLITE and data.db is db and isinstance(self.given, str)):
+            return False
+        whole = f"EXPLAIN QUERY PLAN SELECT 1 FROM ({self.given})"
+        one = f"{whole} WHERE CAST(0 AS {declared}) COLLATE BINARY = sqlsim_id"
+        for_all, for_one = ([row[3] for row in db.rows(each)] for each in (whole, one))
+        return for_one != for_all and not READS_ALL.search(" ".join(for_one))
 
     def query(self, data: Dataset) -> str:
         return self._as_query(data, self._on(data))
@@ -78,6 +92,10 @@ class Filters:
         both = [*self.exclude.found(), *more.found()]
         return replace(self, exclude=replace(more, given=both))
 
+    def probed(self, data: Dataset) -> tuple[str, ...]:
+        """For a plan that has few ids to test."""
+        return tuple(role for role, each in vars(self).items() if each and each.is_probed(data))
+
     def on(self, data: Dataset) -> tuple[str | None, str | None]:
         """`among` and `exclude` for a plan."""
         among = (self.among.members(data) or "NULL") if self.among else None
@@ -85,25 +103,57 @@ class Filters:
 
 
 def families(origin: Dataset, data: Dataset, one_per: Any) -> str | None:
-    """A query of (item, family) that runs on `place`, from a mapping or a query."""
-    if one_per is None:
-        return None
-    ids, one_per = data.schema.item, fetched_if_elsewhere(one_per, origin.db)
-    if not isinstance(one_per, Mapping):
-        query = _query(origin, "items", "one_per", one_per)
-        if not query or len(columns := origin.db.columns(query)) != 2:
-            raise Error(Option("one_per"), " takes a mapping or a query of items and families.")
-        item, family = _id_column(origin, origin.schema.item, query, columns), [*columns][1]
-        query = f"SELECT {item}, {origin.db.dialect.quote(family)} FROM {query} AS given"
-        if data.db is origin.db:
-            return query
-        one_per = dict(origin.db.rows(query))
-    elif len(one_per) > MOST_IDS:
-        raise _too_many("one_per")
+    """A query of (item, family) that runs on `data`, from a mapping or a query."""
+    found = _by_item(origin, data, "one_per", "families", one_per)
+    if not isinstance(found, list):
+        return found
     numbers: dict[Any, int] = {}
-    named = ((item, family) for item, family in one_per.items() if family is not None)
-    rows = [(ids.inward(item), numbers.setdefault(family, len(numbers))) for item, family in named]
-    return values_of(data, rows, ids, None)
+    rows = [(item, numbers.setdefault(family, len(numbers))) for item, family in found]
+    return values_of(data, rows, data.schema.item, None)
+
+
+def factors(origin: Dataset, data: Dataset, boost: Any) -> str | None:
+    """A query of (item, factor) that runs on `data`, from a mapping or a query."""
+    dialect = origin.db.dialect
+    number = dialect.text_as_number if dialect.loose_types else f"CAST({{}} AS {dialect.double})"
+    found = _by_item(origin, data, "boost", "factors", boost, number)
+    if not isinstance(found, list):
+        return found
+    if isinstance(boost, Mapping):
+        rows = [(item, amount(factor, "A factor in ", Option("boost"))) for item, factor in found]
+    else:  # a query's rows, which mean on a copy what they would in place
+        rows = [(item, max(factor, 0)) for item, factor in found if factor <= LARGEST]
+    return values_of(data, rows, data.schema.item, None)
+
+
+def amount(given: Any, *what: Part) -> float:
+    if not (isinstance(given, Real | Decimal) and 0 <= float(given) <= LARGEST):
+        raise Error(*what, f" must be a number from 0, not {given!r}.")
+    return float(given)
+
+
+def _by_item(
+    origin: Dataset, data: Dataset, role: str, of_what: str, given: Any, value: str = "{}"
+) -> str | list[tuple[Any, Any]] | None:
+    """A query of an item and a value, or where that cannot run, the rows that have a value."""
+    if given is None:
+        return None
+    db, given = origin.db, fetched_if_elsewhere(given, origin.db)
+    if isinstance(given, Mapping):
+        if len(given) > MOST_IDS:
+            raise _too_many(role)
+        rows: Iterable[Any] = given.items()
+    else:
+        query = _query(origin, "items", role, given)
+        if not query or len(columns := db.columns(query)) != 2:
+            raise Error(Option(role), f" takes a mapping or a query of items and {of_what}.")
+        item = _id_column(origin, origin.schema.item, query, columns)
+        value = value.format(db.dialect.quote([*columns][1]))
+        query = f"SELECT {item} AS item_id, {value} AS {role} FROM {query} AS given"
+        if data.db is db:
+            return query
+        rows = db.rows(query)
+    return [(data.schema.item.inward(item), each) for item, each in rows if each is not None]
 
 
 def _selection(origin: Dataset, axis: str, role: str, given: Any) -> Selection | None:
@@ -131,7 +181,7 @@ def _selection(origin: Dataset, axis: str, role: str, given: Any) -> Selection |
         named = ", ".join(columns)
         raise Error("The query for ", Option(role), f" must give one column of ids, not {named}.")
     column = _id_column(origin, ids, query, columns)
-    select = f"SELECT {column} FROM {query} AS given WHERE {column} IS NOT NULL"
+    select = f"SELECT {column} AS sqlsim_id FROM {query} AS given WHERE {column} IS NOT NULL"
     return Selection(origin, axis, select)
 
 

@@ -57,7 +57,7 @@ def timed_shop(database):
 
 def by_hand(database, picks, rows, user, allowed):
     """From the two tables, with the strengths that the recommender's page gives."""
-    voting, liked = picks._model().learned, picks._links().liked
+    voting, liked = picks._model().strengths, picks._links().liked
     latest = {item: (stars, at) for who, item, stars, at in rows if who == user}
     likes = sorted(
         (each for each in latest if latest[each][0] >= liked), key=lambda x: -latest[x][1]
