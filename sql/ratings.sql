@@ -11,6 +11,24 @@ _columns AS NOT MATERIALIZED (
         {% endif %}
         {{ source.rating_sql(dialect) }} AS rating
     FROM {{ source.relation }} AS source
+    {% if source.event and not source.evidence %}
+    WHERE {{ source.kind_sql(dialect) }} IN ({{ source.goal | map("literal") | join(", ") }})
+    {% endif %}
+),
+
+-- The events of other kinds than the goal's. They hint at taste, and make no item owned.
+_evidence AS NOT MATERIALIZED (
+    SELECT
+        {{ source.ids(of).sql(dialect) }} AS id,
+        {{ source.ids(raters).sql(dialect) }} AS rater,
+        {% if source.time %}
+        {{ source.time_sql(dialect) }} AS rated_at,
+        {% endif %}
+        {{ source.kind_sql(dialect) }} AS kind
+    FROM {{ source.evidence or source.relation }} AS source
+    WHERE
+        {{ source.ids(of).sql(dialect) }} IS NOT NULL AND {{ source.ids(raters).sql(dialect) }} IS NOT NULL
+        AND {{ source.kind_sql(dialect) }} NOT IN ({{ source.goal | map("literal") | join(", ") }})
 ),
 
 _source AS NOT MATERIALIZED (

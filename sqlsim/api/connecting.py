@@ -19,6 +19,7 @@ from sqlsim.query.dialects import DUCKDB
 from sqlsim.source.checks import refuse_all_text, refuse_repeats
 from sqlsim.source.dataset import locate
 from sqlsim.source.frameworks import is_django, source_of
+from sqlsim.source.signals import attributes_of, goal_in
 from sqlsim.source.source import Duplicates, Source
 from sqlsim.store import catalog
 from sqlsim.store.loaded import loaded_source
@@ -40,6 +41,9 @@ def connect(
     rating: Any = None,
     weight: Any = None,
     time: Any = None,
+    event: Any = None,
+    goal: Any = None,
+    attributes: Any = None,
     duplicates: Duplicates | None = None,
     max_per_user: int | None = None,
     read_only: bool = False,
@@ -49,6 +53,10 @@ def connect(
     `db` is a path, a URL or a connection, or alone a Django model or QuerySet. A `rating` says
     how good, and a `weight` how much.
     `rating=False` or `time=False` ignores a column that would be recognised by its name.
+
+    `event` is the column that gives each row's kind, and `goal` the kind or kinds that count as
+    having an item. `attributes` is a table, query, file or data frame of the items' ids and then
+    what describes them.
 
     >>> sqlsim.connect("shop.db", "order_lines", user="order_id", item="sku", weight="quantity")
     """
@@ -65,10 +73,12 @@ def connect(
         database.cannot_write = "This connection is read-only. Connect without read_only to write."
     try:
         columns = {"user": user, "item": item, "rating": rating, "weight": weight, "time": time}
+        columns["event"] = event
         source = _source(database, table, query, schema, columns)
         if source:
             cap = optional_cap(max_per_user) or source.max_per_user
             source = replace(source, duplicates=duplicates or source.duplicates, max_per_user=cap)
+            source = _with_signals(source, database, goal, attributes)
         ratings = Ratings(database, source)
         if source and (duplicates or any(x is not None for x in (table, query, *columns.values()))):
             data = locate(database, source)  # which finds any name that is wrong
@@ -82,6 +92,18 @@ def connect(
 
 def optional_cap(max_per_user: int | None) -> int | None:
     return None if max_per_user is None else count("max_per_user", max_per_user)
+
+
+def _with_signals(source: Source, db: Database, goal: Any, attributes: Any) -> Source:
+    if not source.event:
+        source = replace(source, goal=())
+    if goal is not None or (source.event and not source.goal):
+        data = locate(db, replace(source, goal=("",)))
+        source = replace(source, goal=goal_in(data, goal))
+    if attributes is None:
+        return source
+    described = None if attributes is False else attributes_of(attributes, db)
+    return replace(source, attributes=described)
 
 
 def _source(

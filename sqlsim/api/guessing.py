@@ -16,7 +16,7 @@ def with_guessed_columns(source: Source, db: Database) -> Source:
     relation, _ = source.relation(db)
     columns = db.columns(relation)
     given = {role: getattr(source, role) for role in ("user", "item", "rating", "weight", "time")}
-    named = {str(name).lower() for name in given.values() if name}
+    named = {str(name).lower() for name in (*given.values(), source.event) if name}
     guessed = guess_columns([name for name in columns if name.lower() not in named])
     roles = {role: given[role] or guessed.get(role) for role in given}
     if missing := [role for role in ("user", "item") if not roles[role]]:

@@ -11,6 +11,7 @@ from sqlsim.kernel.readiness import CompilerLost
 from sqlsim.lazy import cached_property
 from sqlsim.log import log
 from sqlsim.source.dataset import Dataset, locate
+from sqlsim.source.inputs import checksums
 from sqlsim.store.publishing import Content, publish
 from sqlsim.store.scope import Scope, scope_of
 from sqlsim.store.tables import Built
@@ -55,7 +56,8 @@ class Job(ABC, Generic[Wanted]):
     @cached_property
     def origin(self) -> Dataset:
         """The events in the user's database, which another tenant may not even find."""
-        return locate(self.db, self.wanted.source, self.wanted.model.reads_time)
+        model = self.wanted.model
+        return locate(self.db, self.wanted.source, model.reads_time, model.inputs)
 
     def scope(self) -> Scope:
         """Whose rows it would read through this connection."""
@@ -63,7 +65,7 @@ class Job(ABC, Generic[Wanted]):
 
     def inputs(self, data: Dataset) -> dict[str, str]:
         """The checksum of each thing that the table is computed from."""
-        return {"events": data.checksum}
+        return checksums(data)
 
     def has_same_layout(self) -> bool:
         """Whether the same inputs would be stored as they were."""

@@ -75,10 +75,12 @@ def _refresh(db: Database, built: Built, force: bool) -> Report:
     is_sound = exists and job.has_same_layout() and _is_intact(db, built)
     with _reading(job, built) as data:
         inputs = job.inputs(data)
-        empties = built.rows or inputs["events"] != built.inputs["events"]
-        if empties and not force and data.is_empty():
+        changed = {name for name in inputs if inputs[name] != built.inputs.get(name)}
+        lost = "events" in changed and data.is_empty() and f"ratings in {built.source}"
+        lost = lost or ("attributes" in changed and inputs["attributes"] == "None" and "attributes")
+        if lost and not force:
             raise Error(
-                f"There are no ratings in {built.source}, as in the middle of a reload, so"
+                f"There are no {lost}, as in the middle of a reload, so"
                 f" {built.name!r} stays as it is. To empty it, refresh with ",
                 Option("force", True),
                 ".",

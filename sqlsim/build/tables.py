@@ -23,7 +23,7 @@ from sqlsim.store.tables import KIND, StoredTable
 def build(
     db: Database, source: Source, model: Model, name: str, k: int, route: str | None
 ) -> Report:
-    origin = locate(db, source, model.reads_time)
+    origin = locate(db, source, model.reads_time, model.inputs)
     check_route(origin, route)
     refuse_as_target(origin, name)
     catalog.replaceable(db.remembering(), name, KIND)  # before the work, and again when writing

@@ -49,6 +49,10 @@ class Model(Protocol):
     def reads_time(self) -> bool:
         """Whether it needs each pair's time, and not only to merge repeats."""
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """What it reads beside the goal's events, if the source has it: evidence or attributes."""
+
     def to_json(self) -> dict[str, Any]: ...
 
 

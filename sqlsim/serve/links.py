@@ -70,7 +70,7 @@ class LiveLinks(Links):
     def of(
         cls, db: Database, source: Source, model: Model, k: int, cache: SnapshotCache | None = None
     ) -> Self:
-        return cls(locate(db, source, model.reads_time), model, k, cache)
+        return cls(locate(db, source, model.reads_time, model.inputs), model, k, cache)
 
     def for_one_seed(self) -> AbstractContextManager[Dataset]:
         assert self.model.formula

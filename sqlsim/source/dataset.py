@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from sqlsim.lazy import cached_property
 from sqlsim.query.plans import Plan, SimilarityPlan
 from sqlsim.query.renderer import compose
 from sqlsim.source.schema import Schema, resolve
-from sqlsim.source.source import Source
+from sqlsim.source.source import Attributes, Source
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -24,12 +24,13 @@ class Dataset:
 
     db: Database
     schema: Schema
+    attributes: Attributes | None = None  # if they are to be read
 
-    def __init__(self, db: Database, schema: Schema) -> None:
-        self.db, self.schema = db, schema
+    def __init__(self, db: Database, schema: Schema, attributes: Attributes | None = None) -> None:
+        self.db, self.schema, self.attributes = db, schema, attributes
 
     def having(self, **changes: Any) -> Dataset:
-        return Dataset(self.db, replace(self.schema, **changes))
+        return Dataset(self.db, replace(self.schema, **changes), self.attributes)
 
     def sql(self, step: str, plan: Plan = ALL, **names: object) -> str:
         return compose(step, self.db.dialect, self.schema, plan, **names)
@@ -78,9 +79,13 @@ class Dataset:
         return f"IN ({self.listed(ids) or 'NULL'})"
 
 
-def locate(db: Database, source: Source, with_time: bool = False) -> Dataset:
-    """The source as it is today, in the user's database."""
-    return Dataset(db, replace(resolve(source, db), carries_time=with_time))
+def locate(
+    db: Database, source: Source, with_time: bool = False, inputs: Collection[str] = ()
+) -> Dataset:
+    """The source as it is today, in the user's database. `inputs` are those of a `Model`."""
+    with_evidence = bool(source.event) and "evidence" in inputs
+    schema = replace(resolve(source, db), carries_time=with_time, carries_evidence=with_evidence)
+    return Dataset(db, schema, source.attributes if "attributes" in inputs else None)
 
 
 class Values(dict[str, object]):

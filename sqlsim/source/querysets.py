@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist, FieldError
 from django.db import connections, router
-from django.db.models import F, Manager, QuerySet, UUIDField
+from django.db.models import CharField, F, Manager, QuerySet, TextField, UUIDField
 
 from sqlsim.engines.base import Database
 from sqlsim.engines.django import DjangoPool
@@ -42,6 +42,18 @@ def here_or_fetched(given: Any, db: Database) -> Any:
 
 def as_text(given: Any, db: Database) -> str:
     return _text(_ids(given), db)
+
+
+def described(given: Any, db: Database) -> str:
+    """As attributes, whole objects stand for their primary keys and their fields of text."""
+    rows = queryset_of(given)
+    if rows._fields is None:
+        fields = rows.model._meta.concrete_fields
+        texts = (each for each in fields if isinstance(each, CharField | TextField))
+        rows = rows.values("pk", *(each.name for each in texts if not each.primary_key))
+    # A derived table cannot have two columns of one name, as in name and category__name.
+    names = {f"sqlsim_{at}_{path}": F(path) for at, path in enumerate(rows._fields)}
+    return _text(rows.values(**names) if names else rows, db)
 
 
 def _ids(given: Any) -> Any:

@@ -36,6 +36,10 @@ class Schema:
     clean: bool = False  # no row has to be left out
     carries_time: bool = False  # past the merge
     time_kind: str = ""  # "date", "number" or "text", if its type has values that are no time
+    event: str | None = None  # the column of kinds
+    goal: tuple[str, ...] = ()
+    evidence: str | None = None  # the relation of the other kinds, where they are kept apart
+    carries_evidence: bool = False  # into a snapshot and a checksum
 
     def ids(self, axis: str) -> Ids:
         return self.user if axis == "users" else self.item
@@ -52,6 +56,9 @@ class Schema:
         # SQLite would cast stray text to 0, so there the cast comes after the test of the value.
         is_raw = dialect.loose_types and self.rating
         return column if is_raw else f"CAST({column} AS {dialect.double})"
+
+    def kind_sql(self, dialect: Dialect) -> str:
+        return f"CAST(source.{dialect.quote(self.event)} AS {dialect.text})"
 
     def time_sql(self, dialect: Dialect) -> str:
         """NULL for a value that stands for no time."""
@@ -85,7 +92,7 @@ class Schema:
     def to_json(self) -> dict[str, Any]:
         """What the source does not say itself."""
         kept = {"table", "user", "item", "rating", "time", "time_kind", "rating_may_be_text"}
-        kept |= {"unique", "clean", "carries_time"}
+        kept |= {"unique", "clean", "carries_time", "event", "evidence", "carries_evidence"}
         return {name: value for name, value in asdict(self).items() if name in kept}
 
     @classmethod
@@ -102,6 +109,9 @@ def describe(source: Source, dialect: Dialect) -> Schema:
     if source.rating and source.weight:
         rating, weight = Option("rating"), Option("weight")
         raise Error("Name ", rating, " for how good, or ", weight, " for how much, but not both.")
+    if bool(source.event) != bool(source.goal):
+        event, goal = Option("event"), Option("goal")
+        raise Error("Name the column of kinds with ", event, ", and with ", goal, " what counts.")
     table = None if source.query else Relation(source.schema, str(source.table), "table", False)
     return Schema(
         dialect.quote(table.schema, table.name) if table else single_select(str(source.query)),
@@ -115,6 +125,8 @@ def describe(source: Source, dialect: Dialect) -> Schema:
         source.max_per_user and count("max_per_user", source.max_per_user),
         rating_may_be_text=dialect.loose_types and bool(source.rating or source.weight),
         time_kind="text" if dialect.loose_types and source.time else "",
+        event=source.event,
+        goal=source.goal,
     )
 
 
@@ -149,6 +161,7 @@ def resolve(source: Source, db: Database) -> Schema:
         item=ids(item),
         rating=rating,
         time=time,
+        event=source.event and column(source.event),
         time_kind=described.time_kind or (_time_kind(columns[time]) if time else ""),
         rating_may_be_text=bool(rating and _may_be_text(columns[rating])),
         unique=loaded,

@@ -54,6 +54,10 @@ def source(given: Any, columns: dict[str, Any], db: Database) -> Source:
     return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.name == "sqlite" else ())
 
 
+def described(given: Any, db: Database) -> str:
+    return as_text(given.select() if isinstance(given, sa.FromClause) else given, db)
+
+
 def as_text(query: Any, db: Database) -> str:
     """A Select as text with its values written out, so that it can be remembered."""
     query = getattr(query, "statement", query)

@@ -22,6 +22,7 @@ from sqlsim.source.events import logged
 from sqlsim.source.ids import DIGITS, Ids
 from sqlsim.source.schema import Schema
 from sqlsim.source.times import refuse_unordered_times
+from sqlsim.source.words import Words
 
 T = TypeVar("T")
 ID_TYPES = {"integer": "int64", "real": "double", "decimal": "double"}
@@ -31,8 +32,16 @@ TEXTS = (pa.string(), pa.large_string())
 class Snapshot(Dataset):
     """Raises NotPortable for rows that would not survive the journey."""
 
-    def __init__(self, original: Dataset) -> None:
-        self.copied = _exported(original)
+    def __init__(self, original: Dataset, rows: pa.Table | None = None) -> None:
+        """`rows` are those of the original, if they are at hand."""
+        self.described = Words.of(original)
+        parts = {"copied": _exported(original) if rows is None else rows}
+        if original.schema.carries_evidence:
+            parts["evidence"] = original.export("evidence")
+        if self.described:
+            parts["words"] = self.described.rows()
+        self._parts = _of_one_type(parts)
+        self.copied = self._parts["copied"]
         log = logged(original)
         self._log = (log.export("source"), log.schema.duplicates) if log else None
         self._scratch = DuckDB.private(like=original.db)
@@ -45,8 +54,15 @@ class Snapshot(Dataset):
     @cached_property
     def db(self) -> DuckDB:  # type: ignore[override]
         """A build by the kernel may never need it."""
-        self._scratch.register("copied", self.copied)
+        for name, rows in self._parts.items():
+            self._scratch.register(name, rows)
         return self._scratch
+
+    @cached_property
+    def words(self) -> "Snapshot | None":
+        """The items' words, as their users."""
+        words = self.described
+        return words and Snapshot(Dataset(self._scratch, words.schema), self._parts["words"])
 
     @cached_property
     def schema(self) -> Schema:
@@ -101,12 +117,13 @@ class Snapshot(Dataset):
         return columns.checksum(self._coded, self.threads)
 
     def equals(self, other: "Snapshot") -> bool:
-        alike = (self._unmerged, self._log) == (other._unmerged, other._log)
-        return alike and bool(self.copied.equals(other.copied))
+        return all(vars(self)[it] == vars(other)[it] for it in ("_unmerged", "_log", "_parts"))
 
     def close(self) -> None:
         """What is kept refers back to the copy, and would otherwise wait for the collector."""
         self._kept.clear()
+        if words := vars(self).get("words"):
+            words.close()
         self._scratch.close()
 
     def create(self, table: str, sql: str) -> int:
@@ -159,6 +176,30 @@ def _exported(original: Dataset) -> pa.Table:
         return original.having(time_kind="number").export("source")
 
 
+def _of_one_type(parts: dict[str, pa.Table]) -> dict[str, pa.Table]:
+    """Each column as the first part with values in it has it, so that the parts can be joined."""
+    types = {"kind": pa.string(), "rated_at": pa.int64()}
+    types |= {each.name: each.type for each in parts["copied"].schema}
+    for name, rows in reversed(parts.items()):
+        shared = ["rater"] if name == "words" else rows.column_names
+        types |= {it: rows[it].type for it in shared if rows[it].null_count < len(rows)}
+    try:
+        for name, rows in parts.items():
+            own = {"id": pa.string()} if name == "words" else {}
+            wanted = pa.schema({it: (types | own)[it] for it in rows.column_names})
+            if not all(_alike(rows[it], wanted.field(it).type) for it in rows.column_names):
+                raise pa.ArrowInvalid
+            parts[name] = rows if rows.schema == wanted else rows.cast(wanted)
+    except pa.ArrowException:
+        raise NotPortable("The ids or the times are of several types.") from None
+    return parts
+
+
+def _alike(column: pa.ChunkedArray, to: pa.DataType) -> bool:
+    """A cast would make the text '7' and the number 7 one id."""
+    return bool(column.null_count == len(column) or (column.type in TEXTS) == (to in TEXTS))
+
+
 def _no_rows(schema: Schema) -> pa.Table:
     """SQLite tells a query's types only by its rows."""
     user, item = (ID_TYPES.get(ids.kind, "string") for ids in (schema.user, schema.item))
@@ -180,6 +221,8 @@ def _copied(schema: Schema, types: pa.Schema) -> Schema:
         rating=None if schema.kind == "pairs" else "rating",
         time=schema.time and "rated_at",
         time_kind="text" if schema.reads_time and types.field("rated_at").type in TEXTS else "",
+        event="kind" if schema.carries_evidence else None,
+        evidence="evidence" if schema.carries_evidence else None,
         rating_may_be_text=False,
         clean=True,
     )

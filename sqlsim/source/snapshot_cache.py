@@ -30,7 +30,8 @@ class _Kept:
         self.versions: deque[tuple[Schema, Hashable]] = deque(maxlen=MOST_CONNECTIONS)
 
     def current(self, origin: Dataset) -> Snapshot | None:
-        table = origin.schema.table
+        has_more_tables = origin.attributes or origin.schema.evidence
+        table = None if has_more_tables else origin.schema.table
         with origin.db.pool:
             version = table and origin.db.version(table)  # first, so that no write is missed
             if (origin.schema, version) not in self.versions:

@@ -1,7 +1,8 @@
 """Which rows are the ratings, as the user names them. A stored table remembers this."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
 
 from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error, Option, unknown
@@ -10,6 +11,15 @@ from sqlsim.query.user_sql import single_select
 
 Duplicates = Literal["latest", "mean", "sum", "max", "error"]
 DUPLICATES: tuple[Duplicates, ...] = get_args(Duplicates)
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """Where to read what describes the items. One field is given."""
+
+    query: str | None = None
+    file: str | None = None
+    cells: tuple[tuple[str, str, str], ...] = field(default=(), hash=False, repr=False)  # a frame's
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,17 @@ class Source:
     duplicates: str | None = None
     max_per_user: int | None = None
     hex_uuids: tuple[str, ...] = ()  # columns that a framework shows as UUIDs
+    event: str | None = None  # the column of each row's kind
+    goal: tuple[str, ...] = ()  # the kinds that count as having an item, as text
+    attributes: Attributes | None = None
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Source":
+        source, attributes = cls(**fields), fields.get("attributes")
+        if attributes:
+            cells = tuple(map(tuple, attributes["cells"]))
+            source = replace(source, attributes=Attributes(**{**attributes, "cells": cells}))
+        return replace(source, hex_uuids=tuple(source.hex_uuids), goal=tuple(source.goal))
 
     def __str__(self) -> str:
         return ".".join(filter(None, (self.schema, self.table))) or "the query"

@@ -71,7 +71,8 @@ class Scope:
 
 def scope_of(db: Database, source: Source, *queries: str | None) -> Scope:
     """This connection's, for a source and any other queries that go into a table."""
-    texts = [each for each in (source.query, *queries) if each]
+    described = source.attributes.query if source.attributes else None
+    texts = [each for each in (source.query, described, *queries) if each]
     names = {name for each in texts for name in _names(bare(each, names=True))}
     if source.table:
         schema, _, table = source.table.lower().rpartition(".")

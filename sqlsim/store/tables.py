@@ -55,8 +55,7 @@ class Built:
             raise Error("These lists have no record of their source. Write them again with ", again)
         try:
             fields = _in_todays_format(entry.details)
-            source = Source(**fields.pop("spec"))
-            fields["source"] = replace(source, hex_uuids=tuple(source.hex_uuids))
+            fields["source"] = Source.from_json(fields.pop("spec"))
             fields["model"] = model_from_json(fields.pop("definition"))
             fields["k"] = int(fields["k"])
             fields["liked"] = fields["liked"] and float(fields["liked"])

@@ -41,6 +41,7 @@ class Learned:
     formula: ClassVar[None] = None
     tuning: ClassVar[Tuning] = Tuning()
     reads_time: ClassVar[bool] = True
+    inputs: ClassVar[tuple[str, ...]] = ("evidence", "attributes")
 
     @property
     def voting(self) -> Voting:

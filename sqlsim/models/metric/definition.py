@@ -33,6 +33,7 @@ class Definition:
     tuning: Tuning
     file: Metric | None = field(default=None, compare=False)  # not kept with a stored table
     reads_time: ClassVar[bool] = False
+    inputs: ClassVar[tuple[str, ...]] = ()
     k: ClassVar[None] = None
 
     @property

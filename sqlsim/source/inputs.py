@@ -1,0 +1,22 @@
+"""What a model may read: the goal's events, the other kinds as evidence, and the items' words."""
+
+from sqlsim.source.dataset import Dataset
+from sqlsim.source.snapshot import Snapshot
+from sqlsim.source.words import Words
+
+
+def checksums(data: Dataset) -> dict[str, str]:
+    """Of each input that the rows were located with."""
+    found = {"events": data.checksum}
+    if data.schema.carries_evidence:
+        found["evidence"] = data.db.checksum(data.sql("evidence"))
+    if words := data.described if isinstance(data, Snapshot) else Words.of(data):
+        found["attributes"] = words.checksum
+    return found
+
+
+def words_of(data: Dataset) -> Dataset | None:
+    """(word, item) pairs, with the words as users: a snapshot's own, or in the same database."""
+    if isinstance(data, Snapshot):
+        return data.words
+    return words.in_place() if (words := Words.of(data)) else None
