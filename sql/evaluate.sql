@@ -40,9 +40,24 @@ _again AS (
             PARTITION BY id ORDER BY count(*) DESC, max(rated_at) DESC NULLS LAST, rater ASC
         ) AS rank
     FROM _source
-    WHERE id {{ users }}
+    WHERE id {{ users }}{{ allowed("rater", among, exclude) }}
     GROUP BY id, rater
     QUALIFY rank <= {{ limit }}
+),
+
+-- The caller's own lists, held to the rules that ours follow.
+_own_lists AS (
+    SELECT user_id, item_id, row_number() OVER (PARTITION BY user_id ORDER BY min(place) ASC) AS rank
+    FROM (SELECT * FROM offered WHERE user_id {{ users }}{{ allowed("item_id", among, exclude) }}) AS offer
+    {{ unseen("offer.user_id", "offer.item_id") | indent }}
+    GROUP BY user_id, item_id
+    QUALIFY rank <= {{ limit }}
+),
+
+_kept_lists AS (
+    SELECT user_id AS "user", item_id AS item, CAST(rank AS BIGINT) AS rank, {{ turn }} AS round
+    FROM recommended
+    ORDER BY user_id ASC, rank ASC
 ),
 
 -- A model's items as a basket is served them: with no trend.
@@ -57,17 +72,43 @@ _surprise AS (
     GROUP BY rater
 ),
 
+-- Light users have no more training items than the median user of the test.
+_user_groups AS (
+    SELECT id AS user_id, if(count(*) <= median(count(*)) OVER (), 'light users', 'heavy users') AS user_group
+    FROM _source
+    WHERE id IN (SELECT user_id FROM test)
+    GROUP BY id
+),
+
+-- The head is the fifth of the trained items that most users have.
+_head AS (
+    SELECT item_id FROM surprise
+    QUALIFY row_number() OVER (ORDER BY bits ASC, item_id ASC) <= ceil(count(*) OVER () / 5)
+),
+
+-- Each pair of the test, once for each group that it counts in.
+_grouped AS (
+    SELECT
+        user_id,
+        item_id,
+        is_new_user,
+        unnest(['all', user_group, if(item_id IN (SELECT item_id FROM _head), 'head items', 'tail items')]) AS part
+    FROM test
+    LEFT JOIN _user_groups USING (user_id)
+),
+
 -- Every held-out item is relevant. A user who was given no list scores 0.
 _found AS (
     SELECT
+        part,
         user_id,
         count(*) AS relevant,
         count(rank) AS hits,
         coalesce(sum(1 / log2(rank + 1)), 0) AS gain
-    FROM test
+    FROM grouped
     LEFT JOIN recommended USING (user_id, item_id)
-    WHERE is_new_user = {{ new_users }}
-    GROUP BY user_id
+    WHERE is_new_user = {{ new_users }} AND part IS NOT NULL
+    GROUP BY part, user_id
 ),
 
 -- The gain of a list whose first places are all hits.
@@ -84,6 +125,7 @@ _novelties AS (
 
 _list_measures AS (
     SELECT
+        part,
         user_id,
         relevant,
         hits,
@@ -91,7 +133,7 @@ _list_measures AS (
         hits / relevant AS recall,
         gain / ideal AS ndcg,
         novelty,
-        (SELECT count(DISTINCT item_id) FROM recommended) / (SELECT count(*) FROM surprise) AS coverage
+        (SELECT count(*) FILTER (item_id IN (SELECT item_id FROM recommended)) / count(*) FROM surprise) AS coverage
     FROM _found
     INNER JOIN _ideals ON places = least(relevant, {{ n }})
     LEFT JOIN _novelties USING (user_id)
@@ -150,6 +192,14 @@ _means AS (
     FROM results
     INNER JOIN _coverages AS rounds USING (entrant)
     GROUP BY entrant
+),
+
+_group_means AS (
+    SELECT entrant, part, count(DISTINCT user_id), avg(ndcg), avg("precision"), avg(recall)
+    FROM group_results
+    WHERE part <> 'all'
+    GROUP BY entrant, part
+    ORDER BY entrant ASC, list_position(['light users', 'heavy users', 'head items'], part) ASC NULLS LAST
 ),
 
 -- The user is the unit of chance, since one user's ratings and rounds go together.

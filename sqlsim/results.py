@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, SupportsIndex, TypeVar, overload
 
 from sqlsim.errors import unknown
 from sqlsim.output.display import MOST_SHOWN, html_table, text_table
@@ -57,6 +57,16 @@ class Rows(list[R], Generic[R]):
     def __init__(self, columns: Sequence[str], rows: Iterable[R] = ()) -> None:
         self.extend(rows)
         self.columns = columns
+
+    @overload
+    def __getitem__(self, at: SupportsIndex) -> R: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> Rows[R]: ...
+
+    def __getitem__(self, at: Any) -> Any:
+        found = super().__getitem__(at)
+        return Rows(self.columns, found) if isinstance(at, slice) else found
 
     def __repr__(self) -> str:
         """A list's, with a row on each line when they do not fit on one."""

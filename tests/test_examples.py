@@ -65,6 +65,8 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch):
         if skipped:
             continue
         if language == "python":
+            if "from implicit" in code:
+                pytest.importorskip("implicit", reason="needs the peers extra")
             # The padding gives a traceback the page's own line numbers.
             exec(compile("\n" * before.count("\n") + code, page, "exec"), names)
         elif language in ("sh", "bash"):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from inspect import unwrap
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, Never, Self
+from typing import TYPE_CHECKING, Any, Never, Self, TypeAlias
 
 from sqlsim.api.memory import WithinMemory
+from sqlsim.api.ranker import Ranker
 from sqlsim.api.stored import StoredRecommender, StoredSimilarity, reader_of
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.engines.base import Database
@@ -34,9 +35,12 @@ if TYPE_CHECKING:
     from sqlsim.build.jobs import Report
     from sqlsim.build.loading import LoadReport
     from sqlsim.build.status import Status
-    from sqlsim.evaluation.entrants import MetricName, Setting
+    from sqlsim.evaluation.entrants import Made, MetricName, Setting
+    from sqlsim.evaluation.own import Training
     from sqlsim.evaluation.quality import Evaluation
     from sqlsim.evaluation.trial import Measured, Split
+
+    Contender: TypeAlias = Setting | Ranker | Callable[[Training], Any]
 
 
 class Ratings(WithinMemory):
@@ -148,7 +152,7 @@ class Ratings(WithinMemory):
 
     def evaluate(
         self,
-        metrics: Iterable[Setting] | Setting = None,
+        metrics: Iterable[Contender] | Contender = None,
         of: Axis = "items",
         *,
         split: Split | None = None,
@@ -158,6 +162,7 @@ class Ratings(WithinMemory):
         folds: int | None = None,
         seed: int = 0,
         test: object = None,
+        among: Any = None,
         repeats: bool = False,
         n: int = 10,
         k: int | Iterable[int] | None = None,
@@ -166,7 +171,10 @@ class Ratings(WithinMemory):
         only: Measured | None = None,
         **misspelled: Never,
     ) -> Evaluation:
-        """Measure metrics, or "recommender", on held-out rows. docs/quality.md has the method.
+        """Measure models on held-out rows. docs/quality.md has the method.
+
+        A model is a metric's name, "recommender", an object such as `similarity` or `stored` gives,
+        or a function from `Training` rows to lists. `among` limits the lists and the test.
 
         A split by "time" trains up to each date in `at`, or holds out the latest `test_share` in
         each of `cuts` periods. "latest" holds out each user's last items, and "basket" one item of
@@ -179,15 +187,16 @@ class Ratings(WithinMemory):
         >>> print(ratings.evaluate(["recommender", None], split="time"))
         >>> ratings.evaluate("cosine", at="2024-11-01", k=[20, 200], grid={"shrinkage": [0, 10]})
         """
-        from sqlsim.evaluation.entrants import entrants, named
+        from sqlsim.evaluation.entrants import entrants, listed
         from sqlsim.evaluation.measuring import evaluate
         from sqlsim.evaluation.trial import Trial
 
         for name in misspelled:
             raise unknown("option", name, unwrap(Ratings.evaluate).__kwdefaults__, " for evaluate")
-        models = entrants(metrics, lambda it: self._named_by(*named([it])[0], of)._model(), grid, k)
+        given = [_made(each) if isinstance(each, Ranker) else each for each in listed(metrics)]
+        models = entrants(given, lambda *named: self._named_by(*named)._model(), of, grid, k)
         data = locate(self._db, self._source, with_time=True)
-        sizes = {"cuts": cuts, "test_share": test_share, "folds": folds}
+        sizes = {"cuts": cuts, "test_share": test_share, "folds": folds, "among": among}
         trial = Trial.checked(
             split, at, test, seed=seed, repeats=repeats, n=n, method=method, only=only, **sizes
         )
@@ -285,3 +294,15 @@ class Ratings(WithinMemory):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _made(ranker: Ranker) -> Made:
+    """Without the settings that a recommender chose, since it chose them on the test rows too."""
+    from sqlsim.evaluation.entrants import Made
+
+    model = ranker._model()
+    if isinstance(model, Learned) and model.choice:
+        model = Learned(model.choice.given)
+    return Made(
+        str(model), {}, model.of, ranker.k if isinstance(ranker, StoredSimilarity) else None
+    )

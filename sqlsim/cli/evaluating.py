@@ -26,9 +26,10 @@ options = [
 ]
 
 
-@command(flags.source_argument, flags.format, flags.output_file, *options)
+@command(flags.source_argument, flags.format, flags.output_file, *options, *flags.filters[1:3])
 @click.option("--per-user", is_flag=True, help="Give each user's measures.")
-def evaluate(session: Session, per_user: bool) -> None:
+@click.option("--groups", is_flag=True, help="Give light and heavy users, and head and tail items.")
+def evaluate(session: Session, per_user: bool, groups: bool) -> None:
     """Measure predictions and lists on held-out ratings.
 
     Example:
@@ -36,9 +37,10 @@ def evaluate(session: Session, per_user: bool) -> None:
         sqlsim evaluate examples/films.csv --grid shrinkage=0,10 -k 2 -k 20 --folds 2
     """
     result = evaluated(session)
-    session.show(
-        result.per_user() if per_user else result.table() if session.is_for_reading else result
-    )
+    if per_user or groups:
+        session.show(result.per_user() if per_user else result.groups)
+    else:
+        session.show(result.table() if session.is_for_reading else result)
     note(*result.remarks)
 
 
@@ -50,4 +52,5 @@ def evaluated(session: Session) -> Evaluation:
         if not (equals and values) or name == "k":
             raise click.UsageError(f"Write --grid NAME=V,W,... or repeat -k, not --grid {text!r}.")
         grid.setdefault(name.replace("-", "_"), []).extend(map(str.strip, values.split(",")))
+    given["among"] = session.filters("items")["among"]
     return session.ratings.evaluate(session.settings(), session.of, grid=grid, **given)

@@ -19,6 +19,7 @@ from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.renderer import render
 from sqlsim.reading import Options
 from sqlsim.source.dataset import Dataset
+from sqlsim.source.filters import Filters
 from sqlsim.source.snapshot import Snapshot
 
 ENOUGH_USERS = 50  # on both sides of a cut. A tenth of all the users is enough too
@@ -56,6 +57,9 @@ def divisions(data: Snapshot, timeline: Dataset, trial: Trial) -> Iterator[Divis
     for cut, divided in _rounds(data, timeline, trial):
         data.db.rows(f"CREATE OR REPLACE VIEW divided AS {divided}")
         data.create("held_out", query("held_out", kind=timeline.schema.kind))
+        if trial.among is not None:
+            among, _ = Filters.of(data, "items", trial.among, None).on(data)
+            data.db.rows(f"DELETE FROM held_out WHERE (item_id IN ({among})) IS NOT TRUE")
         data.create("test", "FROM held_out" + " WHERE NOT is_repeat" * (not trial.repeats))
         [counts], test = data.db.rows(query("extent")), data.db.export("FROM test")
         with ExitStack() as stack:
@@ -139,6 +143,8 @@ def _nothing_left(data: Snapshot, trial: Trial, part: str, cut: datetime | None)
     if part == "test" and (cut or trial.split == "own") and data.db.rows("FROM held_out LIMIT 1"):
         again = Option("repeats", True)
         return Error(f"{problem} Users had all of them before. Count those with ", again, ".")
+    if part == "test" and trial.among is not None:
+        return Error(f"{problem} Check the ids in ", Option("among"), ", or choose another split.")
     if part == "test" and trial.split == "basket":
         return Error(f"{problem} It needs baskets of two items or more, after any cut.")
     if not cut:

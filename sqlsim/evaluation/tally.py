@@ -1,5 +1,6 @@
 """From each user's measures to the rows of an evaluation, with how sure they are."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from math import sqrt
@@ -9,7 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from sqlsim.engines.duck import DuckDB
-from sqlsim.evaluation.quality import Evaluation, Quality, Standing
+from sqlsim.evaluation.quality import Evaluation, Group, Quality, Standing
+from sqlsim.output.frame import Frame
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.renderer import render
 from sqlsim.results import Rows
@@ -21,7 +23,7 @@ MEASURES = ("precision", "recall", "ndcg", "novelty", "coverage", "squared", "ab
 NO_RESULTS = pa.schema(
     dict.fromkeys(COUNTS, pa.int64())
     | dict.fromkeys(MEASURES, pa.float64())
-    | {"user_id": pa.null()}
+    | {"user_id": pa.null(), "part": pa.string()}
 ).empty_table()
 ROUNDING = 1e-12  # a gap no larger is between models that agree
 
@@ -34,6 +36,7 @@ class Tally:
     def __init__(self) -> None:
         self._entrants: dict[Key, int] = {}
         self._results = [NO_RESULTS]
+        self.lists: dict[Key, list[Frame]] = defaultdict(list)  # one for each round
 
     def __bool__(self) -> bool:
         return bool(self._entrants)
@@ -48,7 +51,10 @@ class Tally:
         self._results.append(users)
 
     def evaluation(self, db: DuckDB, ids: Ids) -> Evaluation:
-        db.register("results", pa.concat_tables(self._results, promote_options="permissive"))
+        db.register("group_results", pa.concat_tables(self._results, promote_options="permissive"))
+        db.rows(
+            "CREATE OR REPLACE VIEW results AS FROM group_results WHERE ifnull(part = 'all', true)"
+        )
         means = {row.pop("entrant"): row for row in db.export(query("means")).to_pylist()}
         for at, margin, standing in _noise(db, "ndcg", "1", "DESC"):
             means[at] |= {"ndcg_margin": margin, "ndcg_standing": standing}
@@ -58,7 +64,10 @@ class Tally:
             means[at] |= {"rmse_margin": margin, "rmse_standing": standing}
         keys = list(self._entrants)
         rows = (Quality(label, k=k, **means.get(at, {})) for at, (label, k) in enumerate(keys))
-        return Evaluation(rows, partial(_per_user, db.export(query("per_user")), keys, ids))
+        result = Evaluation(rows, partial(_per_user, db.export(query("per_user")), keys, ids))
+        result.groups += (Group(*keys[at], *rest) for at, *rest in db.rows(query("group_means")))
+        result._lists = dict(self.lists)
+        return result
 
 
 def _per_user(table: pa.Table, keys: list[Key], ids: Ids) -> Rows[tuple[Any, ...]]:

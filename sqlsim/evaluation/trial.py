@@ -30,6 +30,7 @@ class Trial:
     n: int
     method: str
     only: Measured | None
+    among: Any = None
     is_open: bool = False  # no split was asked for, so it is by time if the data allows
 
     @classmethod

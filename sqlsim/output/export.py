@@ -1,6 +1,6 @@
 """Export a query, a view or a table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
@@ -11,6 +11,7 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.output import writers
 from sqlsim.output.arrow import arrow_table
+from sqlsim.output.frame import tuples
 from sqlsim.output.labels import title_of
 from sqlsim.output.writers import MAHOUT_FORMS, Target
 from sqlsim.progress import working
@@ -54,7 +55,7 @@ def export(
             raise Error("From Spark, export writes Parquet only. End the path in .parquet.")
         return db.write_parquet(sql, str(path))
     with closing(DuckDB.private(db)) as scratch, working("Exporting"):
-        rows = _titled(_fetched(db, sql), labels or {})
+        rows = _titled(fetched(db, sql), labels or {})
         scratch.register("exported", rows)
         query = _as_pairs(scratch, rows) if mahout else _in_order(rows)
         with scratch.driver(query) as connection:
@@ -63,16 +64,11 @@ def export(
             if format == "parquet":
                 writers.write_parquet(path, batches.schema, batches)
             else:
-                writers.write_text(path, format, batches.schema.names, _tuples(batches))
+                writers.write_text(path, format, batches.schema.names, tuples(batches))
         return int(scratch.value(f"SELECT count(*) FROM ({query})"))
 
 
-def _tuples(batches: pa.RecordBatchReader) -> Iterator[tuple[Any, ...]]:
-    for batch in batches:
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
-
-
-def _fetched(db: Database, sql: str) -> pa.Table:
+def fetched(db: Database, sql: str) -> pa.Table:
     try:
         return db.export(sql)
     except NotPortable:

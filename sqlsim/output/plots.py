@@ -7,6 +7,8 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -169,7 +171,14 @@ def save(figure: Figure, path: Target) -> None:
 def _figure(width: float, height: float) -> Iterator[Figure]:
     """Without pyplot, so that no window opens and the caller's settings stay as they are."""
     with optional("matplotlib", EXTRA).rc_context(STYLE):
-        yield optional("matplotlib.figure", EXTRA).Figure((width, height), layout="constrained")
+        figure = optional("matplotlib.figure", EXTRA).Figure((width, height), layout="constrained")
+        figure._repr_png_ = partial(_png, figure)  # a notebook draws only pyplot's by itself
+        yield figure
+
+
+def _png(figure: Figure) -> bytes:
+    figure.savefig(picture := BytesIO(), format="png", bbox_inches="tight")
+    return picture.getvalue()
 
 
 def _clustered(scores: Any) -> list[int]:
