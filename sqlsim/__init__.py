@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from sqlsim.build.jobs import Report
     from sqlsim.build.loading import LoadReport
     from sqlsim.build.status import Status
-    from sqlsim.evaluation.quality import Evaluation, Quality, Round
+    from sqlsim.evaluation.own import Training
+    from sqlsim.evaluation.quality import Evaluation, Group, Quality, Round
+    from sqlsim.output.frame import Frame, Sparse
 else:
 
     def __getattr__(name: str) -> object:
@@ -38,12 +40,16 @@ _DEFERRED = {
     "LoadReport": "sqlsim.build.loading",
     "Status": "sqlsim.build.status",
     "Report": "sqlsim.build.jobs",
-    **dict.fromkeys(("Evaluation", "Quality", "Round"), "sqlsim.evaluation.quality"),
+    "Training": "sqlsim.evaluation.own",
+    **dict.fromkeys(("Frame", "Sparse"), "sqlsim.output.frame"),
+    **dict.fromkeys(("Evaluation", "Group", "Quality", "Round"), "sqlsim.evaluation.quality"),
 }
 __all__ = [
     "Error",
     "Evaluation",
     "Explanation",
+    "Frame",
+    "Group",
     "Inspection",
     "LiveSimilarity",
     "LoadReport",
@@ -58,9 +64,11 @@ __all__ = [
     "Round",
     "Rows",
     "Similarity",
+    "Sparse",
     "Status",
     "StoredRecommender",
     "StoredSimilarity",
+    "Training",
     "UnknownId",
     "connect",
     "load",

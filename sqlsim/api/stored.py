@@ -12,6 +12,7 @@ from sqlsim.api.similarity import Similarity, metric_of
 from sqlsim.engines.base import Database
 from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
+from sqlsim.output.extras import optional
 from sqlsim.query.plans import SimilarityPlan
 from sqlsim.results import Neighbour, RankedNeighbour, Rows
 from sqlsim.serve.links import Links, LiveLinks, StoredLinks
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from sqlalchemy import FromClause
 
     from sqlsim.build.jobs import Report
+    from sqlsim.output.frame import Sparse
 
 T = TypeVar("T")
 
@@ -115,6 +117,29 @@ class Stored(Queryable):
         conditions = [] if id is None else [table.c.id == ids.outward(ids.inward(id))]
         conditions += [] if k is None else [table.c.rank <= count("k", k)]
         return table.select().where(*conditions).subquery() if conditions else table
+
+    def to_arrow(self) -> Any:
+        """The whole table: id, neighbour_id, score, overlap and rank."""
+        from sqlsim.output.export import fetched
+
+        with self._scores(None) as (db, sql):
+            return fetched(db, f"SELECT * FROM ({sql}) AS lists ORDER BY id ASC, lists.rank ASC")
+
+    def to_pandas(self) -> Any:
+        optional("pandas")
+        return self.to_arrow().to_pandas()
+
+    def to_polars(self) -> Any:
+        return optional("polars").from_arrow(self.to_arrow())
+
+    def to_scipy(self) -> Sparse:
+        """A square matrix of the scores, with the id of each row and of each column.
+
+        >>> matrix, ids, _ = top.to_scipy()
+        """
+        from sqlsim.output.frame import sparse
+
+        return sparse(self.to_arrow(), is_square=True)
 
     def refresh(self, *, force: bool = False) -> Report:
         """Bring the table, and the lists made from it, up to date with the ratings.
