@@ -117,6 +117,10 @@ _votes AS (
         voter.strength * link.weight AS vote
     FROM _voters AS voter
     INNER JOIN _links AS link ON voter.id = link.id
+    {% if has_habits %}
+    UNION ALL
+    SELECT {{ each_user }}item_id, item_id, {{ "0, " if balances }}vote FROM _habit_votes
+    {% endif %}
     {% else %}
     -- Each similar user votes for the items that they like.
     SELECT

@@ -9,7 +9,7 @@ from sqlsim.api.similarity import Similarity
 from sqlsim.api.stored import StoredRecommender, StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.errors import Error, UnknownId
-from sqlsim.results import Neighbour, Prediction, RankedNeighbour, Recommendation, Rows
+from sqlsim.results import Neighbour, Prediction, Prospect, RankedNeighbour, Recommendation, Rows
 from sqlsim.serve.explanation import Explanation
 
 # A process that only serves stored lists never imports the code that makes them.
@@ -55,6 +55,7 @@ __all__ = [
     "LoadReport",
     "Neighbour",
     "Prediction",
+    "Prospect",
     "Quality",
     "RankedNeighbour",
     "Ratings",

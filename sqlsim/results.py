@@ -49,6 +49,12 @@ class Recommendation(NamedTuple):
     basis: str  # "neighbours", or "popular" when nothing is known of the user
 
 
+class Prospect(NamedTuple):
+    user: Any
+    score: float  # that of the item in the user's own list
+    because: tuple[Any, ...]
+
+
 class Rows(list[R], Generic[R]):
     """A list of results that knows its columns, even when it is empty."""
 

@@ -12,7 +12,8 @@ from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Option, unknown
 from sqlsim.models.model import Model
 from sqlsim.models.parameters import count
-from sqlsim.results import Recommendation, Rows
+from sqlsim.results import Prospect, Recommendation, Rows
+from sqlsim.serve.audience import audience
 from sqlsim.serve.links import Links
 from sqlsim.serve.lists import Request, recommend
 from sqlsim.serve.predictions import predict, prediction_plan
@@ -102,6 +103,44 @@ class Ranker(WithinMemory, ABC):
         exclude, among = reusable(exclude), reusable(among)
         request = Request(n, exclude, among, offset=offset, one_per=one_per, boost=boost)
         return self._answer(lambda links: recommend(links, request))
+
+    def again(
+        self,
+        user: Any,
+        n: int | None = 10,
+        *,
+        exclude: Any = None,
+        among: Any = None,
+        offset: int = 0,
+        one_per: Any = None,
+        boost: Any = None,
+    ) -> Rows[Recommendation]:
+        """What a user is most likely to have again, by a recommender.
+
+        >>> picks.again(7, among="SELECT sku FROM products WHERE stock > 0")
+        """
+        exclude, among = reusable(exclude), reusable(among)
+        request = Request(n, exclude, among, True, None, offset, one_per, boost, again=True)
+        if user is None:
+            raise Error("Give the user whose items are to be listed.")
+        return self._answer(lambda links: recommend(links, request, user))
+
+    def audience(
+        self,
+        item: Any,
+        n: int | None = 10,
+        *,
+        exclude: Any = None,
+        among: Any = None,
+        offset: int = 0,
+        repeats: bool = False,
+    ) -> Rows[Prospect]:
+        """The users whose own lists score an item highest. The filters are on users.
+
+        >>> picks.audience("teapot", n=100, among="SELECT id FROM customers WHERE subscribed")
+        """
+        request = Request(n, reusable(exclude), reusable(among), repeats, offset=offset)
+        return self._answer(lambda links: audience(links, request, item))
 
     def recommend_all(
         self,

@@ -69,7 +69,9 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
         solved = solver.solve(problem._replace(settings=settings), steps.tables["pairs"])
         steps.tables["weights"], steps.tables["trends"] = solved
         numbers = next(iter(data.db.rows(steps.sql("strengths"))), ())
-        strengths = replace(Strengths(liked, *numbers), memory=settings.memory)
+        events = solver.events()
+        habit = 0.0 if events.schema.unique else events.rows("habits.habit")[0][0]
+        strengths = replace(Strengths(liked, *numbers), memory=settings.memory, habit=habit)
         yield Fit(
             Learned(settings, strengths, choice),
             solver.ordered(steps.sql("links", k=model.k), "id, rank"),

@@ -115,7 +115,10 @@ class ListPlan(Plan):
     catalogue: str | None = None  # a query of items to list last, if nobody has had them
     families: str | None = None  # a query of (item, family), to list one of each
     boost: str | None = None  # a query of (item, factor)
+    exclude_pairs: str | None = None  # a query of (user, item), among many users' lists
     repeats: bool = False
+    again: bool = False  # list only what the user has had
+    log: str | None = None  # a query of the events, where the source's repeats are merged already
     may_repeat: str | None = None  # a condition, where each request decides that
     limit: str | None = None
     offset: str | None = None  # how many of those a page skips
@@ -125,7 +128,8 @@ class ListPlan(Plan):
 
     @property
     def files(self) -> tuple[str, ...]:
-        return *["recommend_all"] * bool(self.users), "recommend", "popularity", "ratings"
+        first = ["recommend_all"] if self.users else ["again"] * self.again
+        return *first, "recommend", "habits", "popularity", "ratings"
 
     @property
     def whose(self) -> str | None:
@@ -147,6 +151,11 @@ class ListPlan(Plan):
         return "neighbours" in self.tables
 
     @property
+    def has_habits(self) -> bool:
+        """Whether what a user has had may vote for itself."""
+        return bool(self.voting.fills and self.whose and (self.repeats or self.may_repeat))
+
+    @property
     def balances(self) -> bool:
         """Whether a history is weighed against a basket. A named metric's votes just add up."""
         return bool(self.user and self.basket and (self.voting.fills or self.voting.shares))
@@ -164,6 +173,19 @@ class ListPlan(Plan):
             return self.similarity
         seeds = f"IN (SELECT id FROM {ref('owned')})" if self.of == "items" else self.whose
         return replace(self.similarity, seeds=seeds, alone=False)
+
+
+@dataclass(frozen=True)
+class AudiencePlan(ListPlan):
+    """For audience.sql."""
+
+    item: str | None = None
+    among_users: str | None = None
+    exclude_users: str | None = None
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return "audience", *super().files
 
 
 @dataclass(frozen=True)

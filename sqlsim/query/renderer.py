@@ -26,6 +26,7 @@ BLANKS = frozenset(
     (
         *("seeds", "other", "among", "exclude", "limit", "requests"),
         *("user", "users", "basket", "catalogue", "families", "boost", "shortlist"),
+        *("item", "among_users", "exclude_users", "exclude_pairs"),
     )
 )
 BLANK = re.compile(f"\0({'|'.join(BLANKS)})\0")
@@ -135,11 +136,10 @@ class _Query:
         usable = {name: each for name, each in vars(macros).items() if callable(each)}
         return _Scope((*first, *plan.files), usable | names)
 
-    def _find(self, step: str) -> tuple[tuple[str, ...], dict[str, Any]]:
+    def _find(self, step: str) -> tuple[list[str], dict[str, Any]]:
         for files, names in self._scopes:
-            for file in files:
-                if found := templates(file, step, self._dialect):
-                    return found, names
+            if found := [each for file in files for each in templates(file, step, self._dialect)]:
+                return found, names
         inner = self._plan.inner(self.ref) if len(self._scopes) == 1 else None
         assert inner, f"No file of this plan has the step {step}."
         self._scopes.append(self._scope(inner))
@@ -149,10 +149,12 @@ class _Query:
         found, names = self._find(step)
         names = names | {"turn": turn}
 
-        def default() -> str:
-            return "\n".join(render_step(found[1], self._dialect, names).body)
+        def version(at: int) -> Rendered:
+            """Its `default()` is the body of the version that it overrides."""
+            more = {"default": lambda: "\n".join(version(at + 1).body)}
+            return render_step(found[at], self._dialect, names | more)
 
-        return render_step(found[0], self._dialect, names | {"default": default})
+        return version(0)
 
 
 def render_step(template: str, dialect: Dialect, names: Mapping[str, object]) -> Rendered:

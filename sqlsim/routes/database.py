@@ -9,6 +9,7 @@ from sqlsim.models.model import Fit, Model, Result
 from sqlsim.query.plans import ListPlan, Plan, PredictionPlan, SimilarityPlan, Tables
 from sqlsim.source.checks import refuse_negatives
 from sqlsim.source.dataset import Dataset
+from sqlsim.source.events import log_of
 from sqlsim.source.given import values_of
 from sqlsim.source.outsized import find_outsized
 
@@ -34,6 +35,11 @@ class Route:
     def constants(self, step: str, plan: Plan) -> Result:
         """The rows of a step that reads no table."""
         return self.data.sql(step, plan)
+
+    def log(self) -> str | None:
+        """A query of the events, if the ratings here have had their repeats merged."""
+        data, log = self.data, log_of(self.data)
+        return log and data.having(relation=data.db.pinned(log)).sql("source", Plan("items"))
 
     def liked(self) -> float | None:
         """The lowest rating that counts as liking. None leaves it to the query that needs it."""

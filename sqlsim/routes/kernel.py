@@ -17,6 +17,9 @@ class KernelRoute(SqlRoute):
     def lists(self, plan: ListPlan, k: int) -> Iterator[str]:
         from sqlsim.kernel.voting import recommend
 
+        if plan.has_habits or plan.families or plan.boost:  # the kernel only adds up links
+            yield from super().lists(plan, k)
+            return
         data, n, sort_key = self.data, int(plan.limit or 0), macro("tied", "score")
         reasons, items, seen = (
             data.export(step, plan) for step in ("user_reasons", "reason_items", "seen_items")

@@ -39,6 +39,10 @@ class SqlRoute(Route):
     def constants(self, step: str, plan: Plan) -> pa.Table:
         return self.data.aside(step, plan)
 
+    def log(self) -> str | None:
+        events = self.data.events()
+        return None if events is self.data else events.sql("source", Plan("items"))
+
     def liked(self) -> float | None:
         return self.data.liked()
 

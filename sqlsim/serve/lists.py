@@ -33,6 +33,7 @@ class Request:
     offset: int = 0
     one_per: Any = None
     boost: Any = None
+    again: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.liked, int | float | None):
@@ -54,16 +55,21 @@ class Request:
         if not links.model.formula and self.liked is not None and self.liked < learnt:
             why = f"The recommender learned from ratings of {learnt:g} and up, so "
             raise Error(why, Option("liked"), " can be no lower.")
+        if self.again and not voting.fills:
+            raise Error("A similarity knows nothing of habits. Ask a recommender what comes again.")
+        catalogue = filters.among.query(data) if filters.among and voting.fills else None
         return ListPlan(
             links.model.of,
             voting,
             links.liked if self.liked is None else self.liked,
             among=among,
             exclude=exclude,
-            catalogue=filters.among.query(data) if filters.among and voting.fills else None,
+            catalogue="that of again.sql" if self.again else catalogue,
             families=families(links.origin, data, self.one_per),
             boost=factors(links.origin, data, self.boost),
             repeats=bool(self.repeats),
+            again=self.again,
+            log=links.route.log() if self.repeats and voting.fills else None,
             probed=filters.probed(data),
         )
 
@@ -107,7 +113,7 @@ def recommend(
 
 def all_lists(links: Links, request: Request, users: str = ANYONE) -> Iterator[str]:
     """Queries, to run on the links' route in turn, of the lists of users who meet a condition."""
-    plan = replace(request.plan(links), users=users, limit=str(request.depth))
+    plan = replace(request.plan(links), users=users, limit=str(request.depth), probed=())
     return links.route.lists(links.completed(plan), links.k)
 
 

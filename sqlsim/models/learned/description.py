@@ -45,7 +45,7 @@ class Learned:
 
     @property
     def voting(self) -> Voting:
-        names = ("origin", "flat", "unit", "memory")
+        names = ("origin", "flat", "unit", "memory", "habit")
         return Voting(fills=True, settings=tuple((n, getattr(self.strengths, n)) for n in names))
 
     @property

@@ -134,3 +134,4 @@ class Strengths:
     unit: float = 0.0
     blend: float = 0.0
     memory: float | None = None
+    habit: float = 0.0  # see habits.sql

@@ -1,0 +1,126 @@
+"""What a user will have again, and who will want an item."""
+
+import random
+
+import pytest
+
+import sqlsim
+from tests.embedding.shops import on_files
+
+rng = random.Random(4)
+# User 0 had "a" at three times, "b" twice at one time, and "c" once.
+OWN = [(0, "a", 1), (0, "a", 2), (0, "a", 3), (0, "b", 3), (0, "b", 3), (0, "c", 2)]
+ORDERS = OWN + [(rng.randint(1, 12), rng.choice("abcdefghij"), at) for at in range(70)]
+USERS = range(13)
+
+
+def connected(database, timed=True, **options):
+    rows = [(user, item, 1, at) for user, item, at in ORDERS]
+    database.ratings(rows)
+    columns = {"user": "who", "item": "what", "time": "moment" if timed else False} | options
+    return sqlsim.connect(database.connection, table=database.table, rating=False, **columns)
+
+
+def scores(found):
+    return [(each[0], pytest.approx(each.score, abs=1e-9), each.because) for each in found]
+
+
+def test_a_habit_adds_to_the_votes_of_an_item(database):
+    picks = connected(database).recommender().build("picks")
+    items = {row[0]: row[1:] for row in database.rows("SELECT * FROM sqlsim_items_picks")}
+    links = {row[:2]: row[2] for row in database.rows("SELECT * FROM picks")}
+    first = min(1, 3 * (1 - len({row[:2] for row in ORDERS}) / len(set(ORDERS))))
+    habits = {"a": (1 + 30 / 31 + 30 / 32) * (2 + first) / 3, "b": first, "c": 30 / 31 * first}
+    strengths, expected = {"a": 1, "b": 1, "c": 100 / 102}, {}
+    for item, habit in habits.items():
+        trend, _, bonus, rise = items[item][:4]
+        votes = sum(each * links.get((own, item), 0) for own, each in strengths.items())
+        expected[item] = votes * rise + bonus + 3 * habit * trend**0.3
+    found = picks.again(0)
+    assert {each.item: each.score for each in found} == pytest.approx(expected)
+    assert (found[0].item, found[0].because[0]) == ("a", "a")
+    listed = picks.recommend(0, None, repeats=True)
+    assert [each for each in listed if each.item in habits] == scores_and_basis(found)
+    assert picks.again(99) == []
+
+
+def scores_and_basis(found):
+    return [(*row, each.basis) for row, each in zip(scores(found), found, strict=True)]
+
+
+@on_files
+def test_again_takes_what_other_lists_take_and_counts_the_newest_rows(database):
+    picks = connected(database).recommender().build("picks")
+
+    def items(*arguments, **options):
+        return "".join(each.item for each in picks.again(0, *arguments, **options))
+
+    order = items()
+    assert items(1, offset=1) == order[1]
+    assert items(among=["a", "c", "d"], exclude=["a"]) == "c"
+    assert items(boost={"c": 1e3, "d": 1e6}, one_per={"a": 1, "b": 1, "d": 1}) == "ca"
+    database.insert(database.table, [(0, "z", 1, 99), *((0, "c", 1, at) for at in range(90, 99))])
+    assert items() == "cabz"
+    assert items(among=["z", "y"]) == "z"
+
+
+@pytest.mark.parametrize("timed", [True])
+@on_files
+def test_loaded_and_unbuilt_ratings_have_the_same_habits(database, engine, tmp_path, timed):
+    ratings = connected(database, timed)
+    picks = ratings.recommender().build("picks")
+    lines = [f"{u},{i},{1_600_000_000 + at}" if timed else f"{u},{i}" for u, i, at in ORDERS]
+    header = "user,item,time" if timed else "user,item"
+    (tmp_path / "orders.csv").write_text("\n".join([header, *lines]))
+    with sqlsim.load(tmp_path / "orders.csv", tmp_path / f"shop.{engine}") as loaded:
+        for other in (ratings.recommender(), loaded.recommender(), loaded.recommender().build("p")):
+            assert [row[:3] for row in other.again(0)] == scores(picks.again(0))
+    assert picks.again(0)[0].item == "a"
+
+
+@on_files
+def test_what_was_returned_or_disliked_does_not_come_again(database):
+    rows = [(user, item, 1, at) for user, item, at in ORDERS] + [(0, "c", -1, 5), (0, "b", -1, 5)]
+    ratings = database.ratings(rows)
+    shop = sqlsim.connect(
+        database.connection, table=database.table, user="who", item="what", weight="stars"
+    )
+    assert [each.item for each in shop.recommender().again(0)] == ["a", "b"]
+    assert [each.item for each in ratings.recommender().again(0)] == ["a"]
+    with pytest.raises(sqlsim.Error, match="Ask a recommender"):
+        ratings.similarity().again(0)
+
+
+MODELS = {
+    "recommender": lambda ratings: ratings.recommender().build("m"),
+    "unbuilt": lambda ratings: ratings.recommender(),
+    "default": lambda ratings: ratings.similarity().build("m", k=4),
+    "users": lambda ratings: ratings.similarity("jaccard", of="users").build("m", k=4),
+}
+
+
+def expected_audience(model, item, users, repeats):
+    lists = {user: model.recommend(user, None, repeats=repeats) for user in users}
+    rows = [
+        (user, each.score, each.because)
+        for user in users
+        for each in lists[user]
+        if each.item == item and each.because
+    ]
+    return scores(map(sqlsim.Prospect._make, sorted(rows, key=lambda row: -round(row[1], 10))))
+
+
+@pytest.mark.parametrize(
+    ("kind", "repeats"), [("recommender", True), *((kind, False) for kind in MODELS)]
+)
+def test_an_audience_has_the_scores_of_its_own_lists(database, engine, kind, repeats):
+    if engine == "spark" and kind == "unbuilt":
+        pytest.skip("Spark has to build first")
+    model, users = MODELS[kind](connected(database)), USERS[:7]
+    expected = expected_audience(model, "d", users, repeats)
+    assert len(expected) > 2
+    among = f"SELECT who FROM {database.table} WHERE who < 7"
+    assert model.audience("d", None, among=among, repeats=repeats) == expected
+    found = model.audience("d", 1, offset=1, among=users, exclude=[expected[0][0]], repeats=repeats)
+    assert found == expected[2:3]
+    assert model.audience("unheard of") == []
