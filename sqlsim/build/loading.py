@@ -41,6 +41,7 @@ class LoadReport:
     loaded: int
     already_there: int = 0  # loaded pairs that the table had a rating for
     hints: tuple[str, ...] = ()  # on what may have been misread
+    unused: tuple[str, ...] = ()  # the other columns
 
 
 class Incoming:
@@ -90,6 +91,7 @@ class Incoming:
             self.loaded,
             already_there,
             staged.hints,
+            staged.unused,
         )
 
     def copy_to(self, db: Database, table: str) -> None:

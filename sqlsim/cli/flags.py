@@ -75,7 +75,10 @@ file = [
     shared(FILE, "--wide", None, "It is a matrix, with these as rows.", type=click.Choice(AXES)),
     shared(FILE, "--baskets/--no-baskets", None, "Whether each line is one basket of items."),
     shared(FILE, "--skip-columns", "NAME", "Of a matrix or baskets. Repeatable.", multiple=True),
-    shared(FILE, "--missing", "TEXT", "What stands for no rating."),
+    shared(
+        FILE, "--missing", "TEXT", "What stands for no rating or no id. Repeatable.", multiple=True
+    ),
+    shared(FILE, "--item-separator", "TEXT", "Between the items of a cell that lists several."),
 ]
 in_database = [*columns, cap, *database]
 source = [*in_database, *file]

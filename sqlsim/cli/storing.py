@@ -48,6 +48,7 @@ def load(session: Session, database: str | None, db: str | None, if_exists: Any)
     session.report(
         [asdict(report)],
         f"Columns: {used}{', and no rating' * is_bare}",
+        *[f"Not used: {', '.join(report.unused)}"] * bool(report.unused),
         f"Read {counted(report.read, 'row')}, merged {counted(report.merged, 'repeat')},"
         f" and left out {report.left_out:,} with no user, item or rating.",
         f"Loaded {counted(report.loaded, 'rating')}{there}."

@@ -67,8 +67,9 @@ def _paired(table: Table, workspace: Workspace) -> Table:
     others = {ids, *table.skipped(options)}
     if len(slots := _slots(table.header)) > 1:
         others |= set(range(table.width)) - slots
+    marks = re.escape(options.item_separator or "") or "[,;|]"
     listed = None if options.item is None else table.position(options.item)
-    empty = {"", str(options.missing if options.missing is not None else "")}
+    empty = {"", *options.markers}
 
     def pairs() -> Iterator[Row]:
         for line, cells in table.rows():
@@ -77,7 +78,7 @@ def _paired(table: Table, workspace: Workspace) -> Table:
                 items = [cell for n, cell in enumerate(cells) if n not in others]
             else:
                 text = "".join(cells[listed : listed + 1])
-                items = [each.strip(PUNCTUATION) for each in re.split("[,;|]", text)]
+                items = [each.strip(PUNCTUATION) for each in re.split(marks, text)]
             yield from ((line, (key, item)) for item in items if item not in empty)
 
     basket = f"{table.unit}s" if ids is None else table.column_name(ids)

@@ -2,8 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
+from sqlsim.lazy import cached_property
 from sqlsim.reading.cells import UNTYPED, is_number
 from sqlsim.reading.options import refusal
 from sqlsim.reading.table import Table, Workspace, literal
@@ -16,10 +18,31 @@ WHOLE = r"(0|-?[1-9]\d*)(\.0+)?"  # pandas writes 17850.0 in a column that has g
 SCIENTIFIC = r"\d(\.\d+)?[eE]\+0\d"  # R writes 100000 as 1e+05
 ROUNDED = r"-?\d([.,]\d+)?[eE]\+[1-9]\d+"  # Excel writes an ISBN as 9.78014E+12
 
+EMPTY = '=""'  # as a file that is written for Excel has an empty text
+PLACEHOLDERS = (
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "NULL",
+    "null",
+    "\\N",
+    "NaN",
+    "nan",
+    "None",
+    "undefined",
+    "(not set)",
+)
+
 IN_RANGE = "BETWEEN 1e-100 AND 1e100"  # so that sums of squares neither overflow nor vanish
 PLAIN = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?")
 EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 and 1.234
 SPELLING = r"[-+]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d*)(\{decimal}\d*)?([eE][-+]?\d+)?"
+
+
+def _one_of(text: str, choices: Iterable[str]) -> str:
+    return f"({text} IN ({', '.join(map(literal, choices))}))"
 
 
 class Field(ABC):
@@ -99,11 +122,39 @@ class Ids(Field):
         return "NULL::BIGINT", "false"
 
     def leftover(self) -> str:
-        if self.type == UNTYPED:  # macOS stores an accent apart from its letter
+        if self._is_written:  # macOS stores an accent apart from its letter
             return f"nfc_normalize(replace({super().leftover()}, '\N{NO-BREAK SPACE}', ' '))"
         if self.is_text:
             return f"if(trim({self.cell}::VARCHAR) = '', NULL, {self.cell}::VARCHAR)"
         return super().leftover()
+
+    @property
+    def _is_written(self) -> bool:
+        return self.type == UNTYPED or self.table.is_json
+
+    @cached_property
+    def _absent(self) -> str:
+        """SQL for whether the text stands for no id. Among numbers, `NA` can be nothing else."""
+        markers = [each for each in self.options.markers if not is_number(each)]
+        is_named, is_usual = _one_of(self.text, [EMPTY, *markers]), _one_of(self.text, PLACEHOLDERS)
+        if "" in markers or not self.any_row(f"{is_usual} AND NOT {is_named}"):
+            return is_named
+        is_word = f"NOT ({is_usual} OR {is_named} OR regexp_full_match({self.text}, '{WHOLE}'))"
+        if self.any_row(is_word):
+            [text] = self.summary(
+                f"arg_min({self.text}, position)", f"{is_usual} AND NOT {is_named}"
+            )
+            self.refuse(
+                f"{self.text} = {literal(text)}",
+                f"may stand for no {self.noun}. Pass `missing={text!r}` to leave those rows out,"
+                " or `missing=''` if it is an id.",
+            )
+        return f"({is_named} OR {is_usual})"
+
+    def is_usable(self) -> str:
+        if self.has_text and self._is_written and not self.table.is_matrix:
+            return f"({self.is_filled()} AND {self._absent} IS NOT TRUE)"
+        return self.is_filled()
 
     def expects_text(self) -> bool:
         has_zeros = any(cell[0] == "0" != cell for cell in self.table.sampled(self.position))
@@ -156,11 +207,10 @@ class Ratings(Field):
         return self.is_text and not all(map(PLAIN.fullmatch, self.table.sampled(self.position)))
 
     def is_usable(self) -> str:
-        marker = self.options.missing
-        if marker is None:
+        if not (markers := self.options.markers):
             return self.is_filled()
-        is_marker = f"lower({self.text}) = lower({literal(marker)})"
-        if is_number(str(marker)):
+        is_marker = _one_of(f"lower({self.text})", map(str.lower, markers))
+        for marker in filter(is_number, markers):
             number = f"coalesce({self.value}, try_cast(replace({self.text}, ',', '.') AS DOUBLE))"
             is_marker += f" OR {number} = try_cast({literal(marker)} AS DOUBLE)"
         return f"({self.is_filled()} AND ({is_marker}) IS NOT TRUE)"
@@ -179,6 +229,11 @@ class Ratings(Field):
             problem = f"does not have the decimal mark {decimal!r}. Correct it, or pass `decimal=`."
             self.refuse(f"{is_bad} AND {number} IS NULL AND {other_way} IS NOT NULL", problem)
             problem = "is not a number. Correct it, or pass it as `missing=` if it means no rating."
+            if not (self.table.header or self.table.is_numeric(self.position)):
+                problem = (
+                    f"is not a number. If column {self.position + 1} holds the items, pass `user=1`"
+                    f" and `item={self.position + 1}`. To do without it, pass `rating=False`."
+                )
             if self.table.is_matrix:
                 problem += " Leave out a column that holds no ratings with `skip_columns=`."
             self.refuse(f"{is_bad} AND {number} IS NULL", problem)

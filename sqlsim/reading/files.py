@@ -84,11 +84,12 @@ def _by_format(path: Path, name: str, encoding: str | None, workspace: Workspace
     if encoding is None or codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-16" if start.startswith(UTF16) else "utf-8-sig"
     if JSON_ROWS.match(start.removeprefix(codecs.BOM_UTF8)):
-        return replace(rows_table(json.loads(path.read_text(encoding)), workspace), name=name)
+        rows = json.loads(path.read_text(encoding))
+        return replace(rows_table(rows, workspace), name=name, is_json=True)
     if JSON.match(start.removeprefix(codecs.BOM_UTF8)):
         if not start.isascii() or encoding != "utf-8-sig":
             path = _copied(workspace.enter_context(path.open(encoding=encoding)), workspace)
-        return _json_table(path, name, workspace)
+        return replace(_json_table(path, name, workspace), is_json=True)
     return Text(path, name, encoding, workspace)
 
 

@@ -10,8 +10,8 @@ ROLES = ("user", "item", "rating", "time")
 COMMON_NAMES = {
     "user": "user uid customer cust reviewer member client visitor shopper buyer reader viewer "
     "listener rater critic person profile account player student",
-    "item": "item iid movie film product sku asin parentasin isbn book article song track artist "
-    "album game anime video recipe business restaurant hotel place course joke stock title",
+    "item": "item iid movie film product sku asin parentasin bookid isbn book article song track "
+    "artist album game anime video recipe business restaurant hotel place course joke stock title",
     "rating": "rating preference star score overall pref",
     "time": "timestamp ratedat datetime unixreviewtime unixtime date time ts epoch reviewdate "
     "reviewtime ratingdate daterated reviewedat updatedat createdat orderedat purchasedat "
@@ -48,4 +48,4 @@ def _ranks(role: str) -> dict[str, int]:
     else:
         tiers = (ID_SUFFIXES, NAME_SUFFIXES)
         keys = [word + suffix for tier in tiers for word in words for suffix in tier]
-    return {key: rank for rank, key in enumerate(keys)}
+    return {key: rank for rank, key in enumerate(dict.fromkeys(keys))}

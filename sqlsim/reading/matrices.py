@@ -168,7 +168,7 @@ def is_one_hot(cells: Iterable[str], name: str, options: Options) -> bool:
         if cell not in marks:
             return False
         seen.add(cell)
-    if options.is_weighted or seen <= empty or options.missing == "":
+    if options.is_weighted or seen <= empty or "" in options.markers:
         return False
     if options.rating is False or not ("0" in seen - empty and seen & empty):
         return True
@@ -195,8 +195,7 @@ def _spelled(cell: str) -> str:
 
 def _gaps(options: Options) -> set[str]:
     """The cells that hold nothing. No plays is no pair."""
-    said = set() if options.missing is None else {_spelled(str(options.missing))}
-    return GAPS | said | ({"0"} if options.is_weighted else set())
+    return GAPS | set(map(_spelled, options.markers)) | ({"0"} if options.is_weighted else set())
 
 
 def _is_binary(cells: Iterable[str]) -> bool:

@@ -27,7 +27,8 @@ class Options:
     baskets: bool | None = None
     wide: Literal["users", "items"] | None = None
     skip_columns: Column | Sequence[Column] | None = None
-    missing: str | float | None = None
+    missing: str | float | Sequence[str | float] | None = None
+    item_separator: str | None = None
     separator: str | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -56,8 +57,10 @@ class Options:
         if self.baskets and (self.rating or self.weight or self.time or self.wide == "items"):
             remedy = "For ratings, weights or times, give one item on each row."
             raise Error(Option("baskets", True), f" reads only items. {remedy}")
-        if self.separator in SEPARATOR_NAMES:
-            object.__setattr__(self, "separator", SEPARATOR_NAMES[self.separator])
+        for option in ("separator", "item_separator"):
+            if (name := getattr(self, option)) in SEPARATOR_NAMES:
+                object.__setattr__(self, option, SEPARATOR_NAMES[name])
+        self._require("item_separator", _is_mark(self.item_separator, range(5)), "a mark, as text")
         self._require("separator", _is_mark(self.separator, range(1, 5)), "1 to 4 characters")
         self._require("quote", _is_mark(self.quote, range(2)), 'one character, or ""')
         self._require("decimal", self.decimal in (".", ","), '"." or ","')
@@ -75,9 +78,12 @@ class Options:
 
     @property
     def skipped(self) -> list[Column]:
-        chosen: Any = () if self.skip_columns is None else self.skip_columns
-        is_one = isinstance(chosen, str) or not isinstance(chosen, Iterable)
-        return [chosen] if is_one else list(chosen)
+        return _several(self.skip_columns)
+
+    @property
+    def markers(self) -> list[str]:
+        """The texts that stand for no value."""
+        return list(map(str, _several(self.missing)))
 
     def column(self, role: str) -> str | int | None:
         """What was said of a role's column. A weight takes the rating's place."""
@@ -103,6 +109,7 @@ class Staged:
     left_out: int  # rows with an empty user, item or rating
     is_weight: bool = False  # the rating column says how much, and not how good
     hints: tuple[Remark, ...] = ()  # doubts too slight to stop a load
+    unused: tuple[str, ...] = ()  # the columns that have no role
 
 
 def refusal(cause: str, remedy: str) -> Error:
@@ -118,6 +125,12 @@ def advice(text: str) -> list[Part]:
 def _option(text: str) -> Option:
     name, _, value = text.partition("=")
     return Option(name, literal_eval(value)) if value else Option(text)
+
+
+def _several(given: Any) -> list[Any]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def _is_mark(text: object, lengths: range) -> bool:

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from sqlsim.errors import Error, Option
+from sqlsim.errors import Error, Option, Remark
 from sqlsim.reading.cells import Cells, extent, filled, is_number, is_stars
 from sqlsim.reading.headers import ROLES, guess_columns, simplified
 from sqlsim.reading.options import Options, advice, refusal
 from sqlsim.reading.table import Table
 
 MOMENT = re.compile(r"\d{9,}|\d{4}-\d\d-\d\d.*")
+DATE = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{4}\b")
+DATE_OR_EPOCH = re.compile(rf"{DATE.pattern}|\d{{8}}")
+TIME_NAME = re.compile(r"(?i)time|dat|(\b|_)(at|on|ts|dt)$")
 MATRIX_HINT = " If it is a matrix, say what its rows are: `wide='users'` or `wide='items'`."
 BASKETS_HINT = " For one basket on each line, pass `baskets=True`."
 NOT_A_RATING = re.compile(
@@ -87,14 +90,41 @@ def _refuse_to_drop_ratings(table: Table, roles: dict[str, int]) -> None:
             )
 
 
+def unused_dates(table: Table, unused: Sequence[int], options: Options) -> Iterator[Remark]:
+    """Times change what a model learns, so none is taken on a guess, or passed over in silence."""
+    for position in unused if options.time is None else ():
+        name, cells = table.column_name(position), table.sampled(position)
+        pattern = DATE_OR_EPOCH if TIME_NAME.search(name) else DATE
+        if cells and all(map(pattern.match, cells)):
+            how = Option("time", name if table.header else position + 1)
+            yield Remark(f"The column of dates {name!r} was not used. For times, pass ", how, ".")
+
+
 def refuse_baskets(name: str, rows: Sequence[Cells], options: Options) -> None:
     """Rows with no header may only seem to be in Mahout's order."""
-    if options.baskets is None and not options.column("rating") and _may_be_baskets(rows):
+    if options.baskets is not None or options.column("rating"):
+        return
+    is_uneven, is_open = _may_be_baskets(rows), not (options.is_weighted or options.item)
+    if is_uneven or (is_open and _are_sets_of_numbers(rows)):
+        how = "differ in length" if is_uneven else "look like sets of items"
         raise refusal(
-            f"The rows of {name} differ in length, as with one basket on each line.",
+            f"The rows of {name} {how}, as with one basket on each line.",
             "If so, pass `baskets=True`, with `user=1` if each starts with the basket's id."
             f" If each has one user and one item, pass `baskets=False`.{MATRIX_HINT}",
         )
+
+
+def _are_sets_of_numbers(rows: Sequence[Cells]) -> bool:
+    """A basket holds no item twice, and is sorted or has its items in any place."""
+    if not all(len({*row}) == len(row) > 2 and all(map(str.isdecimal, row)) for row in rows):
+        return False
+    if len(rows) < 3 or any(MOMENT.fullmatch(cell) for row in rows for cell in row[2:4]):
+        return False
+    are_sorted = all([*row] == sorted(row, key=int) for row in rows)
+    if all(is_stars(row[2]) for row in rows):
+        return are_sorted and len(rows) > 3
+    earlier = {cell for row in rows for cell in row[:2]}
+    return are_sorted or 2 * sum(row[2] in earlier for row in rows) >= len(rows)
 
 
 def _may_be_baskets(rows: Sequence[Cells]) -> bool:

@@ -13,8 +13,9 @@ from sqlsim.reading.cells import CODES, UNTYPED
 from sqlsim.reading.fields import PARSED, Field, Ids, Ratings
 from sqlsim.reading.frames import scanned_table
 from sqlsim.reading.headers import guess_columns
+from sqlsim.reading.lists import one_item_a_row
 from sqlsim.reading.options import Options, Staged, advice, refusal
-from sqlsim.reading.roles import assign_roles
+from sqlsim.reading.roles import assign_roles, unused_dates
 from sqlsim.reading.sources import ratings_table
 from sqlsim.reading.table import Table, Workspace
 from sqlsim.reading.times import Times
@@ -36,6 +37,7 @@ def stage(source: object, connection: duckdb.DuckDBPyConnection, options: Option
 
 def _staged(table: Table, workspace: Workspace) -> Staged:
     roles = assign_roles(table, workspace.options)
+    table = one_item_a_row(table, roles["item"], workspace)
     fields = [FIELDS[role](role, position, table, workspace) for role, position in roles.items()]
     table = _parse(table, fields, workspace)
     # Mahout's files leave the rating empty on every line when there is only a time.
@@ -58,7 +60,12 @@ def _staged(table: Table, workspace: Workspace) -> Staged:
     columns = {field.noun: names[field.role] for field in fields}
     hints = _doubts(table, workspace) if "rating" in columns else ()
     has_rating, is_weight = "rating" in roles, "weight" in columns
-    return Staged(columns, has_rating, "time" in roles, read, read - staged, is_weight, hints)
+    spare = [] if table.columns else [n for n in range(table.width) if n not in roles.values()]
+    hints += () if "time" in roles else tuple(unused_dates(table, spare, workspace.options))
+    unused = tuple(table.column_name(n) for n in spare if table.header or table.sampled(n))
+    return Staged(
+        columns, has_rating, "time" in roles, read, read - staged, is_weight, hints, unused
+    )
 
 
 def _doubts(table: Table, workspace: Workspace) -> tuple[Remark, ...]:
@@ -160,7 +167,7 @@ def _selected(table: Table, path: str, query: str, workspace: Workspace) -> Tabl
     types = [UNTYPED if is_untyped and kind == "VARCHAR" else kind for kind in result.types]
     if table.columns and result.header == table.header:  # the roles still follow from the shape
         result = replace(result, columns=table.columns)
-    return replace(result, types=types)
+    return replace(result, types=types, is_json=table.is_json)
 
 
 def _typed(table: Table, names: list[str], workspace: Workspace) -> list[str]:

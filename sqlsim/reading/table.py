@@ -34,6 +34,7 @@ class Table:
     unit: str = "row"  # what a message calls a row
     place: Callable[[int], str] = lambda index: f"row {index + 1}"  # of a row of the scan
     separator: str | None = None
+    is_json: bool = False  # its text is typed, but was written as carelessly as any file's
     irregular: str = "false"  # SQL for a row that calls for `tidied`
     tidied: Callable[[], "Table"] | None = None  # the slow way, for a file that DuckDB refuses
     columns: dict[str, str] | None = None  # what to report, when the roles follow from the shape
@@ -99,7 +100,7 @@ class Workspace(ExitStack):
                 csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
         except UnicodeEncodeError as error:
             raise Error(f"{error.object.strip()!r} is not valid Unicode. Correct it.") from None
-        return csv_scan(path, width)
+        return csv_scan(path, width, ending=r"\n")  # DuckDB would take one from inside a value
 
     def reshaped(
         self, table: Table, columns: dict[str, str], rows: Rows, id_type: str = UNTYPED
@@ -131,7 +132,13 @@ def first_rows(rows: Rows) -> list[Cells]:
 
 
 def csv_scan(
-    path: Path, width: int, sep: str = ",", quote: str = '"', skip: int = 0, pads: bool = False
+    path: Path,
+    width: int,
+    sep: str = ",",
+    quote: str = '"',
+    skip: int = 0,
+    pads: bool = False,
+    ending: str = "",
 ) -> str:
     """DuckDB's reader with nothing left to its sniffer, which skips rows and retypes ids."""
     columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
@@ -139,7 +146,7 @@ def csv_scan(
         f"read_csv({literal(path)}, columns = {{{columns}}}, sep = {literal(sep)},"
         f" quote = {literal(quote)}, escape = {literal(quote)}, skip = {skip}, header = false,"
         f" null_padding = {pads}, auto_detect = false, strict_mode = true, compression = 'none',"
-        " hive_partitioning = false)"
+        f" hive_partitioning = false{f', new_line = {literal(ending)}' * bool(ending)})"
     )
 
 

@@ -16,6 +16,8 @@ from sqlsim.reading.table import SAMPLE_ROWS, Row, Table, Workspace, csv_scan, l
 
 SEPARATORS = ("::", "\t", ";", ",", "|")  # the rarer inside a value, the earlier
 SPACED_RATING = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?( +\d+)?\s*")
+# Only a value's first character opens a quote, and the sample may end inside one.
+QUOTED = re.compile(r'(?<![^\s;,|:])"(?:[^"]|"")*+(?:"|\Z)')
 COMMENTS = {None: ("# ", "##", "```"), True: ("#", "```"), False: ()}  # by the option
 
 
@@ -129,7 +131,7 @@ class Text(Grid):
 def _separator(head: str, options: Options) -> str:
     """The separator that most rows have outside quotes. DuckDB's sniffer knows neither spaces nor
     MovieLens's `::`, and is misled by titles and by rows that differ in length."""
-    lines = re.sub(r'"[^"]*"', "_", head).splitlines()
+    lines = QUOTED.sub("_", head).splitlines()
     lines = [line for line in lines if line.strip() and not line.startswith(("# ", "```"))]
     counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
     best = max(counts, key=counts.__getitem__)

@@ -16,7 +16,7 @@ def column(stage_text, role, cells, **options):
 
 
 @pytest.mark.parametrize(
-    "odd", ["007", "+7", "-0", "1e3", "0x1F", "1_000", "7.5", "NA", "null", "Zoë", "9" * 19, "x"]
+    "odd", ["007", "+7", "-0", "1e3", "0x1F", "1_000", "7.5", "Zoë", "9" * 19, "x"]
 )
 def test_one_odd_id_keeps_the_column_as_text(stage_text, odd):
     result = stage_text(f"{MANY}{odd},5,1\n")
