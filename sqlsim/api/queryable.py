@@ -11,9 +11,10 @@ from sqlsim.api.ranker import Ranker, optional_count
 from sqlsim.engines.base import Database
 from sqlsim.models.metric.definition import Axis
 from sqlsim.query.plans import ListPlan
+from sqlsim.serve.forms import Form, MacroForm, OwnParameters, asked_by, form_for
 from sqlsim.serve.lists import Request
 from sqlsim.serve.predictions import MethodName
-from sqlsim.serve.printing import Form, MacroForm, Printer, form_for
+from sqlsim.serve.printing import Printer
 from sqlsim.source.checks import require_ratings
 from sqlsim.source.filters import Filters
 
@@ -43,14 +44,17 @@ class Queryable(Ranker):
         exclude: Any = None,
         among: Any = None,
         one_per: Any = None,
+        boost: Any = None,
     ) -> str:
         """One standalone statement, with any filters written in. docs/sql.md lists the forms.
+
+        A `:name` in a filter's query becomes one more parameter.
 
         >>> connection.execute(films.sql("neighbours"), {"id": "Alien", "k": 3})
         """
         meant = form_for(self._model(), form)
-        printer = self._printer(meant, Request(None, exclude, among, one_per=one_per))
-        return printer.sql(meant, optional_count(k), method)
+        printer = self._printer(meant, among=among, exclude=exclude, one_per=one_per, boost=boost)
+        return replace(printer, k=optional_count(k), method=method).sql(meant)
 
     def create_macro(
         self,
@@ -60,15 +64,16 @@ class Queryable(Ranker):
         exclude: Any = None,
         among: Any = None,
         one_per: Any = None,
+        boost: Any = None,
     ) -> None:
-        """A DuckDB table macro, or a PostgreSQL function, of one id or basket and a count.
+        """A DuckDB table macro, or a PostgreSQL function, of one of the forms in docs/sql.md.
 
         >>> picks.create_macro("with_cart", "basket")  # FROM with_cart(['teapot'], n := 5)
         """
         from sqlsim.build.views import create_macro
 
         form = form or ("neighbours" if self._model().formula else "recommend")
-        printer = self._printer(form, Request(None, exclude, among, one_per=one_per))
+        printer = self._printer(form, among=among, exclude=exclude, one_per=one_per, boost=boost)
         create_macro(self._db, printer.model, name, printer.macro(name, form))
 
     def export(
@@ -95,15 +100,17 @@ class Queryable(Ranker):
     def _scores(self, k: int | None) -> AbstractContextManager[tuple[Database, str]]:
         """A query of every pair's score or each entity's best k, and where to run it."""
 
-    def _printer(self, form: str, request: Request) -> Printer:
-        links = self._links()
+    def _printer(self, form: str, **given: Any) -> Printer:
+        links, own = self._links(), OwnParameters()
+        request = Request(None, **{role: own.held(each) for role, each in given.items()})
         origin, db, schema = links.origin, self._db, links.origin.schema
         if form == "predict":
             require_ratings(origin)
-        if form in ("neighbours", "macro"):
+        if asked_by(form) == "neighbours":
             filters = Filters.of(origin, links.model.of, request.among, request.exclude)
             among, exclude = filters.on(origin)
-            asked = ListPlan(among=among, exclude=exclude, families=request.one_per)
+            asked = ListPlan(among=among, exclude=exclude, probed=filters.probed(origin))
+            asked = replace(asked, families=request.one_per, boost=request.boost)
         else:
             asked = request.plan(links)
         if schema.table:
@@ -111,4 +118,4 @@ class Queryable(Ranker):
         if links.stored:
             tables = replace(links.stored, schema=schema).tables(db, standalone=True)
             asked = replace(asked, tables=tables)
-        return Printer(db.dialect, schema, links.model, asked)
+        return Printer(db.dialect, schema, links.model, asked, own)

@@ -14,7 +14,8 @@ from sqlsim.cli.session import Session, command, is_database
 from sqlsim.models.metric import metric_files
 from sqlsim.models.metric.definition import accepted_parameters, define
 from sqlsim.query.dialects import DIALECTS, dialect_named
-from sqlsim.serve.printing import FORMS, LIST_FORMS, Form, Printer, form_for
+from sqlsim.serve.forms import FORMS, QUESTIONS, Form, asked_by, form_for
+from sqlsim.serve.printing import Printer
 from sqlsim.source.schema import describe
 from sqlsim.source.source import Source
 from sqlsim.store.migrations import RatingsTable, script
@@ -54,7 +55,7 @@ def sql(
         return
     if dialect not in (None, actual := session.ratings._db.dialect.name):
         raise Error(f"These ratings are in {actual}. For {dialect}, leave out the database.")
-    filters = session.filters("items" if form in LIST_FORMS else session.of)
+    filters = session.filters(QUESTIONS[asked_by(form or "pairs")].filtered or session.of)
     print(session.model.sql(**how, **filters) + ending)
 
 
@@ -74,7 +75,8 @@ def _without_database(
     model = define(session.metric, session.of, source.kind, session.parameters())
     if form == "predict" and not source.rating:
         raise Error("A prediction needs ratings. Name their column with --rating-column.")
-    return Printer(dialect, describe(source, dialect), model).sql(form_for(model, form), k, method)
+    printer = Printer(dialect, describe(source, dialect), model, k=k, method=method)
+    return printer.sql(form_for(model, form))
 
 
 @command(dialect_option)

@@ -33,6 +33,10 @@ class Dialect:
     materializes: bool = True  # a CTE can say whether it is computed once
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
     elements: str = "SELECT unnest({0}), 1"  # the rows of a list of ids
+    weighted: str = (  # the same with a list of their weights, which may be short, or NULL
+        "SELECT id, CASE WHEN weight <= 1e100 THEN weight ELSE 1 END"
+        " FROM (SELECT unnest({0}) AS id, unnest({1}) AS weight) AS given"
+    )
     # From JSON text that is an array of arrays: a relation, and the nth value of one of its rows.
     json_rows: str = """unnest(from_json({0}, '[["VARCHAR"]]')) AS given (cells)"""
     json_cell: str = "cells[{0} + 1]"
@@ -98,6 +102,7 @@ SQLITE = Dialect(
     # Comparing with a number converts text that is wholly a number, and no other.
     text_as_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
     elements="SELECT value, 1 FROM json_each({0})",
+    weighted="SELECT value, coalesce(json_extract({1}, '$[' || key || ']'), 1) FROM json_each({0})",
     from_hex="X{}",
     json_rows="json_each({0})",
     json_cell="json_extract(value, '$[{0}]')",
@@ -135,6 +140,7 @@ SPARK = Dialect(
     is_finite="{0} IS NOT NULL",
     materializes=False,
     elements="SELECT explode({0}), 1",
+    weighted="SELECT col, coalesce(get(CAST({1} AS ARRAY<DOUBLE>), pos), 1) FROM posexplode({0})",
     json_rows="explode(from_json({0}, 'array<array<string>>')) AS given (cells)",
     json_cell="cells[{0}]",
 )

@@ -1,37 +1,30 @@
 """Standalone SQL, for any client of the database: the very queries that Python runs."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from typing import get_args
 
 from sqlsim.errors import Advice, Error, unknown
 from sqlsim.models.metric.defaults import STORED_K
 from sqlsim.models.metric.definition import Definition
 from sqlsim.models.model import Model
-from sqlsim.query.dialects import Dialect
+from sqlsim.query.dialects import POSTGRES, Dialect
+from sqlsim.query.formula import Formula
 from sqlsim.query.plans import ANYONE, SHORTLIST, ListPlan, Plan, SimilarityPlan
 from sqlsim.query.renderer import compose, render
 from sqlsim.query.user_sql import bare_names
+from sqlsim.serve.forms import (
+    LIST_FILTERS,
+    QUESTIONS,
+    MacroForm,
+    OwnParameters,
+    Parameter,
+    asked_by,
+)
 from sqlsim.serve.predictions import prediction_plan
 from sqlsim.source.schema import Schema
 
-Form = Literal[
-    "pairs", "top", "neighbours", "between", "predict", "recommend", "basket",
-    "macro", "recommend_macro", "basket_macro", "dbt", "dbt_lists",
-]  # fmt: skip
-MacroForm = Literal["neighbours", "recommend", "basket"]
-FORMS: tuple[Form, ...] = get_args(Form)
-LIST_FORMS = tuple(form for form in FORMS if form.startswith(("recommend", "basket", "dbt_")))
-FOR_LISTS = {None: "recommend", "macro": "recommend_macro", "dbt": "dbt_lists"}
 DBT_SOURCE = "\0source\0"
-
-
-def form_for(model: Model, form: str | None) -> str:
-    """What a form stands for. A model with no formula is for lists."""
-    form = (form if model.formula else FOR_LISTS.get(form, form)) or "pairs"
-    forms = [each for each in FORMS if model.formula or each != "predict"]
-    if form not in forms:
-        raise unknown("form", form, forms, " of SQL")
-    return form
+Query = tuple[str, Plan]  # its last step, and its plan
 
 
 @dataclass(frozen=True)
@@ -40,137 +33,172 @@ class Printer:
     schema: Schema
     model: Model
     asked: ListPlan = field(default_factory=ListPlan)  # the caller's filters, and any stored tables
+    own: OwnParameters = field(default_factory=OwnParameters)  # of those filters
+    k: int | None = None
+    method: str = "baseline"
+    formula: Formula | None = None  # in place of the model's
+    is_macro: bool = False
 
-    def sql(self, form: str, k: int | None = None, method: str = "baseline") -> str:
+    def sql(self, form: str) -> str:
         """One statement, under a comment that names the model."""
-        self._refuse_idle_filters(form)
-        if form.endswith("macro"):
-            asked = form.removesuffix("macro").rstrip("_")
-            name = f"{asked}_items" if asked else f"similar_{self.model.of}"
-            return self.macro(name, asked or "neighbours")
+        if (question := asked_by(form)) != form:
+            name = f"similar_{self.model.of}" if form == "macro" else f"{question}_items"
+            return self.macro(name, question)
         if form.startswith("dbt"):
-            return self._dbt_model(form, k)
-        return self._heading() + self._compose(*self._question(form, k, method))
+            return self._dbt_model(form)
+        names = [each.name for each in self._parameters(form)]
+        marks = dict(zip(names, self.dialect.marks(*names), strict=True))
+        return self._heading() + self.own.marked(self._select(form, marks), marks)
 
-    def _refuse_idle_filters(self, form: str) -> None:
-        asked, is_one_list = self.asked, form.startswith(("recommend", "basket"))
-        takes_filters = form in (*LIST_FORMS, "neighbours", "macro")
-        has_filters = asked.among or asked.exclude
-        if (asked.families and not is_one_list) or (has_filters and not takes_filters):
-            raise Error(f"The form {form!r} has no place for that filter. Leave it out.")
+    def macro(self, name: str, form: str) -> str:
+        """The statement that creates a table macro, or a function on PostgreSQL."""
+        model, schema, dialect = self.model, self.schema, self.dialect
+        if form not in get_args(MacroForm):
+            raise unknown("form", form, get_args(MacroForm), " of macro")
+        if not dialect.has_macros:
+            use = Advice(f"sql({form!r})", f"sqlsim sql --form {form}")
+            raise Error(f"{dialect.name} has no table macros. Use ", use, " with parameters.")
+        printer = replace(self, k=None, is_macro=True)
+        parameters = printer._parameters(form)
+        if not self.asked.has_links:
+            if not (form == "neighbours" and isinstance(model, Definition)):
+                raise Error("A macro of lists reads a stored table. Build one, and use that.")
+            formula, numbers = model.with_arguments(schema.kind)
+            printer = replace(printer, formula=formula)
+            for each, value in dict(numbers).items():
+                default = f"CAST({dialect.literal(value)} AS {dialect.double})"
+                parameters.append(Parameter(each, each, "{double}", default))
+
+        marks = {each.name: each.argument for each in parameters}
+        select = printer._select(form, marks)
+        queries = [None if schema.table else schema.relation, *self._filters().values()]
+        taken = {*marks.values()}
+        taken &= bare_names("\n".join(filter(None, queries)))
+        if dialect is POSTGRES:  # by its position, an argument is never taken for a column
+            marks = dict(zip(marks, dialect.marks(*marks), strict=True))
+        else:
+            own = {each.name.lower() for each in parameters if each in self.own.found.values()}
+            taken |= own & bare_names(select)
+        if taken:
+            raise Error(
+                f"The query names {min(taken)!r}, which the macro's own argument would replace."
+                " Put its table's name before it, read from a view, or rename your parameter."
+            )
+        types = {axis: schema.type_of(axis, dialect) for axis in ("users", "items")}
+        types |= {"of": types[model.of], "double": dialect.double}
+        return self._heading() + render(
+            "macro",
+            dialect,
+            name=name,
+            parameters=[each._replace(type=each.type.format(**types)) for each in parameters],
+            columns=QUESTIONS[form].columns.format(**types),
+            has_queries=any(queries),
+            select=self.own.marked(select, marks),
+        )
+
+    def _dbt_model(self, form: str) -> str:
+        """dbt runs its models through Jinja, so any braces in the user's own names are guarded."""
+        if self.own.found:
+            raise Error(f"A dbt model takes no parameters. Give :{min(self.own.found)} a value.")
+        table = self.schema.table
+        schema = replace(self.schema, unique=False, clean=False)
+        printer = replace(self, schema=replace(schema, relation=DBT_SOURCE) if table else schema)
+        sql = self._heading() + "\0config\0\n\n" + printer._select(form, {})
+        sql = "".join("{{ '{' }}" if character == "{" else character for character in sql)
+        model = f"ref(var('sqlsim_source', {table.name if table else None!r}))"
+        sql = sql.replace(DBT_SOURCE, "{{ " + model + " }}")
+        return sql.replace("\0config\0", "{{ config(materialized='table') }}")
 
     def _heading(self) -> str:
         label = "".join(each if each.isprintable() else " " for each in str(self.model))
         return f"-- {label}, comparing {self.model.of}\n"
 
-    def _compose(self, step: str, plan: Plan) -> str:
+    def _filters(self) -> dict[str, str]:
+        return {name: sql for name in LIST_FILTERS if (sql := getattr(self.asked, name))}
+
+    def _parameters(self, form: str) -> list[Parameter]:
+        """The form's, and then the filters'. Those may use the form's too."""
+        usual = QUESTIONS[form].parameters
+        if form == "page" and self.model.of == "users":
+            usual = tuple(each for each in usual if each.name not in ("basket", "weights"))
+        if form == "neighbours" and self.k:
+            usual = usual[:1]
+        names = {each.name for each in usual}
+        return [*usual, *(each for each in self.own.found.values() if each.name not in names)]
+
+    def _select(self, form: str, marks: dict[str, str]) -> str:
+        question = QUESTIONS[form]
+        if self._filters().keys() - question.filters:
+            raise Error(f"The form {form!r} has no place for that filter. Leave it out.")
+        names = {each.name for each in question.parameters} & marks.keys()
+        step, plan = getattr(self, f"_{form}")(**{name: marks[name] for name in names})
         return compose(step, self.dialect, self.schema, plan)
 
-    def _question(self, form: str, k: int | None, method: str) -> tuple[str, Plan]:
-        """A form's last step, and its plan."""
-        marks, stored = self.dialect.marks, self.asked.tables.get("neighbours")
-        if form == "pairs":
-            return "similarity", self._similarity(tables={"scores": stored} if stored else {})
-        if form == "top":
-            plan = self._similarity(k=k if stored else k or STORED_K)
-            return "stored.lists" if stored else "neighbours", plan
-        if form == "neighbours":
-            id, limit = marks("id", "k")
-            plan = self._similarity(seeds=f"= {id}", limit=str(k or limit))
-            return "stored.nearest" if stored else "nearest", plan
-        if form == "between":
-            id, neighbour_id = marks("id", "neighbour_id")
-            plan = self._similarity(seeds=f"= {id}", other=f"= {neighbour_id}")
-            return "stored.between" if stored else "similarity", plan
-        if form == "predict":
-            return "predict", self._prediction(k, method, *marks("user", "item"))
-        who, n = marks("user" if form == "recommend" else "basket", "n")
-        has_reasons = form == "recommend" and not self.model.voting.fills
-        return "user_list" if has_reasons else "recommend", self._one_list(form, who, n, k)
+    # Each question, from the marks of its parameters.
 
-    def _similarity(self, **more: object) -> SimilarityPlan:
-        among, exclude, tables = self.asked.among, self.asked.exclude, self.asked.tables
-        plan = SimilarityPlan(self.model.of, self.model.formula, among=among, exclude=exclude)
-        return replace(plan, **{"tables": tables, **more})  # type: ignore[arg-type]
+    def _pairs(self) -> Query:
+        stored = self.asked.tables.get("neighbours")
+        return "similarity", self._similarity(tables={"scores": stored} if stored else {})
 
-    def _prediction(self, k: int | None, method: str, user: str, item: str) -> Plan:
+    def _top(self) -> Query:
+        if self.asked.has_links:
+            return "stored.lists", self._similarity(k=self.k)
+        return "neighbours", self._similarity(k=self.k or STORED_K)
+
+    def _neighbours(self, id: str, k: str | None = None) -> Query:
+        plan = self._similarity(seeds=f"= {id}", limit=k or str(self.k))
+        return "stored.nearest" if self.asked.has_links else "nearest", plan
+
+    def _between(self, id: str, neighbour_id: str) -> Query:
+        plan = self._similarity(seeds=f"= {id}", other=f"= {neighbour_id}")
+        return "stored.between" if self.asked.has_links else "similarity", plan
+
+    def _predict(self, user: str, item: str) -> Query:
         pair = [self.schema.user.typed(user), self.schema.item.typed(item)]
         id, rater = pair if self.model.of == "users" else pair[::-1]
-        plan = replace(prediction_plan(self.model, method, k), tables=self.asked.tables)
-        return replace(plan, seeds=f"= {id}", requests=f"SELECT {id}, {rater}")
+        plan = replace(prediction_plan(self.model, self.method, self.k), tables=self.asked.tables)
+        return "predict", replace(plan, seeds=f"= {id}", requests=f"SELECT {id}, {rater}")
 
-    def _lists(self, n: str, k: int | None = None) -> ListPlan:
-        model = self.model
-        plan = replace(self.asked, of=model.of, voting=model.voting, limit=n, standalone=True)
-        plan = replace(plan, shortlist=f"{SHORTLIST} * {n}")
-        return replace(plan, similarity=SimilarityPlan(model.of, model.formula, k=k or STORED_K))
+    def _recommend(self, user: str, n: str) -> Query:
+        has_reasons = not (self.is_macro or self.model.voting.fills)
+        return "user_list" if has_reasons else "recommend", replace(self._lists(n), user=user)
 
-    def _one_list(self, form: str, who: str, n: str, k: int | None = None) -> ListPlan:
-        if form == "recommend":
-            return replace(self._lists(n, k), user=who)
+    def _basket(self, basket: str, n: str) -> Query:
         if self.model.of != "items":
             raise Error("A basket has no similar users. Use a similarity of items.")
-        if self.dialect.has_macros and (declared := self.schema.item.declared):
-            who = f"CAST({who} AS {declared}[])"
-        return replace(self._lists(n, k), basket=self.dialect.elements.format(who))
+        rows = self.dialect.elements.format(self._array(basket, self.schema.item.declared))
+        return "recommend", replace(self._lists(n), basket=rows)
 
-    def macro(self, name: str, form: str) -> str:
-        """The statement that creates a table macro, or a function on PostgreSQL."""
-        model, schema, asked = self.model, self.schema, self.asked
-        if form not in get_args(MacroForm):
-            raise unknown("form", form, get_args(MacroForm), " of macro")
-        if not self.dialect.has_macros:
-            use = Advice(f"sql({form!r})", f"sqlsim sql --form {form}")
-            raise Error(f"{self.dialect.name} has no table macros. Use ", use, " with parameters.")
-        self._refuse_idle_filters(form)
-        numbers: dict[str, object] = {}
-        if form == "neighbours":
-            seed, limit, seed_axis = "seed_id", "k", model.of
-            plan = self._similarity(seeds="= seed_id", limit="k")
-            if isinstance(model, Definition) and not asked.has_links:
-                formula, defaults = model.with_arguments(schema.kind)
-                plan, numbers = replace(plan, formula=formula), dict(defaults)
-            select = self._compose("stored.nearest" if asked.has_links else "nearest", plan)
-        elif asked.has_links:
-            seed, seed_axis = ("seed_id", "users") if form == "recommend" else ("seed_ids", "items")
-            select, limit = self._compose("recommend", self._one_list(form, seed, "n")), "n"
-        else:
-            raise Error("A macro of lists reads a stored table. Build one, and make it from that.")
+    def _page(
+        self, user: str, n: str, offset: str, repeats: str, basket: str = "", weights: str = ""
+    ) -> Query:
+        offset, repeats = f"coalesce({offset}, 0)", f"coalesce({repeats}, false)"
+        plan = replace(self._lists(f"({n} + {offset})"), offset=offset, may_repeat=repeats)
+        if basket:
+            ids = self._array(basket, self.schema.item.declared)
+            rows = self.dialect.weighted.format(ids, self._array(weights, self.dialect.double))
+            plan = replace(plan, basket=rows)
+        return "page", replace(plan, user=user)
 
-        queries = [None if schema.table else schema.relation, asked.among, asked.exclude]
-        queries += [asked.families]
-        if taken := {seed, limit, *numbers} & bare_names("\n".join(filter(None, queries))):
-            raise Error(
-                f"The query names {min(taken)!r}, which the macro's own argument would replace."
-                " Put its table's name before it, or read from a view."
-            )
-        return self._heading() + render(
-            "macro",
-            self.dialect,
-            name=name,
-            form=form,
-            seed=seed,
-            seed_type=schema.type_of(seed_axis, self.dialect),
-            id_type=schema.type_of(model.of if form == "neighbours" else "items", self.dialect),
-            limit=limit,
-            numbers=numbers,
-            has_queries=any(queries),
-            select=select,
-        )
+    def _dbt(self) -> Query:
+        plan = SimilarityPlan(self.model.of, self.model.formula, k=self.k)
+        return "neighbours" if self.k else "similarity", plan
 
-    def _dbt_model(self, form: str, k: int | None) -> str:
-        """dbt runs its models through Jinja, so any braces in the user's own names are guarded."""
-        table = self.schema.table
-        schema = replace(self.schema, unique=False, clean=False)
-        printer = replace(self, schema=replace(schema, relation=DBT_SOURCE) if table else schema)
-        if form == "dbt_lists":
-            plan = replace(self._lists(str(k or 10)), users=ANYONE)
-            sql = printer._compose("recommend_all", plan)
-        else:
-            whole = SimilarityPlan(self.model.of, self.model.formula, k=k)
-            sql = printer._compose("neighbours" if k else "similarity", whole)
-        sql = self._heading() + "\0config\0\n\n" + sql
-        sql = "".join("{{ '{' }}" if character == "{" else character for character in sql)
-        model = f"ref(var('sqlsim_source', {table.name if table else None!r}))"
-        sql = sql.replace(DBT_SOURCE, "{{ " + model + " }}")
-        return sql.replace("\0config\0", "{{ config(materialized='table') }}")
+    def _dbt_lists(self) -> Query:
+        plan = replace(self, k=None)._lists(str(self.k or 10))
+        return "recommend_all", replace(plan, users=ANYONE)
+
+    def _similarity(self, **more: object) -> SimilarityPlan:
+        asked, formula = self.asked, self.formula or self.model.formula
+        plan = SimilarityPlan(self.model.of, formula, among=asked.among, exclude=asked.exclude)
+        more = {"tables": asked.tables, "probed": asked.probed, **more}
+        return replace(plan, **more)  # type: ignore[arg-type]
+
+    def _lists(self, n: str) -> ListPlan:
+        model = self.model
+        plan = replace(self.asked, of=model.of, voting=model.voting, standalone=True)
+        similarity = SimilarityPlan(model.of, model.formula, k=self.k or STORED_K)
+        return replace(plan, similarity=similarity, limit=n, shortlist=f"{SHORTLIST} * {n}")
+
+    def _array(self, mark: str, of: str) -> str:
+        return f"CAST({mark} AS {of}[])" if self.dialect.has_macros and of else mark

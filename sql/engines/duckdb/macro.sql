@@ -1,8 +1,6 @@
 CREATE MACRO {{ name | quote }}(
-    {{ seed }},
-    {% for argument, default in numbers.items() %}
-    {{ argument }} := CAST({{ default }} AS DOUBLE),
+    {% for each in parameters %}
+    {{ each.argument }}{{ " := " ~ each.default if each.default }}{{ "," if not loop.last }}
     {% endfor %}
-    {{ limit }} := 10
 ) AS TABLE
 {{ select }}
