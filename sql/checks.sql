@@ -56,11 +56,9 @@ _first_text AS (
     LIMIT 1
 ),
 
--- A float holds the sums of small whole and half numbers exactly. Floats near 3e15 are half apart,
--- so adding that rounds to a half, and costs far less than a call.
 _first_inexact AS (
     SELECT 1 AS found FROM _values
-    WHERE NOT (value BETWEEN -128 AND 128 AND value + 3e15 - 3e15 = value)
+    WHERE NOT {{ sums_exactly("value") }}
     LIMIT 1
 ),
 

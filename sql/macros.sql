@@ -28,6 +28,12 @@ END
 CAST(count(*){{ over }} AS DOUBLE) AS n
 {%- endmacro %}
 
+{# A float holds the sums of small whole and half numbers exactly. Floats near 3e15 are half apart,
+so adding that rounds to a half, and costs far less than a call. #}
+{% macro sums_exactly(value) -%}
+({{ value }} BETWEEN -128 AND 128 AND {{ value }} + 3e15 - 3e15 = {{ value }})
+{%- endmacro %}
+
 {# Equal ratings total exactly their count times one of them. #}
 {% macro exact_total(count, total, lowest, highest) -%}
 CASE WHEN {{ lowest }} = {{ highest }} THEN {{ lowest }} * {{ count }} ELSE {{ total }} END

@@ -94,7 +94,7 @@ _transformed AS NOT MATERIALIZED (
 ),
 
 -- A value that is undefined, or whose square would not fit a float, is left out.
-_values AS NOT MATERIALIZED (
+_values AS {{ "NOT " if not (seeds and formula.needs_every_rater) }}MATERIALIZED (
     SELECT * FROM _transformed
     {% if formula.value_may_be_undefined %}
     WHERE abs(value) < 1e150
@@ -166,6 +166,9 @@ _overlap AS (
     FROM _pairs
     {% else %}
     SELECT * FROM _pairs
+    {% if tries_unshifted %}
+    WHERE NOT EXISTS (SELECT 1 FROM _own_values WHERE NOT {{ sums_exactly("value") }})
+    {% endif %}
     {% endif %}
 ),
 
@@ -174,6 +177,9 @@ _co_ratings AS (
     SELECT
         id,
         neighbour_id,
+        {% if tries_unshifted %}
+        min(CASE WHEN {{ sums_exactly("y") }} THEN 1 ELSE 0 END) AS is_exact,
+        {% endif %}
         {{ sums() | indent }}
     FROM _overlap
     GROUP BY id, neighbour_id
@@ -252,9 +258,9 @@ _scores AS (
         id,
         neighbour_id,
         {{ number("score") ~ " AS " if formula.custom }}score,
-        CAST(n AS INTEGER) AS overlap
+        CAST(n AS INTEGER) AS overlap{{ ", is_exact" if tries_unshifted }}
     FROM _working
-    WHERE abs(score) < 1e300
+    WHERE abs(score) < 1e300{{ " OR is_exact = 0" if tries_unshifted }}
 ),
 
 -- Each id's neighbours in order. Scores that agree to 12 digits are tied.
@@ -278,9 +284,9 @@ _neighbours AS (
 
 -- One id's best first. Scores that agree to 12 digits are tied.
 _nearest AS (
-    SELECT neighbour_id, score, overlap
+    SELECT neighbour_id, score, overlap{{ ", is_exact" if tries_unshifted }}
     FROM _scores
-    ORDER BY {{ best_first() }}
+    ORDER BY {{ "is_exact ASC, " if tries_unshifted }}{{ best_first() }}
     {% if limit %}
     LIMIT {{ limit }}
     {% endif %}

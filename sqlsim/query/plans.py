@@ -62,7 +62,7 @@ class SimilarityPlan(Plan):
     k: int | None = None  # neighbours of each id
     limit: str | None = None  # rows of one answer
     half: bool = False  # join each pair once, and mirror its sums
-    exact: bool = False  # the values are known to be small whole or half numbers
+    exact: bool = False  # the values are taken to be small whole or half numbers
     tasks: int | None = None  # to spread the join over
     alone: bool = True  # no other question reads the same ratings
 
@@ -77,6 +77,11 @@ class SimilarityPlan(Plan):
     @property
     def shifts(self) -> bool:
         return bool(self.formula and self.formula.shift_invariant and not self.exact)
+
+    @property
+    def tries_unshifted(self) -> bool:
+        """One answer checks that itself. Any pair with a value that is not comes first, marked."""
+        return bool(self.exact and self.limit)
 
     def reach(self, schema: Any) -> Reach:
         """Which rows have to be merged."""

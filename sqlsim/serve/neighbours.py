@@ -52,6 +52,10 @@ def _by_key(data: Dataset, plan: SimilarityPlan, values: Values) -> list[Row]:
 
 def _checked_rows(data: Dataset, plan: SimilarityPlan, values: Values) -> list[Row]:
     refuse_unordered_times(data, plan, values)
+    if plan.shifts and plan.limit:  # which takes as long as all the rest, and stars do not need it
+        rows = data.rows("nearest", replace(plan, exact=True), values)
+        if rows and all(is_exact for *_, is_exact in rows):
+            return [row[:-1] for row in rows]
     return data.rows("nearest", plan, values)
 
 

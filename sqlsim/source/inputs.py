@@ -8,7 +8,8 @@ from sqlsim.source.words import Words
 def checksums(data: Dataset) -> dict[str, str]:
     """Of each input that the rows were located with."""
     found = {"events": data.checksum}
-    if data.schema.carries_evidence:
+    schema = data.copied_schema if isinstance(data, Snapshot) else data.schema  # merging is slow
+    if schema.carries_evidence:
         found["evidence"] = data.db.checksum(data.sql("evidence"))
     if words := data.described if isinstance(data, Snapshot) else Words.of(data):
         found["attributes"] = words.checksum

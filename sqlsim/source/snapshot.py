@@ -6,6 +6,7 @@ Nothing done here can touch the user's settings, locks or transaction.
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -13,8 +14,8 @@ import pyarrow as pa
 from sqlsim.engines.base import NotPortable
 from sqlsim.engines.duck import DuckDB
 from sqlsim.lazy import cached_property
-from sqlsim.query.formula import Penalties
-from sqlsim.query.plans import Plan, Tables
+from sqlsim.query.formula import Formula, Penalties
+from sqlsim.query.plans import Plan, SimilarityPlan, Tables
 from sqlsim.source import columns
 from sqlsim.source.checks import refuse_repeats
 from sqlsim.source.dataset import ALL, Dataset
@@ -45,11 +46,10 @@ class Snapshot(Dataset):
         log = logged(original)
         self._log = (log.export("source"), log.schema.duplicates) if log else None
         self._scratch = DuckDB.private(like=original.db)
-        limits = original.db if isinstance(original.db, DuckDB) else self._scratch
-        self.threads: int = limits.value("SELECT current_setting('threads')")
+        self.threads = _threads(original.db) if isinstance(original.db, DuckDB) else _cores()
         self._kept: dict[str, tuple[Hashable, Any]] = {}
-        self._unmerged = _copied(original.schema, self.copied.schema)
-        self.kind = self._unmerged.kind
+        self.copied_schema = _copied(original.schema, self.copied.schema)
+        self.kind = self.copied_schema.kind
 
     @cached_property
     def db(self) -> DuckDB:  # type: ignore[override]
@@ -67,8 +67,8 @@ class Snapshot(Dataset):
     @cached_property
     def schema(self) -> Schema:
         """One row for each pair. Merging is slow, so it waits until repeats may exist."""
-        schema = replace(self._unmerged, unique=True)
-        if self._unmerged.unique or not self.db.may_repeat("SELECT id, rater FROM copied"):
+        schema = replace(self.copied_schema, unique=True)
+        if self.copied_schema.unique or not self.db.may_repeat("SELECT id, rater FROM copied"):
             return schema
         refuse_repeats(self.unmerged())
         self.create("merged", self.unmerged().sql("merged"))
@@ -76,7 +76,7 @@ class Snapshot(Dataset):
 
     def check_times(self) -> None:
         """Once for a copy, and with no database unless they are text."""
-        if self._unmerged.time_kind:
+        if self.copied_schema.time_kind:
             self.keep("times", None, lambda: refuse_unordered_times(self.unmerged()))
 
     def events(self) -> Dataset:
@@ -90,11 +90,11 @@ class Snapshot(Dataset):
 
     def unmerged(self) -> Dataset:
         """The rows as they were copied, repeats and all."""
-        return Dataset(self.db, self._unmerged)
+        return Dataset(self.db, self.copied_schema)
 
     def shortcuts(self) -> Iterator[pa.Table]:
         """Coded rows that are the ratings stage if no pair repeats in them, the cheapest first."""
-        schema = self._unmerged
+        schema = self.copied_schema
         if not (schema.max_per_user or schema.kind == "weights"):  # which leave rows out
             yield self._coded
             if schema.kind == "pairs" and schema.duplicates != "error":
@@ -106,7 +106,7 @@ class Snapshot(Dataset):
             for name, rows in stages.items():
                 db.register(name, rows)
             plan = replace(plan, tables={name: name for name in stages})
-            return Dataset(db, self._unmerged).export(step, plan)
+            return Dataset(db, self.copied_schema).export(step, plan)
 
     @cached_property
     def _coded(self) -> pa.Table:
@@ -117,7 +117,7 @@ class Snapshot(Dataset):
         return columns.checksum(self._coded, self.threads)
 
     def equals(self, other: "Snapshot") -> bool:
-        return all(vars(self)[it] == vars(other)[it] for it in ("_unmerged", "_log", "_parts"))
+        return all(vars(self)[it] == vars(other)[it] for it in ("copied_schema", "_log", "_parts"))
 
     def close(self) -> None:
         """What is kept refers back to the copy, and would otherwise wait for the collector."""
@@ -147,7 +147,17 @@ class Snapshot(Dataset):
     def sql(self, step: str, plan: Plan = ALL, **names: object) -> str:
         if plan.penalties:
             plan = replace(plan, tables={**self._biases(plan.of, plan.penalties), **plan.tables})
+        if isinstance(plan, SimilarityPlan) and plan.seeds and plan.formula and not plan.tables:
+            plan = replace(plan, tables=self._totals(plan.of, plan.formula))
         return super().sql(step, plan, **names)
+
+    def _totals(self, of: str, formula: Formula) -> Tables:
+        """Counting all the ids again would be a third of one id's neighbours."""
+        if "global" not in formula.value_sides:
+            return {}
+        sql = super().sql("global_statistics", SimilarityPlan(of, formula))
+        self.keep("totals", sql, lambda: self.create("totals", sql))
+        return {"global_statistics": "totals"}
 
     def _biases(self, of: str, penalties: Penalties) -> Tables:
         """Twenty passes over the ratings are worth keeping."""
@@ -163,6 +173,17 @@ class Snapshot(Dataset):
             return tables
 
         return self.keep(slot, None, make)
+
+
+def _threads(db: DuckDB) -> int:
+    return int(db.value("SELECT current_setting('threads')"))
+
+
+@cache
+def _cores() -> int:
+    """As DuckDB counts them, within a container's limit."""
+    with closing(DuckDB.private()) as db:
+        return _threads(db)
 
 
 def _exported(original: Dataset) -> pa.Table:
