@@ -76,8 +76,8 @@ def _processor() -> tuple[str, str, str]:
 def _edition() -> str:
     """All that code depends on. Libraries are known by their files, so as not to import them."""
     specs = map(find_spec, ("numba", "llvmlite", "numpy"))
-    files = [Path(spec.origin) for spec in specs if spec and spec.origin]
-    libraries = [(str(file), file.stat().st_mtime) for file in files]
+    folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+    libraries = [(str(each), disk.source_digest(each)) for each in folders]  # an image loses dates
     settings = {k: v for k, v in sorted(os.environ.items()) if k.startswith("NUMBA_")}
     settings.pop("NUMBA_CACHE_DIR", None)
     return repr((SOURCE, sys.version, libraries, settings, _processor()))

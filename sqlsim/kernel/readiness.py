@@ -6,12 +6,12 @@ from importlib.util import find_spec
 from math import inf
 from typing import Any
 
-from sqlsim.cache import writable_folder
+from sqlsim import cache as disk
 from sqlsim.errors import Error
 
 LOADING_SECONDS = 0.04  # importing LLVM, and reading the cache
-COMPILING_SECONDS = 8.0
-LATER_JOBS = 40  # that share the cost of compiling, when the code can be kept
+COMPILING_SECONDS = 4.0
+FORGONE = "forgone"  # in the cache: the seconds that compiling would have saved so far
 PROBE = "probe"  # if the cache has it, this very Numba has compiled here before
 
 
@@ -20,7 +20,7 @@ class CompilerLost(Error):
 
 
 def start_seconds() -> float:
-    """What starting the kernel should count for in one job. It never imports Numba."""
+    """What starting the kernel would take. It never imports Numba."""
     if obstacle.cache_info().currsize:
         return inf if obstacle() else 0.0
     try:
@@ -32,7 +32,19 @@ def start_seconds() -> float:
             return LOADING_SECONDS
     except Exception:  # as in `obstacle`, which has the reason
         return inf
-    return COMPILING_SECONDS / (LATER_JOBS if writable_folder() else 1)
+    return COMPILING_SECONDS
+
+
+def repays(saving: float) -> bool:
+    """Whether to start the kernel for a job that it would shorten by so many seconds.
+
+    Small jobs go without until together they have lost what compiling costs. So a first run never
+    waits for the compiler in vain, and a machine that keeps its cache still comes to have the code.
+    """
+    if (cost := start_seconds()) == COMPILING_SECONDS and saving < cost:
+        saving += float(disk.read(FORGONE) or 0)
+        disk.write(FORGONE, str(saving if saving < cost else 0).encode())
+    return saving >= cost
 
 
 @cache

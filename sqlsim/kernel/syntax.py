@@ -74,9 +74,10 @@ def parse(*expressions: str) -> list[Tree]:
         raise
 
 
-def names(tree: Tree) -> set[str]:
+@lru_cache(maxsize=1024)
+def names(tree: Tree) -> frozenset[str]:
     """The names that `tree` reads."""
-    return {node for node in walk(tree) if isinstance(node, str)}
+    return frozenset(node for node in walk(tree) if isinstance(node, str))
 
 
 def may_be_null(tree: Tree) -> bool:

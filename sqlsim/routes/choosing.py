@@ -90,13 +90,13 @@ def _why_not_kernel(
     from sqlsim.source.columns import has_plain_ids
 
     if asked != "kernel":
-        size = len(data.copied)
-        to_start = readiness.start_seconds() if size >= FEW_RATINGS else 0
-        spare = to_start - size * SQL_SECONDS_A_RATING
+        if len(data.copied) < FEW_RATINGS:
+            return "Plain SQL does so little work sooner."
+        to_start, saving = readiness.start_seconds(), len(data.copied) * SQL_SECONDS_A_RATING
         if to_start == float("inf"):
             return readiness.obstacle()
-        if size < FEW_RATINGS or (spare > 0 and spare > _sql_seconds(data.joined_rows(of))):
-            return "Plain SQL does so little work sooner."
+        if saving < to_start and not readiness.repays(saving + _sql_seconds(data.joined_rows(of))):
+            return "Plain SQL does this work sooner than the kernel could start."
     if not has_plain_ids(data.copied):
         return "The kernel needs rows whose ids are integers, text or bytes."
     try:

@@ -38,7 +38,7 @@ def run(script, where):
 
 def test_only_the_first_process_and_an_edit_import_numba(folder, tmp_path):
     (tmp_path / "own.py").write_text(MODULE.format(2))
-    assert run(SCRIPT, tmp_path) == ["42", "True", "0.2"]
+    assert run(SCRIPT, tmp_path) == ["42", "True", "4.0"]
     assert run(SCRIPT, tmp_path) == ["42", "False", "0.04"]
     (tmp_path / "own.py").write_text(MODULE.format(3))
     assert run(SCRIPT, tmp_path)[:2] == ["43", "True"]
