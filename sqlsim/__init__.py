@@ -9,7 +9,15 @@ from sqlsim.api.similarity import Similarity
 from sqlsim.api.stored import StoredRecommender, StoredSimilarity
 from sqlsim.api.unbuilt import LiveSimilarity, Recommender
 from sqlsim.errors import Error, UnknownId
-from sqlsim.results import Neighbour, Prediction, Prospect, RankedNeighbour, Recommendation, Rows
+from sqlsim.results import (
+    Neighbour,
+    Prediction,
+    Prospect,
+    RankedNeighbour,
+    Recommendation,
+    Rows,
+    Rule,
+)
 from sqlsim.serve.explanation import Explanation
 
 # A process that only serves stored lists never imports the code that makes them.
@@ -64,6 +72,7 @@ __all__ = [
     "Report",
     "Round",
     "Rows",
+    "Rule",
     "Similarity",
     "Sparse",
     "Status",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections import namedtuple
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, SupportsIndex, TypeVar, overload
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, SupportsIndex, TypeVar, cast, overload
 
 from sqlsim.errors import unknown
 from sqlsim.output.display import MOST_SHOWN, html_table, text_table
@@ -55,6 +57,29 @@ class Prospect(NamedTuple):
     because: tuple[Any, ...]
 
 
+class Rule(NamedTuple):
+    """Who has the antecedent also has the consequent."""
+
+    antecedent: Any
+    consequent: Any
+    overlap: int  # how many have both
+    support: float
+    confidence: float
+    lift: float
+
+
+def _row(columns: tuple[str, ...], *values: Any) -> tuple[Any, ...]:
+    return tuple.__new__(_row_type(columns), values)
+
+
+@lru_cache(64)
+def _row_type(columns: tuple[str, ...]) -> type[tuple[Any, ...]]:
+    """Made as it is needed, so it has to tell pickle how."""
+    fields: Any = namedtuple("Row", columns, rename=True)  # type: ignore[misc]
+    fields.__reduce__ = lambda row: (_row, (columns, *row))
+    return cast(type[tuple[Any, ...]], fields)
+
+
 class Rows(list[R], Generic[R]):
     """A list of results that knows its columns, even when it is empty."""
 
@@ -90,7 +115,7 @@ class Rows(list[R], Generic[R]):
         """With titles from `Ratings.labels` after these columns of ids, or after the usual ones."""
         for column in set(columns) - set(self.columns):
             raise unknown("column", column, self.columns)
-        chosen = columns or ("id", "neighbour_id", "item")
+        chosen = columns or ("id", "neighbour_id", "item", "antecedent", "consequent")
 
         def titled(value: Any) -> Any:
             if isinstance(value, tuple):
@@ -104,7 +129,7 @@ class Rows(list[R], Generic[R]):
             if name in chosen:
                 names.append(TITLES.get(name, f"{name}_title"))
                 values.append([titled(row[at]) for row in self])
-        return Rows(names, zip(*values, strict=True))
+        return Rows(names, (_row(tuple(names), *row) for row in zip(*values, strict=True)))
 
     def instances(self, model: Any, field: str = "pk") -> list[Any]:
         """The Django objects that the rows name, in order and in one query.

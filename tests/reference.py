@@ -278,6 +278,7 @@ METRICS = {
     "overlap_coefficient": of_counts(lambda n, A, B, N: n / min(A, B)),
     "cityblock": of_counts(lambda n, A, B, N: 1 / (1 + A + B - 2 * n)),
     "cooccurrence": of_counts(lambda n, A, B, N: n),
+    "support": of_counts(lambda n, A, B, N: n / N),
     "confidence": of_counts(lambda n, A, B, N: n / A),
     "lift": of_counts(lambda n, A, B, N: n * N / (A * B)),
     "loglikelihood": of_counts(loglikelihood),

@@ -23,6 +23,8 @@ from sqlsim.source.source import Source
 if TYPE_CHECKING:
     from sqlalchemy import FromClause
 
+    from sqlsim.api.titled import Titled
+
 Order = Literal["score", "rating"]
 ORDERS: tuple[Order, ...] = get_args(Order)
 T = TypeVar("T")
@@ -50,6 +52,20 @@ class Ranker(WithinMemory, ABC):
     def label(self) -> str:
         """The model's name and parameters as one text, from which the same model can be made."""
         return str(self._model())
+
+    def titled(self, source: Any = None, **options: Any) -> Titled:
+        """This model, taking titles as well as ids, and giving a title after each id.
+
+        The titles are read now, from what `Ratings.labels` takes, or else from the attributes.
+
+        >>> ratings.similarity().titled("movies.csv").neighbours("Toy Story (1995)")
+        """
+        from sqlsim.api.titled import Titled
+        from sqlsim.output.titles import titles_of
+        from sqlsim.reading import Options
+
+        data, attributes = self._links().origin, self._source().attributes
+        return Titled(self, titles_of(data, attributes, source, Options.of(options)))
 
     def recommend(
         self,

@@ -22,7 +22,8 @@ from sqlsim.models.metric.defaults import STORED_K
 from sqlsim.models.metric.definition import Axis, check_axis, define
 from sqlsim.models.parameters import count
 from sqlsim.query.plans import Plan
-from sqlsim.results import Rows
+from sqlsim.results import Rows, Rule
+from sqlsim.routes.choosing import for_reading
 from sqlsim.serve.predictions import MethodName
 from sqlsim.source.checks import refuse_all_ones, refuse_negatives
 from sqlsim.source.dataset import Dataset, locate
@@ -222,13 +223,32 @@ class Ratings(WithinMemory):
 
         return loading.remove(self._db, self._source, user, item)
 
-    def labels(self, source: Any, **options: Any) -> dict[Any, str]:
-        """Each id's title, from a table in this database, a file or a data frame."""
-        from sqlsim.output.titles import labels
+    def labels(self, source: Any = None, **options: Any) -> dict[Any, str]:
+        """Each id's title, from a table, a file or a data frame, or else from the attributes."""
+        from sqlsim.output.titles import labels, titles_of
         from sqlsim.reading import Options
 
-        schema = self._data().schema if self._named else None
-        return labels(self._db, source, Options.of(options), schema)
+        if source is not None and not self._named:
+            return labels(self._db, source, Options.of(options), None)
+        return titles_of(self._data(), self._source.attributes, source, Options.of(options))
+
+    def rules(
+        self,
+        n: int | None = None,
+        *,
+        min_support: float = 0.01,
+        min_confidence: float = 0,
+        min_lift: float = 0,
+    ) -> Rows[Rule]:
+        """Pairs of items that go together, with support, confidence and lift, by falling lift.
+
+        >>> sqlsim.load("groceries.csv", baskets=True).rules(20, min_confidence=0.3)
+        """
+        from sqlsim.serve.rules import rules
+
+        least = {"support": min_support, "confidence": min_confidence, "lift": min_lift}
+        with for_reading(self._data(), False, self._cache) as data:
+            return rules(data, None if n is None else count("n", n), **least)
 
     def most_rated(self, of: Axis = "items", n: int = 25) -> list[Any]:
         """The n items, or users, with the most rows."""

@@ -101,3 +101,18 @@ def matrix(session: Session) -> None:
         sqlsim matrix examples/films.csv Alien Titanic Shrek --metric pearson
     """
     session.show(session.similarity.matrix(dict.fromkeys(session.ids(2))), "id")
+
+
+@command(flags.source_argument, *flags.output, *flags.source)
+@click.option("-n", type=flags.COUNT, help="How many. [default: all]")
+@click.option("--min-support", default=0.01, help="The least share with both. [default: 0.01]")
+@click.option("--min-confidence", default=0.0, help="The least confidence, from 0 to 1.")
+@click.option("--min-lift", default=0.0, help="The least lift. Chance gives 1.")
+def rules(session: Session, **asked: Any) -> None:
+    """List pairs of items that go together, with support, confidence and lift.
+
+    Example:
+        sqlsim rules examples/orders.csv --user-column order_id --item-column sku -n 5
+    """
+    found = session.ratings.rules(**asked)
+    session.show(found, "antecedent", "consequent", empty="No pair passes. Lower --min-support.")

@@ -15,7 +15,7 @@ from sqlsim.cli import flags
 from sqlsim.cli.frame import main, spelled
 from sqlsim.engines.opening import URL
 from sqlsim.engines.paths import engine_of
-from sqlsim.errors import Error, UnknownId, parts_of
+from sqlsim.errors import Error, parts_of
 from sqlsim.evaluation.entrants import Setting
 from sqlsim.lazy import cached_property
 from sqlsim.models.labels import read_label
@@ -24,12 +24,11 @@ from sqlsim.models.metric.definition import Axis
 from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
 from sqlsim.output.labels import are_for
-from sqlsim.output.titles import Titles
-from sqlsim.source.checks import require_ids
+from sqlsim.output.titles import Titles, attribute_titles
 
 TEXT_OPTIONS = ("separator", "quote", "encoding")
 AXES = {"user": "users", "item": "items"}
-MOST_CHECKED = 20  # ids that were typed, where more come from a file
+WIDEST_LINE, WIDEST_TITLE = 120, 45  # of a list with reasons, on a screen
 
 
 class Session:
@@ -143,22 +142,9 @@ class Session:
 
     def typed(self, texts: Sequence[str], axis: str) -> list[Any]:
         """Ids of the type that their column has. A title stands for its id."""
-        kind, typed = self.ratings._data().schema.ids(axis), []
-        titles = Titles(self.labels_for(axis))
-        for given in texts:
-            text = titles.id_of(given)
-            held = kind.inward(text)
-            typed.append(text if held is None else kind.outward(held))
-            if len(texts) <= MOST_CHECKED and (near := titles.near(text)):
-                self._require(typed[-1], axis, near)
-        return typed
-
-    def _require(self, id: Any, axis: str, near_titles: list[str]) -> None:
-        try:
-            require_ids(self.ratings._data(), axis, [id])
-        except UnknownId:
-            choices = " or ".join(map(repr, near_titles))
-            raise UnknownId(f"There is no id or title {id!r}. Did you mean {choices}?") from None
+        data = self.ratings._data()
+        kind, ids = data.schema.ids(axis), Titles(self.labels_for(axis)).ids_of(texts, data, axis)
+        return [id if (held := kind.inward(id)) is None else kind.outward(held) for id in ids]
 
     def filters(self, axis: str) -> dict[str, Any]:
         given = self.given(flags.FILTERS)
@@ -170,7 +156,10 @@ class Session:
     @cached_property
     def labels(self) -> dict[Any, str]:
         if not (source := self.given(flags.OUTPUT).get("labels")):
-            return {}
+            is_stored = "stored" in self.given(flags.METRIC)
+            named = self.model._source() if is_stored else self.ratings._named
+            attributes = named and named.attributes
+            return attribute_titles(self.ratings._data(), attributes) if attributes else {}
         how = self.given(flags.FILE)
         if is_database(self.source):
             return self.ratings.labels(source, **how)
@@ -202,7 +191,7 @@ class Session:
         elif not self.is_for_reading:
             WRITERS[output["format"]](sys.stdout, rows.columns, rows)
         elif rows:
-            print(_with_titles_for_lists(rows))
+            print(_fitted(_with_titles_for_lists(rows)))
         if empty and not rows:
             note(empty)
 
@@ -283,3 +272,28 @@ def _with_titles_for_lists(rows: Rows[Any]) -> Rows[Any]:
     at = rows.columns.index("because")
     columns = [name for name in rows.columns if name != "because_titles"]
     return Rows(columns, ((*row[:at], *row[at + 1 :]) for row in rows))
+
+
+def _fitted(rows: Rows[Any]) -> Rows[Any]:
+    """With as many reasons as a line has room for. JSON and CSV have them all."""
+    if "because" not in rows.columns:
+        return rows
+    at = rows.columns.index("because")
+    lines = [
+        [
+            _cut(it, WIDEST_TITLE) if name == "title" and it else it
+            for name, it in zip(rows.columns, row, strict=True)
+        ]
+        for row in rows
+    ]
+    others = str(Rows(rows.columns, ([*line[:at], "", *line[at + 1 :]] for line in lines)))
+    room = max(20, WIDEST_LINE - max(map(len, others.splitlines())) + len("because"))
+    for line in lines:
+        while len(line[at]) > 1 and len(shown(line[at])) > room:
+            line[at] = line[at][:-1]
+        line[at] = _cut(shown(line[at]), room)
+    return Rows(rows.columns, lines)
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlsim.errors import Error, Option, UnknownId
+from sqlsim.errors import Advice, Error, Option, Part, UnknownId
 from sqlsim.models.metric.definition import Definition
 from sqlsim.query.formula import Formula
 from sqlsim.query.plans import Plan
@@ -26,6 +26,15 @@ def require_ids(data: Dataset, axis: str, given: Iterable[Any]) -> None:
 
 
 def _unknown(data: Dataset, axis: str, given: Any, held: Any) -> UnknownId:
+    is_title = isinstance(given, str) and any(map(str.isalpha, given))
+    how = Advice('call titled("titles.csv") on the model', "add --labels titles.csv")
+    by_title: tuple[Part, ...] = (
+        " To ask by title, ",
+        how,
+        ". With titles in the attributes, no file is needed.",
+    )
+    if is_title and data.schema.ids(axis).kind in ("integer", "real", "decimal"):
+        return UnknownId(f"The {axis[:-1]} {given!r} has no ratings: ids are numbers.", *by_title)
     spellings = [held]
     if isinstance(held, str) and data.schema.ids(axis).kind == "text":
         spellings += [held.strip(), held.lower(), held.upper(), held.title()]
@@ -35,7 +44,9 @@ def _unknown(data: Dataset, axis: str, given: Any, held: Any) -> UnknownId:
     near = [each for (each,) in data.rows("checks.near_ids", Plan(axis), None, **named)]
     near.sort(key=lambda each: each not in spellings)
     remedy = f"Ids near it: {', '.join(map(repr, near))}." if near else "No row is usable."
-    return UnknownId(f"The {axis[:-1]} {given!r} has no ratings. {remedy}")
+    if not (is_title and " " in given.strip() and near and " " not in "".join(map(str, near))):
+        by_title = ()
+    return UnknownId(f"The {axis[:-1]} {given!r} has no ratings. {remedy}", *by_title)
 
 
 def require_ratings(data: Dataset) -> None:

@@ -87,6 +87,10 @@ def read_cells(given: Any) -> tuple[Cell, ...]:
     return tuple((as_text(id), field, text) for id, field, text in _cells(*_read(given)))
 
 
+def cells_of(origin: Dataset, attributes: Attributes) -> Iterator[tuple[Any, str, str]]:
+    return _cells(*_rows(origin, attributes))
+
+
 def _read(given: Any) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
     with closing(DuckDB.private()) as scratch, scratch.driver() as connection:
         return described(given, connection)

@@ -22,7 +22,7 @@ def test_a_wrong_name_is_named_with_its_near_choices(shop):
         (lambda: ratings.similarity(of="user"), "user", "'users'"),
         (lambda: films.similarity("pearson"), "pearson", "jaccard"),
         (lambda: items.neighbours(108), "108", "107"),
-        (lambda: items.neighbours("Up"), "Up", "Ids near it: 10"),
+        (lambda: items.neighbours("Up"), "Up", "ids are numbers. To ask by title"),
         (lambda: items.between(101, 100), "100", "101"),
         (lambda: top.neighbours(108), "108", "107"),
         (lambda: top.between(101, 108), "108", "107"),
