@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from tests.databases import ENGINES
-from tests.servers import postgres_server, spark  # noqa: F401
+from tests.servers import mariadb_server, mysql_server, postgres_server, spark  # noqa: F401
 
 SERVERS = {"postgres": "postgres_server", "spark": "spark"}
+SERVERS |= {"mariadb": "mariadb_server", "mysql": "mysql_server"}
 
 
 def pytest_addoption(parser):

@@ -79,6 +79,32 @@ class Postgres(Application):
         return cursor.fetchall() if cursor.description else []
 
 
+class MariaDB(Application):
+    fixture = "mariadb_server"
+    types = {"TEXT": "VARCHAR(100)"}  # noqa: RUF012
+
+    def __init__(self, request):
+        self.server, self.schema = request.getfixturevalue(self.fixture), self.name()
+        self.connection = self.server.connect(autocommit=True)
+        self.rows(f"CREATE DATABASE {self.schema}")
+        self.connection.select_db(self.schema)
+
+    def url(self, user="root", driver="pymysql"):
+        return self.server.url(self.schema, user, driver)
+
+    def rows(self, sql, values=None):
+        cursor = self.connection.cursor()
+        cursor.execute(sql, values)
+        return list(cursor.fetchall())
+
+    def literal(self, value):
+        return self.connection.escape(value) if isinstance(value, str) else super().literal(value)
+
+
+class MySQL(MariaDB):
+    fixture = "mysql_server"
+
+
 class Spark(Application):
     routes = ("database",)
     types = {"TEXT": "STRING"}  # noqa: RUF012
@@ -102,3 +128,4 @@ class Spark(Application):
 
 
 ENGINES = {"sqlite": SQLite, "duckdb": DuckDB, "postgres": Postgres, "spark": Spark}
+ENGINES |= {"mariadb": MariaDB, "mysql": MySQL}

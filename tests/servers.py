@@ -1,4 +1,4 @@
-"""Real servers of the tests' own: PostgreSQL on a Unix socket, and Spark on loopback."""
+"""Real servers of the tests' own: databases on Unix sockets, and Spark on loopback."""
 
 import json
 import os
@@ -7,12 +7,14 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 USER = "nobody" if os.geteuid() == 0 else None  # the servers refuse to run as root
+UNSYNCED = ("innodb-flush-log-at-trx-commit=0", "innodb-doublewrite=0", "innodb-file-per-table=0")
 
 
 class Cluster:
@@ -78,6 +80,52 @@ def pooler(cluster, database):
                 process.terminate()
 
 
+class MySQLServer:
+    def __init__(self, folder):
+        self.socket = f"{folder}/socket"
+
+    def url(self, database, user="root", driver="pymysql"):
+        return f"mysql+{driver}://{user}@/{database}?unix_socket={self.socket}"
+
+    def connect(self, database=None, user="root", driver="pymysql", **options):
+        options |= {"database": database} if database else {}
+        return import_module(driver).connect(unix_socket=self.socket, user=user, **options)
+
+
+@contextmanager
+def mysql_server_of(make, *settings):
+    """MariaDB from Debian's package, or the MySQL whose mysqld is first on the PATH."""
+    with tempfile.TemporaryDirectory(prefix="sqlsim-my-") as folder:
+        if USER:
+            shutil.chown(folder, USER)
+        server, own = MySQLServer(folder), ["--no-defaults", f"--datadir={folder}/data"]
+        run = {"user": USER, "cwd": folder, "stdout": subprocess.DEVNULL}
+        settings = [
+            f"--{each}" for each in (*settings, f"tmpdir={folder}", f"log-error={folder}/log")
+        ]
+        if make == "mariadb":
+            program = shutil.which("mariadbd") or "/usr/sbin/mariadbd"
+            install = ["mariadb-install-db", *own, "--auth-root-authentication-method=normal"]
+            # As Debian's own settings have it.
+            settings.append("--character-set-server=utf8mb4")
+        else:
+            program = shutil.which("mysqld")
+            assert b"MariaDB" not in subprocess.check_output([program, "--version"])
+            install = [program, *own, "--initialize-insecure"]
+            settings += ["--skip-log-bin", "--mysqlx=0", "--performance-schema=0"]
+        subprocess.run([*install, *settings], check=True, **run)
+        command = [program, *own, *settings, "--skip-networking", f"--socket={server.socket}"]
+        with subprocess.Popen(command, **run) as process:
+            try:
+                while not Path(server.socket).exists():
+                    assert process.poll() is None, Path(folder, "log").read_text()
+                    time.sleep(0.02)
+                server.connect().close()  # which waits until it is ready
+                yield server
+            finally:
+                process.kill()
+
+
 @contextmanager
 def spark_session(master, **settings):
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
@@ -111,6 +159,18 @@ def postgres_server(request):
     programs = request.config.getoption("--postgres-bin")
     with postgres_cluster("fsync=off", "jit=off", programs=programs) as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    with mysql_server_of("mariadb", *UNSYNCED, "debug-no-sync") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    with mysql_server_of("mysql", *UNSYNCED) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,8 @@ def open_log(db: Database, kind: str) -> None:
         return
     types = db.columns(db.dialect.quote(RATINGS))
     columns = ", ".join(f"{name} {types[name]}" for name in COLUMNS)
-    db.rows(f"CREATE TABLE {EVENTS} /* {MARK} */ ({columns}, merged_by {db.dialect.text})")
+    columns += f", merged_by {db.dialect.text_column()}"
+    db.rows(f"CREATE TABLE {EVENTS} /* {MARK} */ ({columns}){db.dialect.table_options}")
     db.mark("table", EVENTS)
     if db.dialect.indexed:
         db.rows(f"CREATE INDEX {EVENTS}_by_pair ON {EVENTS} (user_id, item_id)")
@@ -26,11 +27,6 @@ def open_log(db: Database, kind: str) -> None:
     if earlier:
         db.rows(f"INSERT INTO {EVENTS} {render('events.of_format_4', db.dialect, kind=kind)}")
         catalog.discard(db, OF_FORMAT_4)
-
-
-def drop_log(db: Database) -> None:
-    if log := log_in(db, db.home()):
-        catalog.discard(db, log.name)
 
 
 def forget(db: Database, where: str) -> None:

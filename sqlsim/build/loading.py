@@ -21,6 +21,7 @@ from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.catalog import RATINGS
 from sqlsim.store.loaded import loaded_source, source_of
 from sqlsim.store.migrations import RatingsTable
+from sqlsim.store.publishing import in_place_of
 from sqlsim.store.records import Entry
 
 IF_EXISTS = ("error", "append", "replace")
@@ -139,20 +140,23 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
                 Option("if_exists"),
                 " to append or replace.",
             )
-        kind = incoming.kind
+        kind, stale_views = incoming.kind, views.ready_views(db)
+        details = {"has_ratings": kind == "ratings", "has_weights": kind == "weights"}
+        entry = Entry(RATINGS, RATINGS, details)
         if has_rows and if_exists == "append":
             report = merge_into(db, incoming, incoming.rule)
-            migrations.migrate(db)
-            views.drop_ready_views(db)
+            catalog.record(db, entry)
+            for view in stale_views:
+                db.drop(view)
         else:
-            views.drop_ready_views(db)
-            events.drop_log(db)
-            if existing:
-                db.drop(existing)
+            log = log_in(db, db.home())
             user, item = (db.dialect.id_types[ids.kind] for ids in (incoming.user, incoming.item))
             key_later = isinstance(db, DuckDB)  # which builds an index faster than it fills one
-            migrations.migrate(db, RatingsTable(user, item, kind != "pairs", key_later))
-            incoming.copy_to(db, RATINGS)
+            with in_place_of(db, [*stale_views, log, existing], entry) as [table]:
+                migrations.migrate(db, RatingsTable(user, item, kind != "pairs", key_later, table))
+                incoming.copy_to(db, table)
+            if log:
+                catalog.discard(db, log.name)
             # A key takes longer than the rest of a load. Where only we can write, it can wait.
             if key_later and not db.is_private:
                 db.rows(ADD_KEY)
@@ -161,8 +165,6 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
                 rule = "latest" if kind == "pairs" else incoming.rule
                 incoming.log_to(db, EVENTS, rule, only_recurring=True)
             report = incoming.report()
-        details = {"has_ratings": kind == "ratings", "has_weights": kind == "weights"}
-        catalog.record(db, Entry(RATINGS, RATINGS, details))
         if ready_views:
             views.create_ready_views(locate(db, source_of(kind)))
     return report
@@ -176,7 +178,7 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
         if db.is_private and not db.indexed_columns(db.table(RATINGS)):
             db.rows(ADD_KEY)
         columns = ", ".join(f"{name} {declared}" for name, declared in types.items())
-        db.rows(f"CREATE TEMPORARY TABLE sqlsim_incoming ({columns})")
+        db.create_temporary("sqlsim_incoming", f"({columns})")
         incoming.copy_to(db, "sqlsim_incoming")
         both = f"FROM sqlsim_incoming INNER JOIN {RATINGS} USING (user_id, item_id)"
         already_there = db.value(f"SELECT count(*) {both}")
@@ -190,7 +192,7 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
             rule = "max" if incoming.kind == "pairs" else rule  # only their times can differ
             is_redated = incoming.kind == "weights" and rule == "sum"
             db.rows(render("upsert", db.dialect, rule=rule, is_redated=is_redated))
-        db.rows("DROP TABLE sqlsim_incoming")
+        db.drop_temporary("sqlsim_incoming")
         if refused:
             raise Error(
                 f"{already_there} of these pairs already have a rating. Remove them, or choose"
@@ -205,12 +207,12 @@ def _log(db: Database, incoming: Incoming, rule: str) -> None:
     """Log the incoming pairs that repeat, before they are merged in."""
     rule = rule if rule in ("sum", "max") and incoming.kind != "pairs" else "latest"
     events.open_log(db, incoming.kind)
-    db.rows(f"CREATE TEMPORARY TABLE sqlsim_arrived AS SELECT * FROM {EVENTS} LIMIT 0")
+    db.create_temporary("sqlsim_arrived", f"AS SELECT * FROM {EVENTS} LIMIT 0")
     incoming.log_to(db, "sqlsim_arrived", rule, only_recurring=False)
     # Plain SQL may have deleted one of these pairs, and left its events.
     events.forget(db, f"(user_id, item_id) IN ({render('events.new_pairs', db.dialect)})")
     db.rows(f"INSERT INTO {EVENTS} {render('events.repeats', db.dialect, rule=rule)}")
-    db.rows("DROP TABLE sqlsim_arrived")
+    db.drop_temporary("sqlsim_arrived")
     if incoming.kind == "weights" and rule == "sum":
         db.rows(render("redate", db.dialect))
 

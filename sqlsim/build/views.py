@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlsim.engines.base import Database
+from sqlsim.engines.base import Database, Relation
 from sqlsim.errors import Error
 from sqlsim.models.metric import metric_files
 from sqlsim.models.metric.definition import AXES, define
@@ -11,14 +11,14 @@ from sqlsim.models.model import Model
 from sqlsim.serve.printing import Printer
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.dataset import Dataset
-from sqlsim.store import catalog, migrations, privileges
+from sqlsim.store import catalog, migrations, privileges, publishing
 from sqlsim.store.records import OBJECTS, Entry
 
 
 def create_view(data: Dataset, model: Model, name: str) -> None:
     refuse_as_target(data, name)
-    with _replacing(data.db, _entry(model, name, "view")):
-        _create_view(data, model, name)
+    with _replacing(data.db, _entry(model, name, "view")) as new:
+        _create_view(data, model, new)
 
 
 def create_macro(db: Database, model: Model, name: str, statement: str) -> None:
@@ -28,24 +28,19 @@ def create_macro(db: Database, model: Model, name: str, statement: str) -> None:
 
 
 @contextmanager
-def _replacing(db: Database, entry: Entry) -> Iterator[None]:
+def _replacing(db: Database, entry: Entry) -> Iterator[str]:
     name = entry.name
     with db.transaction():
         earlier = catalog.replaceable(db, name, entry.kind)
         if earlier and earlier.kind == "table":
             raise Error(f"{name!r} is a stored table. Drop it first, or choose another name.")
-        with privileges.kept(db, name):
-            if earlier:
-                db.drop(earlier)
-            yield
-        catalog.record(db, entry)
+        with privileges.kept(db, name), publishing.in_place_of(db, [earlier], entry) as [new]:
+            yield new
 
 
-def drop_ready_views(db: Database) -> None:
+def ready_views(db: Database) -> list[Relation]:
     ready = {entry.name for entry in catalog.entries(db) if entry.kind == "ready view"}
-    for relation in catalog.own_relations(db):
-        if relation.ours and relation.name in ready:
-            db.drop(relation)
+    return [each for each in catalog.own_relations(db) if each.ours and each.name in ready]
 
 
 def create_ready_views(data: Dataset) -> None:

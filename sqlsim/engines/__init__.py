@@ -5,6 +5,7 @@ from typing import Any
 
 # By SQLAlchemy's and Django's name for the engine.
 BACKENDS = {"sqlite": "sqlite:SQLite", "duckdb": "duck:DuckDB", "postgresql": "postgres:Postgres"}
+BACKENDS |= dict.fromkeys(("mysql", "mariadb"), "mysql:MySQL")
 
 
 def backend(engine: str) -> Any:

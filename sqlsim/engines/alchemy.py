@@ -176,4 +176,4 @@ def _is_inherited(engine: sa.Engine) -> bool:
     if _FIRST_USED_IN.setdefault(engine.pool, os.getpid()) == os.getpid():
         return False
     in_memory = engine.url.database in (None, "", ":memory:") or "memory" in str(engine.url.query)
-    return engine.name == "postgresql" or not in_memory
+    return engine.name not in ("sqlite", "duckdb") or not in_memory

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Row = tuple[Any, ...]
 MARK = "made by sqlsim"  # the comment by which sqlsim knows its own objects
+STAGED = "sqlsim_staged_"
 
 # What to do about a driver's error, by a phrase in its message.
 REMEDIES = {
@@ -27,11 +28,16 @@ REMEDIES = {
     ("lock on file",): "Another process has this DuckDB file open. Close it there and try again.",
     ("different configuration",): "This process has the file open. Pass that connection instead.",
     ("readonly", "read-only"): "This needs a database that is open for writing.",
+    ("definition has changed",): "It was rebuilt after your transaction began. Begin another.",
     ("disk is full", "no space left", "file too large", "disk i/o"): "Free some disk space.",
     ("malformed", "corrupt", "not a database", "not a valid duckdb"): (
         "The file is damaged or is no database. Restore it from a backup."
     ),
-    ("permission denied", "must be owner"): "Grant that to this role, or connect as another.",
+    (
+        "permission denied",
+        "must be owner",
+        "command denied",
+    ): "Grant that to this role, or connect as another.",
     ("no such column", "no such table", "have a column", "referenced column", "table with name"): (
         "Check the name. If the schema has changed, connect with today's names and build again."
     ),
@@ -235,6 +241,20 @@ class Database(ABC):
 
     def _run_long(self, sql: str) -> None:
         self.rows(sql)
+
+    def create_temporary(self, name: str, definition: str) -> None:
+        self.rows(f"CREATE TEMPORARY TABLE {name} {definition}")
+
+    def drop_temporary(self, name: str) -> None:
+        self.rows(f"DROP TABLE {name}")
+
+    def staged_name(self) -> str:
+        """For an object on its way in or out, on an engine that stages them."""
+        return STAGED + uuid.uuid4().hex
+
+    def swap(self, staged: Mapping[str, str], outgoing: Sequence[Relation]) -> None:
+        """Give staged objects their names in one atomic step, in which the outgoing ones leave."""
+        raise Error(f"{self.dialect.name} replaces its tables in a transaction.")
 
     def tasks_for(self, joined_rows: Callable[[], float]) -> int | None:
         """How many tasks to spread the self-join over, on an engine that has to be told."""

@@ -1,7 +1,7 @@
 """Connections, and the pools that lend the application's. Ours are in pools.py.
 
-Every database is reached by `with pool as connection`. SQLite and PostgreSQL get a `Connection`,
-which runs statements through whatever the application gave us. DuckDB and Spark get their own.
+Every database is reached by `with pool as connection`. DuckDB and Spark get their own, and the rest
+a `Connection`, which runs statements through whatever the application gave us.
 """
 
 import os
@@ -20,6 +20,7 @@ OUTSIDE_RUN_SYNC = (
     "An async driver works only inside run_sync:"
     " await session.run_sync(lambda s: sqlsim.connect(s).stored(name).recommend(user))."
 )
+IN_TRANSACTION = 1568  # the number of an error of MySQL's
 Values = Mapping[str, object] | None
 Schemas = Mapping[str | None, str | None]
 
@@ -61,7 +62,19 @@ class Connection:
             return not self.driver.in_transaction
         if hasattr(self.driver, "is_in_transaction"):
             return not self.driver.is_in_transaction()
+        if hasattr(self.driver, "get_autocommit"):
+            return _takes_next_settings(self.driver)
         return bool(self.driver.info.transaction_status == 0)
+
+
+def _takes_next_settings(driver: Any) -> bool:
+    """MySQL's drivers do not tell, but its server refuses these while a transaction is open."""
+    try:
+        driver.cursor().execute("SET TRANSACTION READ WRITE")
+        driver.rollback()  # which forgets them
+    except driver.Error as error:
+        return bool(error.args[0] != IN_TRANSACTION)
+    return True
 
 
 def this_caller() -> Hashable:

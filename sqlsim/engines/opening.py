@@ -14,10 +14,10 @@ from sqlsim.errors import Error, unknown
 
 URL = re.compile(r"([\w+]+)://")
 IN_MEMORY = (":memory:", "duckdb://", "duckdb:///:memory:", "sqlite://", "sqlite:///:memory:")
-POSTGRES_DRIVERS = ("psycopg", "psycopg2", "asyncpg")
+DRIVERS = {"postgresql": ("psycopg", "psycopg2", "asyncpg")}
+DRIVERS |= dict.fromkeys(("mysql", "mariadb"), ("pymysql", "mysqldb"))
 # By the scheme of a URL, a framework's name for the engine, or the package of a driver.
 UNSERVED = {
-    "MySQL": ("mysql", "mariadb", "pymysql", "MySQLdb", "aiomysql", "asyncmy"),
     "SQL Server": ("mssql", "sqlserver", "microsoft", "pymssql", "pyodbc"),
     "Oracle": ("oracle", "oracledb", "cx_Oracle"),
 }
@@ -62,7 +62,9 @@ def _open_url(target: Any) -> Any:
     url = urls.parsed(target)
     engine = url.get_backend_name().lower()
     if engine in ("postgres", "postgresql"):
-        return urls.open_server(target)
+        return urls.open_postgres(target)
+    if engine in ("mysql", "mariadb"):
+        return urls.open_mysql(target)
     _served(engine)
     import sqlalchemy as sa
 
@@ -76,8 +78,8 @@ def _open_bind(bind: Any, owned: bool = False) -> Any:
 
     pool = AlchemyPool(bind, owned)
     dialect = pool.engine.dialect
-    if dialect.name == "postgresql" and dialect.driver not in POSTGRES_DRIVERS:
-        raise _unserved_driver(dialect.driver)
+    if dialect.driver not in DRIVERS.get(dialect.name, [dialect.driver]):
+        raise _unserved_driver(dialect.name, dialect.driver)
     return _served(dialect.name)(pool, dialect.loaded_dbapi.Error)
 
 
@@ -109,17 +111,21 @@ def _open_object(target: Any) -> Any:
             return backend("postgresql")(DriverPool(target, Psycopg, error), error)
         if hasattr(target, "autocommit"):
             return backend("postgresql")(SinglePool(Psycopg(target)), error)
+    if (driver := packages & {"pymysql", "MySQLdb"}) and "Connection" in classes:
+        from sqlsim.engines.mysql import Bare, MySQL
+
+        return MySQL(SinglePool(Bare(target)), import_module(min(driver)).Error)
     if "pyspark" in packages and hasattr(target, "catalog"):
         from sqlsim.engines.spark import Spark
 
         return Spark(SinglePool(target))
-    if "pg8000" in packages:
-        raise _unserved_driver("pg8000")
+    for package in packages & {"pg8000", "mysql", "mariadb", "aiomysql", "asyncmy"}:
+        raise _unserved_driver("postgresql" if package == "pg8000" else "mysql", package)
     _refuse_unserved(packages)
     raise Error(
         f"Cannot use a {type(target).__name__} as a database. Give a path, a URL, a sqlite3,"
-        " duckdb, psycopg or psycopg2 connection or pool, a SQLAlchemy Engine, Connection or"
-        " Session, Django's connection, or a SparkSession."
+        " duckdb, psycopg, psycopg2, PyMySQL or mysqlclient connection, a SQLAlchemy Engine,"
+        " Connection or Session, Django's connection, or a SparkSession."
     )
 
 
@@ -134,14 +140,14 @@ def _refuse_unserved(names: set[str]) -> None:
     for engine, signs in UNSERVED.items():
         if names.intersection(signs):
             raise Error(
-                f"sqlsim does not run in {engine}: it serves SQLite, DuckDB, PostgreSQL and Spark."
-                " Read the ratings with your own driver, and give the rows or a data frame to"
-                " sqlsim.load. Then export the lists, and import them there."
+                f"sqlsim does not run in {engine}: it serves SQLite, DuckDB, PostgreSQL, MySQL and"
+                " Spark. Read the ratings with your own driver, and give the rows or a data frame"
+                " to sqlsim.load. Then export the lists, and import them there."
             )
 
 
-def _unserved_driver(name: str) -> Error:
+def _unserved_driver(engine: str, name: str) -> Error:
     return Error(
-        f"sqlsim reaches PostgreSQL through psycopg, psycopg2 or asyncpg, and not {name}."
+        f"sqlsim reaches {engine} through {' or '.join(DRIVERS[engine])}, and not {name}."
         " Give it the database's URL, and it will connect by itself."
     )

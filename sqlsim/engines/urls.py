@@ -12,7 +12,7 @@ from sqlsim.engines.pools import ServerPool
 from sqlsim.errors import Error
 
 SECRET = r"(?i:\b(?:password|passwd|pwd)\s*(?:[=:]|%3D))"
-LIKE_A_URL = re.compile(rf"://|(?i:postgres(?:ql)?(?:\+\w+)?:)|:.*@|{SECRET}")
+LIKE_A_URL = re.compile(rf"://|(?i:(?:postgres(?:ql)?|mysql|mariadb)(?:\+\w+)?:)|:.*@|{SECRET}")
 FORM = "postgresql://user:password@host/database"
 UNREADABLE = f"Cannot read the database URL. Write it as {FORM}."
 
@@ -37,23 +37,34 @@ def parsed(url: Any) -> Any:
     raise Error(UNREADABLE)
 
 
-def open_server(given: Any) -> Any:
+def open_postgres(given: Any) -> Any:
     from sqlsim.engines.postgres_session import Psycopg
 
     url = parsed(given)
     _refuse_stray_password(url, given if isinstance(given, str) else "")
-    driver = _installed(url.drivername.partition("+")[2])
-    connect = partial(_connect, driver, _options(url))
+    driver = _installed(url, "postgres", {"psycopg": "psycopg", "psycopg2": "psycopg2"})
+    connect = partial(_connect, driver, _options(url, "postgresql+psycopg2"))
     return backend("postgresql")(ServerPool(lambda: Psycopg(connect(), connect)), driver.Error)
 
 
-def _options(url: Any) -> dict[str, Any]:
+def open_mysql(given: Any) -> Any:
+    from sqlsim.engines.mysql import MySQL, Own
+
+    url = parsed(given)
+    _refuse_stray_password(url, given if isinstance(given, str) else "")
+    if not url.database:
+        raise Error("The URL names no database. Write it as mysql://user:password@host/database.")
+    driver = _installed(url, "mysql", {"pymysql": "pymysql", "mysqldb": "MySQLdb"})
+    options = _options(url, f"mysql+{driver.__name__.lower()}") | {"charset": "utf8mb4"}
+    return MySQL(ServerPool(lambda: Own(partial(_connect, driver, options))), driver.Error)
+
+
+def _options(url: Any, scheme: str) -> dict[str, Any]:
     """As SQLAlchemy reads them, with its way to name several servers: ?host=a:5432&host=b:5433."""
     from sqlalchemy import exc
-    from sqlalchemy.dialects.postgresql import psycopg2
 
     with suppress(exc.ArgumentError, ValueError):
-        return dict(psycopg2.dialect().create_connect_args(url)[1])  # type: ignore[no-untyped-call]
+        return dict(url.set(drivername=scheme).get_dialect()().create_connect_args(url)[1])
     raise Error(UNREADABLE)
 
 
@@ -70,25 +81,26 @@ def _refuse_stray_password(url: Any, text: str) -> None:
         raise Error(UNREADABLE)
 
 
-def _installed(named: str) -> Any:
+def _installed(url: Any, extra: str, modules: dict[str, str]) -> Any:
     """Whatever driver the URL names, either of these will do."""
-    for driver in ("psycopg2", "psycopg") if named == "psycopg2" else ("psycopg", "psycopg2"):
+    for driver in sorted(modules, key=lambda each: each != url.drivername.partition("+")[2]):
         with suppress(ImportError):
-            return import_module(driver)
-    raise Error("PostgreSQL needs psycopg. Install sqlsim with its postgres extra.")
+            return import_module(modules[driver])
+    raise Error(f"This URL needs {next(iter(modules))}. Install sqlsim with its {extra} extra.")
 
 
 def _connect(module: Any, options: dict[str, Any]) -> Any:
     try:
         connection = module.connect(**options)
-    except (module.Error, UnicodeError) as error:  # which holds the connection's password
+    except (module.Error, TypeError, UnicodeError) as error:  # which holds the password
         cause = str(error).strip()
     else:
-        connection.autocommit = True
+        if callable(connection.autocommit):
+            connection.autocommit(True)
+        else:
+            connection.autocommit = True
         return connection
-    if len(password := str(options.get("password", ""))) > 3 and password not in (
-        options.get("user"),
-        options.get("dbname"),
-    ):
+    password = str(options.get("password", options.get("passwd", "")))
+    if len(password) > 3 and password not in map(options.get, ("user", "dbname", "database", "db")):
         cause = cause.replace(password, "***")
     raise Error(f"Cannot connect to the database: {cause}")

@@ -1,6 +1,7 @@
 """The differences between the engines' SQL."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -18,6 +19,7 @@ class Dialect:
     name: str
     double: str = "DOUBLE"
     text: str = "TEXT"
+    exact: str = ""  # after text or its type, to make it compare by its bytes
     uuid: str = "UUID"
     blob: str = "BLOB"
     from_hex: str = "unhex({})"
@@ -26,12 +28,14 @@ class Dialect:
     escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})  # inside text
     escape_prefix: str = ""  # before text that has backslashes
     functions: Mapping[str, str] = field(default_factory=dict)  # our name -> the engine's
+    spellings: Mapping[str, str] = field(default_factory=dict)  # a pattern in our SQL -> its own
     text_as_number: str = "TRY_CAST({0} AS DOUBLE)"
     fits: str = "{0} GLOB '{1}'"  # text, and a pattern of one [class] for each character
     is_finite: str = "isfinite({0})"  # of a date
     byte_order: str = ""  # makes text sort by its bytes
     materializes: bool = True  # a CTE can say whether it is computed once
     clustered: str = ""  # after CREATE TABLE, to keep the rows in the order of their key
+    table_options: str = ""
     elements: str = "SELECT unnest({0}), 1"  # the rows of a list of ids
     weighted: str = (  # the same with a list of their weights, which may be short, or NULL
         "SELECT id, CASE WHEN weight <= 1e100 THEN weight ELSE 1 END"
@@ -45,11 +49,23 @@ class Dialect:
     indexed: bool = False  # finds a few rows faster than it scans them all
     loose_types: bool = False  # any column may hold any value
     names_enums: bool = False  # its driver sends a plain Enum's member by its name
+    coerces: bool = False  # it compares values of different types, and text loosely
+    computes_limits: bool = True  # a LIMIT may be an expression
+    stages: bool = False  # a new table commits, so it is made apart and then renamed
+
+    def text_column(self, long: bool = False) -> str:
+        return self.text
 
     @property
     def id_types(self) -> dict[str, str]:
         """The column type for each kind of id that can be loaded."""
-        return {"integer": "BIGINT", "text": self.text, "uuid": self.uuid}
+        return {"integer": "BIGINT", "text": self.text_column(), "uuid": self.uuid}
+
+    def spelt(self, sql: str) -> str:
+        """Some SQL of ours in the engine's own words."""
+        for pattern, own in self.spellings.items():
+            sql = re.sub(pattern, own, sql)
+        return sql
 
     def marks(self, *names: str) -> list[str]:
         """The placeholders of a printed query's parameters."""
@@ -77,6 +93,21 @@ class Dialect:
             raise Error(f"SQL text cannot hold the NUL character in {value!r}. Remove it.")
         text = str(value).translate(str.maketrans(dict(self.escapes)))
         return f"{self.escape_prefix if BACKSLASH in text else ''}'{text}'"
+
+
+class MySQLDialect(Dialect):
+    def text_column(self, long: bool = False) -> str:
+        return "LONGTEXT" if long else f"VARCHAR(255){self.exact}"
+
+    def literal(self, value: object) -> str:
+        """The same under any sql_mode and character set. A fraction is a float, not a decimal."""
+        written = super().literal(value)
+        if isinstance(plain(value), float):
+            return written if "e" in written else re.sub(r"[\d.]+", r"\g<0>e0", written)
+        if written[0] == "'" and (written == "''" or BACKSLASH in written or not written.isascii()):
+            text = written[1:-1].replace("''", "'")
+            return f"_utf8mb4 X'{text.encode().hex()}'"
+        return written
 
 
 def plain(value: Any) -> Any:
@@ -144,12 +175,45 @@ SPARK = Dialect(
     json_rows="explode(from_json({0}, 'array<array<string>>')) AS given (cells)",
     json_cell="cells[{0}]",
 )
+# Each server reads only its own comment. Their other binary collation ignores trailing spaces.
+EXACT = " COLLATE /*!80017 utf8mb4_0900_bin */ /*M! utf8mb4_nopad_bin */"
+ELEMENTS = """json_table(
+    {0}, '$[*]' COLUMNS (place FOR ORDINALITY, id TEXT CHARSET utf8mb4 PATH '$')
+) AS given"""
+MYSQL = MySQLDialect(
+    "mysql",
+    text="CHAR",
+    exact=EXACT,
+    uuid=f"CHAR(36){EXACT}",
+    identifier_quote="`",
+    spellings={
+        r"\brank\b(?!\()": "`rank`",
+        r"(?<=DESC) NULLS LAST|(?<=ASC) NULLS FIRST": "",
+        r"\b([\w.]+) ASC NULLS LAST": r"\1 IS NULL, \1 ASC",
+        r"AS (?:INTEGER|BIGINT)\)": "AS SIGNED)",
+        r"\bTIMESTAMP\b": "DATETIME(6)",
+    },
+    text_as_number="CASE WHEN {0} REGEXP '" + NUMBER + "' THEN CAST(concat({0}) AS DOUBLE) END",
+    fits="{0} REGEXP '^{1}$'",
+    is_finite="to_days({0}) IS NOT NULL",
+    materializes=False,
+    table_options=f" ENGINE InnoDB{EXACT} COMMENT 'made by sqlsim'",
+    elements=f"SELECT {{id}}, 1 FROM {ELEMENTS}",
+    weighted="SELECT {id}, coalesce(json_value({1}, concat('$[', place - 1, ']')) + 0, 1)"
+    f" FROM {ELEMENTS}",
+    json_rows="json_table({0}, '$[*]' COLUMNS (cells JSON PATH '$')) AS given",
+    json_cell="json_value(cells, '$[{0}]')",
+    indexed=True,
+    coerces=True,
+    computes_limits=False,
+    stages=True,
+)
 
-DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRES, SPARK)}
+DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRES, SPARK, MYSQL)}
 
 
 def dialect_named(name: str) -> Dialect:
-    name = "postgresql" if name == "postgres" else name
+    name = {"postgres": "postgresql", "mariadb": "mysql"}.get(name, name)
     if name not in DIALECTS:
         raise unknown("dialect", name, DIALECTS)
     return DIALECTS[name]

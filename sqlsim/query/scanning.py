@@ -17,6 +17,11 @@ IN_POSTGRES = {
     standard: rf"(?s:{QUOTED}|{TEXT if standard else ESCAPED}|--[^\n\r]*|/\*)"
     for standard in (True, False)
 }
+# With and without backslash escapes. A comment that starts /*! or /*M! is code.
+IN_MYSQL = [
+    rf"""(?s:(['"])(?:{each})*?\1|`[^`]*`|(?:#|--(?=\s))[^\n]*|/\*(?!M?!).*?\*/)"""
+    for each in (r"[^\\]|\\.", ".")
+]
 COMMENT_MARK = re.compile(r"/\*|\*/")
 NAME = r'"(?:[^"\n]|"")+"|[^\W\d][\w$]*'
 

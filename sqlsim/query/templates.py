@@ -73,7 +73,7 @@ class _PlainSQL(Extension):
         dialect: Any = self.environment.globals["dialect"]
         spelt = {**dialect.functions, "DOUBLE": dialect.double}
         spelt |= {} if dialect.materializes else {"MATERIALIZED ": "", "NOT MATERIALIZED ": ""}
-        source = NOT_PORTABLE.sub(lambda word: spelt.get(word[0], word[0]), source)
+        source = dialect.spelt(NOT_PORTABLE.sub(lambda word: spelt.get(word[0], word[0]), source))
         return READ.sub(r'{{ ref("\1") }}', source)
 
 
@@ -93,6 +93,12 @@ class _Compiled(jinja2.BytecodeCache):
 
 def _finalize(value: object) -> object:
     return number(value) if isinstance(value, float) else value
+
+
+def _portable(dialect: Dialect, expression: str) -> str:
+    """A metric's. MySQL would keep four decimals of a quotient of whole numbers."""
+    expression = dialect.spelt(substitute(expression, dialect.functions))
+    return re.sub(r"/ *[\d.]+(?![\w.])", r"\g<0>e0", expression) if dialect.coerces else expression
 
 
 def _commas(text: str) -> str:
@@ -117,7 +123,7 @@ def environment(dialect: Dialect) -> jinja2.Environment:
     jinja.filters.update(
         quote=dialect.quote,
         literal=dialect.literal,
-        portable=partial(substitute, replacements=dialect.functions),
+        portable=partial(_portable, dialect),
         substitute=substitute,
         commas=_commas,
     )

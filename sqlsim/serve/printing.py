@@ -130,9 +130,15 @@ class Printer:
         question = QUESTIONS[form]
         if self._filters().keys() - question.filters:
             raise Error(f"The form {form!r} has no place for that filter. Leave it out.")
-        names = {each.name for each in question.parameters} & marks.keys()
-        step, plan = getattr(self, f"_{form}")(**{name: marks[name] for name in names})
+        given = (each for each in question.parameters if each.name in marks)
+        values = {each.name: self._exactly(marks[each.name], each.type) for each in given}
+        step, plan = getattr(self, f"_{form}")(**values)
         return compose(step, self.dialect, self.schema, plan)
+
+    def _exactly(self, value: str, type_: str) -> str:
+        """A client may bind an id as a number or as text."""
+        axis = {"{users}": "users", "{items}": "items", "{of}": self.model.of}.get(type_)
+        return self.schema.ids(axis).exactly(value) if axis else value
 
     # Each question, from the marks of its parameters.
 
@@ -166,7 +172,10 @@ class Printer:
     def _basket(self, basket: str, n: str) -> Query:
         if self.model.of != "items":
             raise Error("A basket has no similar users. Use a similarity of items.")
-        rows = self.dialect.elements.format(self._array(basket, self.schema.item.declared))
+        item = self.schema.item
+        rows = self.dialect.elements.format(
+            self._array(basket, item.declared), id=item.exactly("id")
+        )
         return "recommend", replace(self._lists(n), basket=rows)
 
     def _page(
@@ -174,9 +183,13 @@ class Printer:
     ) -> Query:
         offset, repeats = f"coalesce({offset}, 0)", f"coalesce({repeats}, false)"
         plan = replace(self._lists(f"({n} + {offset})"), offset=offset, may_repeat=repeats)
+        if not self.dialect.computes_limits:
+            ranks = self.dialect.spelt(f"{offset} AND rank <= {plan.limit}")
+            plan = replace(plan, offset=ranks, limit=None, shortlist=None)
         if basket:
-            ids = self._array(basket, self.schema.item.declared)
-            rows = self.dialect.weighted.format(ids, self._array(weights, self.dialect.double))
+            item, weights = self.schema.item, self._array(weights, self.dialect.double)
+            ids = self._array(basket, item.declared)
+            rows = self.dialect.weighted.format(ids, weights, id=item.exactly("id"))
             plan = replace(plan, basket=rows)
         return "page", replace(plan, user=user)
 
@@ -198,7 +211,8 @@ class Printer:
         model = self.model
         plan = replace(self.asked, of=model.of, voting=model.voting, standalone=True)
         similarity = SimilarityPlan(model.of, model.formula, k=self.k or STORED_K)
-        return replace(plan, similarity=similarity, limit=n, shortlist=f"{SHORTLIST} * {n}")
+        shortlist = f"{SHORTLIST} * {n}" if self.dialect.computes_limits else "100"
+        return replace(plan, similarity=similarity, limit=n, shortlist=shortlist)
 
     def _array(self, mark: str, of: str) -> str:
         return f"CAST({mark} AS {of}[])" if self.dialect.has_macros and of else mark

@@ -18,7 +18,7 @@ from sqlsim.query.user_sql import single_select, with_values
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.frameworks import adapter_of, fetched_if_elsewhere
 from sqlsim.source.given import FEW_ROWS, values_of
-from sqlsim.source.ids import Ids, each_of
+from sqlsim.source.ids import Ids, each_of, kind_of
 
 MOST_IDS = 1_000_000
 LARGEST = 1e100  # of a weight or a factor
@@ -199,6 +199,8 @@ def _id_column(origin: Dataset, ids: Ids, query: str, columns: Mapping[str, str]
     """A query's first column, made to compare as the ratings' ids do."""
     db, (name, declared) = origin.db, next(iter(columns.items()))
     column = db.dialect.quote(name)
+    if ids.coerced and (ids.is_text or kind_of(declared) != ids.kind):
+        return ids.exactly(column)
     # On SQLite our side of a comparison decides that text compares by its bytes.
     collates = ids.kind == "text" and not db.dialect.loose_types
     return column + (db.id_type(query, column, declared).suffix if collates else "")

@@ -23,10 +23,14 @@ def values_of(data: Dataset, rows: Iterable[Sequence[Any]], *columns: Ids | None
         return ids.typed(dialect.literal(value)) if ids else dialect.literal(value)
 
     def written(row: Sequence[Any]) -> str:
-        return f"({', '.join(map(cell, row, columns))})"
+        return ", ".join(map(cell, row, columns))
 
     nothing = [None if ids else 0 for ids in columns]  # VALUES cannot be empty
-    return f"SELECT * FROM (VALUES {', '.join(map(written, rows or [nothing]))}) AS given"
+    if dialect.coerces:  # MySQL and MariaDB have no VALUES in common
+        first, *rest = rows or [nothing]
+        named = (f"{each} AS column{at}" for at, each in enumerate(map(cell, first, columns), 1))
+        return "SELECT " + " UNION ALL SELECT ".join([", ".join(named), *map(written, rest)])
+    return f"SELECT * FROM (VALUES ({'), ('.join(map(written, rows or [nothing]))})) AS given"
 
 
 def _packed(data: Dataset, rows: list[Sequence[Any]], columns: Sequence[Ids | None]) -> str | None:
@@ -39,6 +43,8 @@ def _packed(data: Dataset, rows: list[Sequence[Any]], columns: Sequence[Ids | No
         cell, values = dialect.json_cell.format(at), [row[at] for row in rows]
         if bytes in set(map(type, values)):
             cell = dialect.from_hex.format(cell)
+        elif ids and dialect.coerces:
+            cell = ids.exactly(cell)
         elif not dialect.loose_types:
             cell = f"CAST({cell} AS {_type(data, ids, values)})"
         cells.append(f"{cell} AS column{at + 1}")

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from sqlsim.errors import Error
 from sqlsim.lazy import cached_property
-from sqlsim.query.dialects import Dialect, plain
+from sqlsim.query.dialects import EXACT, Dialect, plain
 
 KINDS = {
     "uuid": "UUID",
@@ -24,6 +24,8 @@ KINDS = {
 }
 TYPE = re.compile(r"[\w ]*(\([\d, ]+\))?[\w ]*(\[\d*\])*")
 SUFFIX = re.compile(r'(::\w+)?( COLLATE "?\w+"?)?')
+NUMERAL = "CASE WHEN concat({0}) REGEXP '^-?[0-9]+([.]%s)?$' THEN CAST({0} AS %s) END"
+EXACT_COLLATIONS = ("utf8mb4_0900_bin", "utf8mb4_nopad_bin")
 DIGITS = "CHAR(32)"  # as Django and SQLAlchemy keep a UUID in SQLite
 ID_TYPES = (str, int, bytes, bytearray, memoryview, UUID, date, Number, NoneType)
 
@@ -99,6 +101,7 @@ class Ids:
     kind: str = "other"
     suffix: str = ""
     loose: bool = False  # it may also hold values of other types
+    coerced: bool = False  # the engine would match them loosely, as 0 with any text
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Ids":
@@ -114,10 +117,40 @@ class Ids:
         """An engine with strict types has to be told what a bare value is, but for a number."""
         is_number = self.kind in ("integer", "real", "decimal") and value.lstrip("(-")[0].isdigit()
         as_it_is = self.loose or is_number or not self.declared
+        if self.coerced and not as_it_is:
+            return self.exactly(value)
         return value if as_it_is else f"CAST({value} AS {self.declared})"
 
+    def exactly(self, value: str) -> str:
+        """A value of any type, as one that matches only the same id."""
+        if not (self.coerced and self.declared):
+            return value
+        if self.kind == "integer":
+            return (NUMERAL % ("0*", "DECIMAL(21)")).format(value)
+        if self.kind == "decimal":
+            return (NUMERAL % ("[0-9]*", "DECIMAL(65, 20)")).format(value)
+        if self.is_text:
+            return f"CONVERT({value} USING utf8mb4){EXACT}"
+        return f"CAST({value} AS BINARY)" if "binary" in self.declared else value
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind in ("text", "uuid", "uuid_hex")
+
+    @property
+    def merges(self) -> bool:
+        """Whether the column's own collation, and so its index, takes different ids for one."""
+        return self.coerced and self.is_text and not self.declared.endswith(EXACT_COLLATIONS)
+
+    def as_indexed(self, value: str) -> str:
+        """A value in the column's own collation."""
+        if not (collation := self.declared.partition(" COLLATE ")[2]):
+            return value
+        return f"CONVERT({value} USING {collation.partition('_')[0]}) COLLATE {collation}"
+
     def sql(self, dialect: Dialect) -> str:
-        return f"source.{dialect.quote(self.column)}{self.suffix}"
+        column = f"source.{dialect.quote(self.column)}{self.suffix}"
+        return self.exactly(column) if self.merges else column
 
     def inward(self, value: Any) -> Any:
         """The id as the database has it, or None if the column cannot hold such a value."""
@@ -126,6 +159,8 @@ class Ids:
         value = value if type(value) in (int, str) else plain(value)
         if isinstance(value, UUID) and self.declared == DIGITS:
             return value.hex
+        if self.coerced and self.kind == "other" and isinstance(value, Number):
+            return None
         try:
             converted = INWARD[self.kind](value)
         except (ArithmeticError, TypeError, ValueError):

@@ -98,7 +98,7 @@ def source(given: Any, columns: Mapping[str, Any], db: Database) -> Source:
         fields |= {name: rows.query.annotations[name].output_field for name in wanted}
     uuids = [name for name, field in fields.items() if _is_uuid(field)]
     named = Source(table=rows.model._meta.db_table) if is_table else Source(query=_text(rows, db))
-    return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.name == "sqlite" else ())
+    return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.uuid != "UUID" else ())
 
 
 def instances(found: Sequence[Any], column: int, given: Any, field: str) -> list[Any]:

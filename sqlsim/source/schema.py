@@ -58,7 +58,10 @@ class Schema:
         return column if is_raw else f"CAST({column} AS {dialect.double})"
 
     def kind_sql(self, dialect: Dialect) -> str:
-        return f"CAST(source.{dialect.quote(self.event)} AS {dialect.text})"
+        column = f"source.{dialect.quote(self.event)}"
+        if dialect.coerces:
+            return Ids("", "text", "text", coerced=True).exactly(column)
+        return f"CAST({column} AS {dialect.text})"
 
     def time_sql(self, dialect: Dialect) -> str:
         """NULL for a value that stands for no time."""
@@ -143,8 +146,8 @@ def resolve(source: Source, db: Database) -> Schema:
 
     def ids(name: str) -> Ids:
         declared, suffix = db.id_type(relation, db.dialect.quote(name), columns[name])
-        kind = "uuid_hex" if name in source.hex_uuids else kind_of(declared)
-        return Ids(name, declared, kind, suffix, db.dialect.loose_types)
+        kind = "uuid_hex" if name in source.hex_uuids and declared != "uuid" else kind_of(declared)
+        return Ids(name, declared, kind, suffix, db.dialect.loose_types, db.dialect.coerces)
 
     user, item = column(source.user), column(source.item)
     if user == item:

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import mysql, postgresql, sqlite
 from sqlalchemy.orm import Mapper
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -51,7 +51,7 @@ def source(given: Any, columns: dict[str, Any], db: Database) -> Source:
         for column in offered
         if isinstance(column.type, sa.Uuid) and column.type.as_uuid
     ]
-    return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.name == "sqlite" else ())
+    return replace(named, **names, hex_uuids=tuple(uuids) if db.dialect.uuid != "UUID" else ())
 
 
 def described(given: Any, db: Database) -> str:
@@ -87,7 +87,8 @@ def as_text(query: Any, db: Database) -> str:
 def _writer_for(dialect: Dialect) -> Any:
     """A SQLAlchemy dialect that writes each value as its type would send it to the driver."""
     # DuckDB reads PostgreSQL's SQL.
-    base: Any = sqlite.dialect if dialect.name == "sqlite" else postgresql.psycopg2.dialect
+    own = {"sqlite": sqlite.dialect, "mysql": mysql.pymysql.dialect}
+    base: Any = own.get(dialect.name, postgresql.psycopg2.dialect)
 
     class Compiler(base.statement_compiler):  # type: ignore[misc]
         def render_literal_value(self, value: Any, type_: Any) -> str:

@@ -22,6 +22,7 @@ class RatingsTable:
     item_type: str
     has_ratings: bool
     key_later: bool = False  # the loader adds the key once the rows are in
+    table: str = "ratings"  # or the name that it is staged under
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import uuid
-from contextlib import ExitStack, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlsim.engines.base import MARK, Database, Relation
 from sqlsim.errors import Error
 from sqlsim.store import catalog, migrations, privileges
-from sqlsim.store.records import Entry
+from sqlsim.store.records import OBJECTS, Entry, Records
 from sqlsim.store.tables import Built
 
 if TYPE_CHECKING:
@@ -78,7 +79,64 @@ def _by_renaming(db: Database, tables: Staged, replacing: str) -> None:
         db.rows(f"ALTER TABLE {content.rows} RENAME TO {db.dialect.quote(entry.name)}")
 
 
-WAYS = {"spark": _by_renaming}  # for engines that cannot roll a new table back
+def _in_one_rename(db: Database, tables: Staged, replacing: str) -> None:
+    with db.transaction():
+        before = db.remembering()
+        _make_way(before, tables, replacing)
+        found = [catalog.replaceable(before, entry.name, entry.kind) for entry, _ in tables]
+        with in_place_of(db, found, *(entry for entry, _ in tables)) as names:
+            for name, (entry, content), earlier in zip(names, tables, found, strict=True):
+                _stage(db, name, content, entry.kind, earlier)
+
+
+# For engines that cannot roll a new table back.
+WAYS = {"spark": _by_renaming, "mysql": _in_one_rename}
+
+
+@contextmanager
+def in_place_of(
+    db: Database, earlier: Sequence[Relation | None], *entries: Entry
+) -> Iterator[list[str]]:
+    """Inside a transaction, gives the names under which to make some objects, and records them.
+
+    Where making one would commit, they are staged with a copy of the records, and all are swapped.
+    """
+    outgoing, names = [each for each in earlier if each], [entry.name for entry in entries]
+    records = Records(db)
+    if db.dialect.stages:
+        migrations.migrate(db)
+        records, names = Records(db, table=db.staged_name()), [db.staged_name() for _ in names]
+    else:
+        for each in outgoing:
+            db.drop(each)
+    yield names
+    if not db.dialect.stages:
+        catalog.record(db, *entries)
+        return
+    db.rows(f"CREATE TABLE {records.table} LIKE {OBJECTS}")
+    db.rows(f"INSERT INTO {records.table} SELECT * FROM {OBJECTS}")
+    records.write(entries)
+    staged = {entry.name: name for entry, name in zip(entries, names, strict=True)}
+    db.swap(staged | {OBJECTS: records.table}, [*outgoing, db.table(OBJECTS)])
+
+
+def _stage(db: Database, name: str, content: Content, kind: str, earlier: Relation | None) -> None:
+    """The indexes that the user has put on an earlier table stay, and grants go by the name."""
+    from sqlsim.engines.mysql_bulk import fitted
+
+    (columns, rows), quote = content, db.dialect.quote
+    assert not isinstance(rows, str)
+    parts = [f"{quote(each)} {fitted(each, to, rows[each])}" for each, to in columns.items()]
+    is_table = earlier and earlier.kind == "table"
+    if earlier and is_table and columns.keys() <= db.columns(db.qualified(earlier)).keys():
+        db.rows(f"CREATE TABLE {name} LIKE {db.qualified(earlier)}")
+        db.rows(f"ALTER TABLE {name} MODIFY {', MODIFY '.join(parts)}")
+    else:
+        parts.append(f"PRIMARY KEY ({db.dialect.spelt(_key(columns))})")
+        if kind == catalog.ITEMS:
+            parts.append("INDEX by_rank (`rank`)")
+        db.rows(f"CREATE TABLE {name} ({', '.join(parts)}){db.dialect.table_options}")
+    db.insert(name, rows)
 
 
 def _make_way(db: Database, tables: Staged, replacing: str) -> None:

@@ -32,6 +32,7 @@ class Records:
 
     db: Database
     named: str | None = None  # without a name, the home schema
+    table: str = OBJECTS  # or a staged copy of it
 
     @cached_property
     def schema(self) -> str | None:
@@ -39,7 +40,7 @@ class Records:
 
     @property
     def _table(self) -> str:
-        return self.db.qualified(Relation(self.schema, OBJECTS, "table", ours=True))
+        return self.db.qualified(Relation(self.schema, self.table, "table", ours=True))
 
     def read(self, only: str | None) -> list[Entry]:
         """All of them, or the one named."""

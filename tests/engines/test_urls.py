@@ -33,6 +33,8 @@ MISTYPED = [
     "postgresql://shop:hunter2@/shop?host={}",
     "sqlite://shop:hunter2@/?host={}",
     "mysql://shop:hunter2@/shop?unix_socket={}",
+    "mysql:/shop:hunter2@/shop?unix_socket={}",
+    "mariadb://shop:hunter2@/shop?unix_socket={}&pasword=hunter2",
     "host={} password=hunter2",
     "Host={};Password = hunter2",
 ]
@@ -75,5 +77,5 @@ def test_no_command_prints_the_password(url, tmp_path):
 
 
 def test_a_database_that_we_do_not_serve_gets_the_way_forward(tmp_path):
-    with pytest.raises(sqlsim.Error, match=r"does not run in MySQL.*sqlsim\.load"):
-        sqlsim.connect(f"mysql+pymysql://shop@/shop?unix_socket={tmp_path}")
+    with pytest.raises(sqlsim.Error, match=r"does not run in Oracle.*sqlsim\.load"):
+        sqlsim.connect(f"oracle://shop@/shop?unix_socket={tmp_path}")
