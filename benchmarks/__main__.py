@@ -10,15 +10,14 @@ import click
 from benchmarks import builds, pages, processes, serving
 from benchmarks.bench import Bench
 from benchmarks.report import HEADER, line, publish
+from benchmarks.summary import summary
 
-USUAL = [
-    *(processes.commands, processes.startup),
-    *(builds.shapes, builds.real, builds.metrics, builds.sqlite, builds.postgres),
-    *(serving.recommendations, serving.lookups),
-    *(serving.live, serving.live_defaults, processes.loading, processes.memory),
+DETAILS = [
+    *(processes.commands, builds.text_ids, builds.metrics, builds.sqlite, builds.classics),
+    *(serving.lookups, pages.pages, serving.live, serving.live_defaults),
+    *(processes.startup, processes.loading, processes.memory, processes.scale, processes.wide),
 ]
-SLOW = [pages.pages, builds.classics, processes.scale]
-SECTIONS = {section.__name__: section for section in (*USUAL, *SLOW)}
+SECTIONS = {section.__name__: section for section in (summary, *DETAILS)}
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -32,12 +31,12 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--keep", type=FOLDER, help="Keep generated data here, for later runs.")
 @click.option("--page", type=FILE, help="Rewrite each section's table on this page.")
 def main(sections, data, threads, keep, page):
-    """With no section named, run all but `pages`, `classics` and `scale`."""
+    """With no section named, run `summary`."""
     if page and not data:
         raise click.UsageError("--page needs --data, or the page would lose its real data's rows.")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(keep or Path(scratch), threads, data)
-        for section in [SECTIONS[name] for name in sections] or USUAL:
+        for section in [SECTIONS[name] for name in sections] or [summary]:
             click.echo(f"\n{section.__name__}\n\n{HEADER}")
             started, results = time.perf_counter(), []
             for result in section(bench):

@@ -11,7 +11,7 @@ from benchmarks.bench import Bench, Result, build, check_agreement, connect, rac
 PARAMETERS = {"cosine": {"norms": "whole"}}  # as the peers have it
 
 
-def _against_peers(bench, connection, data, where, metric="cosine"):
+def against_peers(bench, connection, data, where, metric="cosine"):
     peer = peers.fastest(bench, data, metric)
     ours, theirs = race(
         partial(build, connection, metric, **PARAMETERS.get(metric, {})),
@@ -21,23 +21,16 @@ def _against_peers(bench, connection, data, where, metric="cosine"):
     return Result(where, ours, peer.__name__, theirs)
 
 
-def shapes(bench: Bench):
+def text_ids(bench: Bench):
     for shape in ("1M", "10M", "sparse"):
-        for ids in ("integer", "text"):
-            with bench.duckdb(shape, text_ids=ids == "text") as connection:
-                yield _against_peers(bench, connection, shape, f"{shape}, {ids} ids")
-
-
-def real(bench: Bench):
-    for data in bench.real:
-        with bench.duckdb(data) as connection:
-            yield _against_peers(bench, connection, data, data)
+        with bench.duckdb(shape, text_ids=True) as connection:
+            yield against_peers(bench, connection, shape, f"{shape}, text ids")
 
 
 def metrics(bench: Bench):
     with bench.duckdb("1M") as connection:
         for metric in ("jaccard", "bm25", "rp3beta"):
-            yield _against_peers(bench, connection, "1M", f"`{metric}`; 1M", metric)
+            yield against_peers(bench, connection, "1M", f"`{metric}`; 1M", metric)
         for metric in ("pearson", "pearson_baseline"):
             yield Result(f"`{metric}`; 1M", *race(partial(build, connection, metric)))
     for shape in ("1M", "10M"):
@@ -51,7 +44,7 @@ def sqlite(bench: Bench):
     for shape in ("1M", "10M"):
         for ids in ("integer", "text"):
             with closing(bench.sqlite(shape, text_ids=ids == "text")) as connection:
-                yield _against_peers(bench, connection, shape, f"{shape}, {ids} ids")
+                yield against_peers(bench, connection, shape, f"{shape}, {ids} ids")
 
 
 def postgres(bench: Bench):
@@ -66,7 +59,7 @@ def postgres(bench: Bench):
             db.execute(f"CREATE TABLE ratings (user_id BIGINT, item_id {items}, rating FLOAT8)")
             peers.copy_in(db, "ratings", rows)
             db.execute("VACUUM ANALYZE ratings")
-            yield _against_peers(bench, db, data, data)
+            yield against_peers(bench, db, data, data)
 
 
 def classics(bench: Bench):

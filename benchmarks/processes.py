@@ -14,9 +14,10 @@ from benchmarks.bench import Bench, K, Result, check_agreement, race, seconds
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "films.csv"
 SCRIPT = Path(__file__).with_name("peer_script.py")
+WITHOUT_NUMBA = "import sys; sys.modules['numba'] = None"
 
 
-def _run(*command, **settings):
+def run(*command, **settings):
     """Python as it usually is, with its bytecode cached."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     command = [sys.executable, *map(str, command)]
@@ -28,14 +29,14 @@ def _build_command(bench, data):
     bench.duckdb(data, on_disk=True).close()
     file = bench.folder / f"{data}.duckdb"
     options = "-k", K, "--table", "ratings", "--metric", "cosine", "--norms", "whole"
-    return partial(_run, "-m", "sqlsim", "build", file, "top", *options), file
+    return partial(run, "-m", "sqlsim", "build", file, "top", *options), file
 
 
-def commands(bench: Bench):
+def commands(bench: Bench, *sets: str):
     peers = ("similaripy", "sparse_dot_topn")  # implicit takes longer than either just to import
-    for data in (*bench.real, "1M", "10M"):
+    for data in sets or ["10M"]:
         command, file = _build_command(bench, data)
-        scripts = (partial(_run, SCRIPT, file, peer, os.cpu_count()) for peer in peers)
+        scripts = (partial(run, SCRIPT, file, peer, os.cpu_count()) for peer in peers)
         ours, *theirs = race(command, *scripts, patience=1.5)
         with duckdb.connect(file) as connection:
             check_agreement(connection)
@@ -44,12 +45,21 @@ def commands(bench: Bench):
 
 def startup(bench: Bench):
     user = EXAMPLE.read_text().splitlines()[1].split(",")[0]
-    [ours] = race(partial(_run, "-m", "sqlsim", "neighbours", EXAMPLE, "--user", user))
+    [ours] = race(partial(run, "-m", "sqlsim", "neighbours", EXAMPLE, "--user", user))
     yield Result("`sqlsim neighbours` on a small CSV file", ours)
-    command, _ = _build_command(bench, "1M")
-    with tempfile.TemporaryDirectory() as cache:
-        first = seconds(partial(command, NUMBA_CACHE_DIR=cache))
-    yield Result("The first `sqlsim build` on a machine; 1M", first)
+
+
+def first_run(bench: Bench) -> Result:
+    """Each with an empty cache, as in a container that starts afresh."""
+    arguments = "recommend", str(bench.file("100k")), "--user", "1"
+
+    def afresh(prelude):
+        with tempfile.TemporaryDirectory() as cache:
+            command = f"{prelude}; from sqlsim.cli import main; main()"
+            run("-c", command, *arguments, SQLSIM_CACHE_DIR=cache)
+
+    ours, theirs = race(partial(afresh, "pass"), partial(afresh, WITHOUT_NUMBA), rounds=2)
+    return Result("The first `sqlsim recommend`; 100k", ours, "itself, without Numba", theirs)
 
 
 def loading(bench: Bench):
@@ -90,3 +100,11 @@ def scale(bench: Bench):
         job = {"data": "10M", "metric": "pearson", "of": "users", "route": route}
         slowest = max(bench.alone(**job, interrupt=after)["seconds"] for after in (0.5, 2, 6))
         yield Result(f"Stop on Ctrl-C, route `{route}`; 10M", slowest)
+
+
+def wide(bench: Bench):
+    """The recommender, on catalogues where most items have few users."""
+    for data in ("a tenth of wide", "wide"):
+        found = bench.alone(data=data, metric="recommender", rating=None)
+        yield Result(f"Build the recommender; {data}", found["seconds"])
+        yield Result("Its peak memory", found["megabytes"], unit="MB")

@@ -42,7 +42,7 @@ def lookups(bench: Bench):
             yield Result(f"One stored lookup; {where}", ours, "the bare driver", theirs)
 
 
-def live(bench: Bench):
+def live(bench: Bench, *metrics: str):
     """Without a unique key, a query by hand has to merge repeats too, to give the same answers."""
     ids = range(1, 3700, 900)
     for engine, opened in (
@@ -53,9 +53,10 @@ def live(bench: Bench):
             for key in ("no key", "unique key"):
                 if key == "unique key":
                     connection.execute("CREATE UNIQUE INDEX pair ON ratings (user_id, item_id)")
-                for metric, ways in by_hand.neighbours(merging=key == "no key").items():
+                written = by_hand.neighbours(merging=key == "no key")
+                for metric in metrics or [each for each in written if each != "pearson"]:
                     items = connect(connection).similarity(metric)
-                    hands = [partial(_rows, connection, sql) for sql in ways]
+                    hands = [partial(_rows, connection, sql) for sql in written[metric]]
                     for hand in hands:
                         by_hand.check(items.neighbours(1), hand(1))
                     works = (_each(work, ids) for work in (items.neighbours, *hands))
