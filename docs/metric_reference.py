@@ -8,6 +8,7 @@ PAGE = Path(__file__).with_name("metric-reference.md")
 TRAITS = {
     "needs_ratings": "Needs ratings.",
     "non_negative": "Refuses negative ratings.",
+    "ordered": "Needs times.",
     "bounded": "Scores are within [-1, 1].",
 }
 
@@ -30,7 +31,8 @@ def page():
         "## Parameters of every metric",
         "They apply in this order.",
         parameters(metric_files.adjustments()),
-        "Every metric also takes [`tuned`](metrics.md#labels), which changes no score.",
+        "Every metric also takes [`tuned`](metrics.md#labels), which changes no score,"
+        " and `by`, which is `events` or `attributes`.",
     ]
     for metric in metric_files.catalogue():
         notes = [f"Undefined when {metric.undefined}."] * bool(metric.undefined)

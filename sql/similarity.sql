@@ -144,8 +144,44 @@ _pairs AS (
     WHERE own.id {{ "<" if half else "<>" }} other.id
 ),
 
+-- For a metric of order, each rating's place among its rater's. Those with one time share a run of places.
+_places AS MATERIALIZED (
+    SELECT
+        id,
+        rater,
+        rank() OVER (PARTITION BY rater ORDER BY rated_at ASC) AS first_place,
+        count(*) OVER (PARTITION BY rater ORDER BY rated_at ASC) AS last_place
+    FROM _ratings
+    WHERE
+        rated_at IS NOT NULL
+        {% if seeds and reach(source) != "overlap" %}
+        AND rater IN (SELECT rater FROM _shared_raters)
+        {% endif %}
+),
+
+-- The next {{ formula.within }} places after each. Joining on these keeps a long history from meeting all of itself.
+_places_ahead AS MATERIALIZED (
+    SELECT id, rater, last_place, last_place + gap AS place
+    FROM _places
+    CROSS JOIN (SELECT 1 AS gap{% for gap in range(2, formula.within + 1) %} UNION ALL SELECT {{ gap }}{% endfor %}) AS gaps
+    {% if seeds %}
+    WHERE id {{ seeds }}
+    {% endif %}
+),
+
 _overlap AS (
-    {% if formula.pair_value %}
+    {% if formula.within %}
+    -- A row for each rater who had the neighbour soon after the id, with their two places as x and y.
+    SELECT
+        own.id,
+        other.id AS neighbour_id,
+        own.rater,
+        CAST(own.last_place AS DOUBLE) AS x,
+        CAST(other.first_place AS DOUBLE) AS y
+    FROM _places_ahead AS own
+    INNER JOIN _places AS other ON own.rater = other.rater AND own.place = other.first_place
+    WHERE other.id {{ other or "<> own.id" }}{{ allowed("other.id", among, exclude) }}
+    {% elif formula.pair_value %}
     -- Values that depend on the rest of the pair's overlap{{ ". " ~ formula.notes["pair_value"] if "pair_value" in formula.notes else "." }}
     SELECT
         id,

@@ -218,8 +218,12 @@ def idf(ratings, rater):
     return log(len(ratings.entities)) - log(1 + len(ratings.raters[rater]))
 
 
-def tfidf(ratings):
-    return ratings.transform(lambda _, rater, r: sqrt(r) * idf(ratings, rater)), whole_cosine
+def tfidf(ratings, smooth=False):
+    def value(entity, rater, r):
+        smoothed = log(1 + len(ratings.entities) / len(ratings.raters[rater]))
+        return sqrt(r) * (smoothed if smooth else idf(ratings, rater))
+
+    return ratings.transform(value), whole_cosine
 
 
 def bm25(ratings, k1=1.2, b=0.75):
@@ -301,6 +305,7 @@ SETTINGS = [
     ("loglikelihood", {"signed": False}),
     ("asymmetric_cosine", {"alpha": 0.7, "damping": 0.5}),
     ("asymmetric_cosine", {"exponent": 0.1}),
+    ("tfidf", {"smooth": True}),
     ("bm25", {"k1": 3, "b": 0.4}),
     ("rp3beta", {"alpha": 0.8, "beta": 0.4}),
     ("pearson", {"weighted": True}),
@@ -323,10 +328,27 @@ def rounded(score):
     return round(score, 12) if abs(score) <= 1 else float(f"{score:.11e}")
 
 
+def follows(rows, of, within=12):
+    """As `scores`. A pair dates from its latest row, and g is 1 more than the pairs in between."""
+    histories, found = defaultdict(dict), {}
+    for user, item, _, time in sorted(row for row in rows if None not in row):
+        entity, rater = (user, item) if of == "users" else (item, user)
+        histories[rater][entity] = max(time, histories[rater].get(entity, time))
+    for times in histories.values():
+        for a, b in permutations(times, 2):
+            gap = 1 + sum(times[a] < time < times[b] for time in times.values())
+            if times[a] < times[b] and gap <= within:
+                score, n = found.get((a, b), (0, 0))
+                found[a, b] = score + 1 / gap, n + 1
+    return found
+
+
 def scores(
     rows, metric, of, *, min_overlap=1, weighted=False, significance=None, min_score=None, **params
 ):
     """{(id, neighbour_id): (score, overlap)} for rows of (user, item[, rating[, time]])."""
+    if metric == "follows":
+        return follows(rows, of, **params)
     ratings = Ratings(rows, of)
     # pearson_baseline shrinks in its own way, in place of the common one.
     shrinkage = 0 if metric == "pearson_baseline" else params.pop("shrinkage", 0)

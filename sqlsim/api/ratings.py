@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from inspect import unwrap
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, Never, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Never, Self, TypeAlias
 
 from sqlsim.api.memory import WithinMemory
 from sqlsim.api.ranker import Ranker
@@ -25,7 +25,7 @@ from sqlsim.query.plans import Plan
 from sqlsim.results import Rows, Rule
 from sqlsim.routes.choosing import for_reading
 from sqlsim.serve.predictions import MethodName
-from sqlsim.source.checks import refuse_all_ones, refuse_negatives
+from sqlsim.source.checks import refuse_all_ones, refuse_negatives, require_inputs
 from sqlsim.source.dataset import Dataset, locate
 from sqlsim.source.snapshot_cache import SnapshotCache
 from sqlsim.source.source import Source
@@ -77,6 +77,7 @@ class Ratings(WithinMemory):
         metric: MetricName = None,
         of: Axis = "items",
         *,
+        by: Literal["events", "attributes"] | None = None,
         min_overlap: int | None = None,
         weighted: bool | None = None,
         significance: float | None = None,
@@ -87,6 +88,7 @@ class Ratings(WithinMemory):
         """A metric by its name, label or file's path. With none, a default tuned for real data.
 
         Every metric takes the named parameters, and docs/metric-reference.md has each one's own.
+        `by="attributes"` compares items by the words that describe them, and needs no events.
 
         >>> ratings.similarity("cosine", of="users", shrinkage=10, norms="whole")
         """
@@ -94,9 +96,10 @@ class Ratings(WithinMemory):
             how = Advice("Call recommender()", "Use it with build, recommend or evaluate")
             raise Error("The recommender is no metric. ", how, ".")
         common = {"min_overlap": min_overlap, "weighted": weighted, "significance": significance}
-        common |= {"shrinkage": shrinkage, "min_score": min_score}
+        common |= {"shrinkage": shrinkage, "min_score": min_score, "by": by}
         given = {name: value for name, value in common.items() if value is not None}
         definition, data = define(metric, of, self._source.kind, own | given), self._data()
+        require_inputs(data, definition, bool(self._source.attributes))
         refuse_negatives(data, definition.formula)
         refuse_all_ones(data, definition)
         return LiveSimilarity(self._db, self._source, definition, STORED_K, self._cache)

@@ -17,6 +17,7 @@ from sqlsim.serve.explanation import Explanation, explain
 from sqlsim.serve.links import LiveLinks
 from sqlsim.serve.neighbours import live_neighbours, live_neighbours_many
 from sqlsim.serve.predictions import MethodName, as_pairs, predict, prediction_plan
+from sqlsim.source.checks import refuse_in_sql
 from sqlsim.source.filters import Filters
 
 if TYPE_CHECKING:
@@ -127,6 +128,7 @@ class Similarity(Queryable):
         from sqlsim.source import selects
 
         links = self._live()
+        refuse_in_sql(links.model.formula)
         data, ids = links.origin, links.origin.schema.ids(links.model.of)
         seeds = None if id is None else data.one_of([ids.inward(id)])
         plan = SimilarityPlan(links.model.of, links.model.formula, seeds=seeds, k=optional_count(k))

@@ -62,7 +62,8 @@ class LiveSimilarity(_Unbuilt, Similarity):
     @contextmanager
     def _scores(self, k: int | None) -> Iterator[tuple[Database, str]]:
         with self._live().for_many() as links:
-            data, model = links.data, links.model
+            model = links.model
+            data = links.data if k else links.route.compared(model)
             tables = links.route.neighbours(model, k, None) if k else {}
             plan = data.each_pair_once(SimilarityPlan(model.of, model.formula, k=k, tables=tables))
             yield data.db, data.sql("neighbours" if k else "similarity", plan)

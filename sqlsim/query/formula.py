@@ -26,6 +26,8 @@ class Formula:
     shift_invariant: bool = False
     non_negative: bool = False
     custom: bool = False  # a user's own, so its expressions may be of any type, or undefined
+    within: int | None = None  # for a metric of order, the most places apart that a pair may be
+    of_words: bool = False  # it compares the items' attributes, and not their events
     # Why a step is there, by its name, or by "value", "pair_value" or "sort_key". Each is one line
     # that is safe after `--`. They are not stored.
     notes: dict[str, str] = field(default_factory=dict, compare=False)
@@ -33,10 +35,12 @@ class Formula:
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Formula":
         steps = tuple((name, expression) for name, expression in fields["steps"])
+        values: dict[str, Any]
         values = {n: with_directions(fields[n]) for n in ("value", "pair_value") if fields[n]}
         kept = {
             name: each for name, each in fields.items() if name != "wants_biases"
         }  # to format 4
+        values["within"] = fields.get("within") and int(fields["within"])
         formula = cls(**{**kept, **values, "steps": steps, "notes": {}})
         formula.check()
         return formula
@@ -117,6 +121,8 @@ class Formula:
         """The ratings that one pair's score rests on."""
         sides, needs_profiles = self.value_sides, self.profile_names or self.value_needs_profile
         if self.needs_everything or self.totals or self.non_negative or "global" in sides:
+            return "everything"
+        if self.within and needs_profiles:  # and the whole history of each rater too
             return "everything"
         return "profiles" if needs_profiles else "overlap"
 

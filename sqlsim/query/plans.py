@@ -90,7 +90,7 @@ class SimilarityPlan(Plan):
             return "everything"
         if schema.unique and not formula.value_is_window:
             return "everything"  # with nothing to merge or rank, the join narrows by itself
-        has_two_ids = self.other and "rater" not in formula.value_sides
+        has_two_ids = self.other and not (formula.within or "rater" in formula.value_sides)
         return "profiles" if has_two_ids and formula.reach == "overlap" else formula.reach
 
 

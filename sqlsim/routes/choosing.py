@@ -56,6 +56,10 @@ def for_one(
     origin: Dataset, formula: Formula, cache: SnapshotCache | None
 ) -> AbstractContextManager[Dataset]:
     """For one entity's neighbours, which few metrics need all the rows for."""
+    if formula.of_words:
+        from sqlsim.source.inputs import words_alone
+
+        return words_alone(origin)
     db, schema = origin.db, origin.schema  # which, in a snapshot, merges repeats
     is_slow = formula.has_biases or (formula.needs_everything and db.dialect.indexed)
     beyond_few = f"SELECT 1 FROM {schema.relation} AS source LIMIT 1 OFFSET {TOO_FEW_TO_COPY}"
@@ -74,7 +78,8 @@ def _route(data: Dataset, of: str, formula: Formula | None, asked: str | None) -
 
     if asked in ("sql", "database"):
         return SqlRoute(data)
-    if declined := _why_not_kernel(data, of, formula, asked):
+    compared = data.words if formula and formula.of_words else None
+    if declined := _why_not_kernel(compared or data, of, formula, asked):
         return SqlRoute(data, declined)
     from sqlsim.routes.kernel import KernelRoute
 
@@ -89,6 +94,8 @@ def _why_not_kernel(
     from sqlsim.kernel.syntax import Unsupported
     from sqlsim.source.columns import has_plain_ids
 
+    if formula and formula.within:
+        return "A metric of order joins too few rows to need the kernel."
     if asked != "kernel":
         if len(data.copied) < FEW_RATINGS:
             return "Plain SQL does so little work sooner."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, cast
 
 from sqlsim.engines.base import Row
 from sqlsim.models.model import Fit, Model, Result
@@ -16,6 +16,7 @@ from sqlsim.source.outsized import find_outsized
 RouteName = Literal["kernel", "sql", "database"]
 # Gives the neighbours of some seeds a block at a time, each with a condition for its own seeds.
 Blocks = Callable[[str], Iterable[tuple[str, Tables]]]
+EVERY = 2**31 - 1  # as a count of neighbours
 
 
 class Route:
@@ -45,12 +46,23 @@ class Route:
         """The lowest rating that counts as liking. None leaves it to the query that needs it."""
         return None
 
+    def compared(self, model: Model) -> Dataset:
+        """The rows that a metric compares: the ratings, or the items' words."""
+        if not (model.formula and model.formula.of_words):
+            return self.data
+        from sqlsim.source.inputs import words_of
+
+        return cast(Dataset, words_of(self.data))
+
     def neighbours(self, model: Model, k: int, seeds: str | None) -> Tables:
         """A metric's best k. With no tables, the query that needs them computes them."""
-        return {}
+        if (data := self.compared(model)) is self.data:
+            return {}
+        plan = SimilarityPlan(model.of, model.formula, seeds, k=k)
+        return {"neighbours": f"({data.sql('neighbours', plan)})"}
 
     def all_neighbours(self, model: Model, seeds: str) -> Iterator[tuple[str, Tables]]:
-        yield seeds, {}
+        yield seeds, self.neighbours(model, EVERY, seeds)
 
     def stored(self, origin: Dataset, plan: SimilarityPlan) -> Tables:
         """The plan's tables, which are in the user's database, as far as its seeds need them."""
@@ -58,12 +70,12 @@ class Route:
 
     def fit(self, model: Model, k: int) -> Fit:
         """A metric's tables."""
-        data, plan = self.data, SimilarityPlan(model.of, model.formula, k=k)
+        data, plan = self.compared(model), SimilarityPlan(model.of, model.formula, k=k)
         assert plan.formula
         refuse_negatives(data, plan.formula)
         exact = plan.shifts and not data.rows("checks.first_inexact", plan)
         links = data.sql("neighbours", data.each_pair_once(replace(plan, exact=exact)))
-        liked = data.liked()
+        data, liked = self.data, self.data.liked()
         return Fit(model, links, data.sql("popularity", liked=liked), liked, find_outsized(data))
 
     def lists(self, plan: ListPlan, k: int) -> Iterator[str]:

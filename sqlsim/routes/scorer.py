@@ -64,10 +64,10 @@ class Scorer(ABC):
         """The users who have far more items than the others."""
         return find_outsized(self.data)
 
-    def ids(self, condition: str) -> pa.ChunkedArray:
-        """The entities whose ids meet a condition, such as `IN (1, 2)`."""
-        self.db.register("everyone", self.profiles())
-        return self.db.export(f"SELECT id FROM everyone WHERE id {condition}")["id"]
+    def ids(self, condition: str, db: DuckDB) -> pa.ChunkedArray:
+        """The entities whose ids meet a condition, such as `IN (1, 2)`, that runs in `db`."""
+        db.register("everyone", self.profiles())
+        return db.export(f"SELECT id FROM everyone WHERE id {condition}")["id"]
 
     def warn_if_long(self, joined_rows: float) -> None:
         speed = RANKED_ROWS_A_SECOND if self.formula.pair_value else JOINED_ROWS_A_SECOND

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import pyarrow as pa
 
@@ -12,6 +12,7 @@ from sqlsim.models.model import Fit, Model
 from sqlsim.progress import progress
 from sqlsim.query.plans import ListPlan, Plan, PredictionPlan, SimilarityPlan, Tables
 from sqlsim.routes.database import Blocks, Route, RouteName
+from sqlsim.routes.ordered_scorer import OrderedScorer
 from sqlsim.routes.scorer import Scorer
 from sqlsim.routes.sql_scorer import SqlScorer
 from sqlsim.source.dataset import Dataset
@@ -31,7 +32,9 @@ class SqlRoute(Route):
         of, formula = model.of, model.formula
         assert formula
         key = of, repr(formula), self.name
-        return self.data.keep("scorer", key, lambda: self.scorer_type(self.data, of, formula))
+        data = cast(Snapshot, self.compared(model))
+        kind = OrderedScorer if formula.within else self.scorer_type
+        return data.keep("scorer", key, lambda: kind(data, of, formula))
 
     def result(self, queries: Iterable[str]) -> pa.Table:
         return pa.concat_tables(map(self.data.db.export, queries), promote_options="permissive")
@@ -48,11 +51,12 @@ class SqlRoute(Route):
 
     def neighbours(self, model: Model, k: int, seeds: str | None) -> Tables:
         scorer = self.scorer(model)
-        return self.given(model.of, neighbours=scorer.best(k, scorer.ids(seeds) if seeds else None))
+        ids = scorer.ids(seeds, self.data.db) if seeds else None
+        return self.given(model.of, neighbours=scorer.best(k, ids))
 
     def all_neighbours(self, model: Model, seeds: str) -> Iterator[tuple[str, Tables]]:
         scorer = self.scorer(model)
-        for block in scorer.whole_lists(scorer.ids(seeds)):
+        for block in scorer.whole_lists(scorer.ids(seeds, self.data.db)):
             self.data.db.register("block", block)
             yield "IN (SELECT id FROM block)", {"neighbours": "block"}
 
@@ -74,7 +78,10 @@ class SqlRoute(Route):
         return {step: f"given_{step}" for step in steps}
 
     def fit(self, model: Model, k: int) -> Fit:
-        scorer = self.scorer(model)
+        scorer, data = self.scorer(model), self.data
+        if scorer.data is not data:  # the scorer knows only words
+            items = data.export("popularity", liked=data.liked())
+            return Fit(model, scorer.best(k), items, data.liked())
         with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
             summary = meanwhile.submit(scorer.summary)
             outsized = meanwhile.submit(scorer.outsized)

@@ -44,6 +44,7 @@ class Explanation:
     undefined_because: str | None
     shifted: bool  # x and y are less their minimum, which keeps their digits and not the score
     derivation: str = "rating"  # how a rating becomes x or y
+    rater: str = ""  # what the two have in common: a user, an item or a word
 
     @property
     def overlap(self) -> int:
@@ -71,7 +72,7 @@ class Explanation:
         return "\n".join(lines)
 
     def _table(self, a: str, b: str) -> list[str]:
-        table: list[tuple[str, ...]] = [("item" if self.of == "users" else "user", a, b, "x", "y")]
+        table: list[tuple[str, ...]] = [(self.rater, a, b, "x", "y")]
         table += [(str(rater), *map(_number, rest)) for rater, *rest in self.shared[:MOST_SHOWN]]
         if all((each.a, each.b) == (each.x, each.y) for each in self.shared):
             table = [row[:3] for row in table]  # x and y would only repeat the ratings
@@ -121,7 +122,8 @@ def explain(data: Dataset, definition: Definition, a: Any, b: Any) -> Explanatio
         score,
         because,
         plan.shifts,
-        prose.derivation(formula, of, data.schema.kind),
+        "its place in time" if formula.within else prose.derivation(formula, of, data.schema.kind),
+        _rater(definition),
     )
 
 
@@ -139,10 +141,15 @@ def _without_clamp(steps: list[Step]) -> list[Step]:
     return [*steps[: clamp - 1], merged, *after]
 
 
+def _rater(definition: Definition) -> str:
+    return "word" if definition.formula.of_words else "item" if definition.of == "users" else "user"
+
+
 def _cause(definition: Definition, steps: list[Step], same: bool) -> str:
     if not steps:
-        shared = "item" if definition.of == "users" else "user"
-        return "nothing is compared with itself" if same else f"they have no {shared} in common"
+        apart = f"they have no {_rater(definition)} in common"
+        apart += " who had the second soon after the first" * definition.reads_time
+        return "nothing is compared with itself" if same else apart
     values = {step.name: step.value for step in steps}
     if values.get("metric_score") is None:
         return definition.undefined or "the metric's formula gives no number"

@@ -36,7 +36,7 @@ def live_neighbours(
         )
         rows = _by_key(data, plan, values)
         if not rows:
-            require_ids(data, of, pair)
+            require_ids(data, of, pair, links.origin)
             refuse_negatives(data, formula)
     return [(ids.outward(neighbour), score, overlap) for neighbour, score, overlap in rows]
 
@@ -65,12 +65,12 @@ def live_neighbours_many(
     """(id, neighbour, score, overlap, rank), in the order of the seeds."""
     of, formula = links.model.of, links.model.formula
     assert formula
-    in_bulk = k and len(seeds) > FEW_SEEDS and not filters
+    in_bulk = k and len(seeds) > FEW_SEEDS and not (filters or formula.of_words)
     with ExitStack() as stack:
         bulk = stack.enter_context(links.for_many()) if in_bulk else None
         data = bulk.data if bulk else stack.enter_context(links.for_one_seed())
         ids = data.schema.ids(of)
-        require_ids(data, of, seeds)
+        require_ids(data, of, seeds, links.origin)
         refuse_negatives(data, formula)
         held, (among, exclude) = ids.all_inward(seeds), filters.on(data)
         plan = SimilarityPlan(

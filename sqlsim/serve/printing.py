@@ -21,6 +21,7 @@ from sqlsim.serve.forms import (
     asked_by,
 )
 from sqlsim.serve.predictions import prediction_plan
+from sqlsim.source.checks import refuse_in_sql
 from sqlsim.source.schema import Schema
 
 DBT_SOURCE = "\0source\0"
@@ -38,6 +39,10 @@ class Printer:
     method: str = "baseline"
     formula: Formula | None = None  # in place of the model's
     is_macro: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.asked.has_links:
+            refuse_in_sql(self.model.formula)
 
     def sql(self, form: str) -> str:
         """One statement, under a comment that names the model."""
@@ -133,7 +138,8 @@ class Printer:
         given = (each for each in question.parameters if each.name in marks)
         values = {each.name: self._exactly(marks[each.name], each.type) for each in given}
         step, plan = getattr(self, f"_{form}")(**values)
-        return compose(step, self.dialect, self.schema, plan)
+        schema = replace(self.schema, carries_time=self.model.reads_time)
+        return compose(step, self.dialect, schema, plan)
 
     def _exactly(self, value: str, type_: str) -> str:
         """A client may bind an id as a number or as text."""

@@ -119,6 +119,6 @@ class Lookup:
         """An id with no list may be new. One that is unknown is refused before any copy is made."""
         stored = self.stored
         live = LiveLinks.of(self._data.db, stored.source, stored.model, stored.k, self._cache)
-        if perhaps_unknown:
+        if perhaps_unknown and not stored.model.inputs:  # or else it may have only attributes
             require_ids(live.origin, self._plan.of, perhaps_unknown)
         return live

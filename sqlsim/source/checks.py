@@ -10,8 +10,8 @@ from sqlsim.query.plans import Plan
 from sqlsim.source.dataset import Dataset
 
 
-def require_ids(data: Dataset, axis: str, given: Iterable[Any]) -> None:
-    """Raise UnknownId unless every id has ratings."""
+def require_ids(data: Dataset, axis: str, given: Iterable[Any], *others: Dataset) -> None:
+    """Raise UnknownId unless every id has rows, here or in one of the others."""
 
     def found(held: Iterable[Any]) -> set[Any]:
         rows = data.rows("checks.known_ids", Plan(axis), ids=data.one_of(held))
@@ -22,7 +22,9 @@ def require_ids(data: Dataset, axis: str, given: Iterable[Any]) -> None:
     known = found(held for _, held in wanted)
     for each, held in wanted:
         if held not in known and not found([held]):  # the database may match more loosely
-            raise _unknown(data, axis, each, held)
+            if not others:
+                raise _unknown(data, axis, each, held)
+            require_ids(others[0], axis, [each], *others[1:])
 
 
 def _unknown(data: Dataset, axis: str, given: Any, held: Any) -> UnknownId:
@@ -53,6 +55,27 @@ def require_ratings(data: Dataset) -> None:
     if data.schema.kind != "ratings":
         raise Error(
             "This data has no ratings to predict. Name its rating column, or use recommend."
+        )
+
+
+def require_inputs(data: Dataset, model: Definition, has_attributes: bool) -> None:
+    if model.formula.of_words and not has_attributes:
+        raise Error(
+            "Nothing describes the items. Name their table with ", Option("attributes="), "."
+        )
+    timed = data.having(carries_time=True)
+    if model.reads_time and not (
+        data.schema.time and (timed.has_rows("rated_at IS NOT NULL") or data.is_empty())
+    ):
+        needs = f"The metric {model.metric} needs to know when. Name a column of times with "
+        raise Error(needs, Option("time="), ".")
+
+
+def refuse_in_sql(formula: Formula | None) -> None:
+    if formula and formula.of_words:
+        raise Error(
+            "sqlsim splits attributes into words outside the database, so no view or query can"
+            " compare them live. Build a table, and read that."
         )
 
 
@@ -89,7 +112,12 @@ def refuse_all_ones(data: Dataset, model: Definition) -> None:
     """Such a column only marks pairs, and would make `cosine` choose norms that always give 1."""
     chooses = model.metric == "cosine" and model.parameters.get("norms", "auto") == "auto"
     is_rated = chooses and data.schema.kind == "ratings" and not model.formula.custom
-    if is_rated and not data.has_rows(where="rating <> 1") and data.has_rows():
+    if (
+        is_rated
+        and not model.formula.of_words
+        and not data.has_rows(where="rating <> 1")
+        and data.has_rows()
+    ):
         raise Error(
             "Every rating is 1, so they say nothing of taste. Leave the column out with ",
             Option("rating", False),
@@ -98,7 +126,7 @@ def refuse_all_ones(data: Dataset, model: Definition) -> None:
 
 
 def refuse_negatives(data: Dataset, formula: Formula) -> None:
-    if not (formula.non_negative and data.schema.kind == "ratings"):
+    if formula.of_words or not (formula.non_negative and data.schema.kind == "ratings"):
         return
     # Merging repeats is slow, and cannot make a negative rating out of others.
     if data.has_rows(where="rating < 0"):

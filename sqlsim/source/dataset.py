@@ -68,6 +68,8 @@ class Dataset:
 
     def each_pair_once(self, plan: SimilarityPlan) -> SimilarityPlan:
         """For a query over all pairs: half of the join, mirrored, and spread out."""
+        if plan.formula and plan.formula.within:  # whose pairs have a direction
+            return plan
         return replace(plan, half=True, tasks=self.db.tasks_for(lambda: self.joined_rows(plan.of)))
 
     def listed(self, ids: Iterable[Any]) -> str:

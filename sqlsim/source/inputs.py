@@ -1,5 +1,9 @@
 """What a model may read: the goal's events, the other kinds as evidence, and the items' words."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from sqlsim.engines.base import NotPortable
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.snapshot import Snapshot
 from sqlsim.source.words import Words
@@ -21,3 +25,17 @@ def words_of(data: Dataset) -> Dataset | None:
     if isinstance(data, Snapshot):
         return data.words
     return words.in_place() if (words := Words.of(data)) else None
+
+
+@contextmanager
+def words_alone(origin: Dataset) -> Iterator[Dataset]:
+    """A snapshot of the words, for a question that needs no events."""
+    words = Words.of(origin)
+    assert words
+    try:
+        copy = Snapshot(Dataset(origin.db, words.schema), words.rows())
+    except NotPortable:
+        yield words.in_place()
+    else:
+        with closing(copy):
+            yield copy

@@ -40,7 +40,8 @@ class Words:
             for given, field, text in _cells(names, rows)
             if (id := ids.inward(given)) is not None
         ]
-        if not cells and (odd := next(_cells(names, rows), None)):
+        are_strays = ids.kind == "integer" and not any(type(id) is int for id in numbers)
+        if (are_strays or not cells) and (odd := next(_cells(names, rows), None)):
             raise Error(
                 "The first column of ",
                 Option("attributes"),

@@ -109,6 +109,14 @@ def test_repeats_are_merged_and_nulls_left_out(database, metric, columns):
     check_every_route(database, timed, metric, "users", {})
 
 
+@pytest.mark.parametrize(("of", "params"), [("items", {}), ("users", {"within": 3})])
+def test_order_holds_with_ties_and_repeats(database, of, params):
+    rng = random.Random(5)
+    rows = [(*row, rng.randrange(9)) for row in STARS + STARS[::4]] + [(1, 199, 1.0, None)]
+    rng.shuffle(rows)
+    check_every_route(database, rows, "follows", of, params)
+
+
 AWKWARD_VALUES = {
     "tenths": [0.1, 0.2, 0.3, 0.4],
     "nearly-constant": [0.7] * 5 + [0.1],

@@ -18,6 +18,7 @@ class Tuning:
 TUNING = Tuning(voters=20, prior=0.25, power=2, shares=True)
 PENALTIES: dict[str, float | str] = {"item": 3.0, "user": 5.0}  # on a prediction's biases
 
+BY_ATTRIBUTES: tuple[str, dict[str, float]] = "tfidf", {"smooth": True}
 WEIGHTS = {"exponent": 0, "shrinkage": 20}  # a few bulk orders would decide every list
 OF_ITEMS = {"skip_crawlers": True}  # ten of them would make all rare items alike
 

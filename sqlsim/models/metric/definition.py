@@ -21,6 +21,7 @@ NEUTRAL = {"significance": 1.0, "min_score": -1e300}
 TUNED = Parameter(
     "tuned", False, ("true", "false"), "make predictions and lists as the unnamed default does"
 )
+BY = Parameter("by", "events", ("events", "attributes"), "what two items have in common")
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,19 @@ class Definition:
     undefined: str
     tuning: Tuning
     file: Metric | None = field(default=None, compare=False)  # not kept with a stored table
-    reads_time: ClassVar[bool] = False
-    inputs: ClassVar[tuple[str, ...]] = ()
     k: ClassVar[None] = None
 
     @property
+    def reads_time(self) -> bool:
+        return bool(self.formula.within)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("attributes",) if self.formula.of_words else ()
+
+    @property
     def accepts(self) -> set[str]:
-        return {"tuned", *(accepted_parameters(self.file) if self.file else ())}
+        return {"tuned", "by", *(accepted_parameters(self.file) if self.file else ())}
 
     @property
     def voting(self) -> Voting:
@@ -70,7 +77,8 @@ class Definition:
         values = _values(metric, self.parameters)
         values |= {name: NEUTRAL[name] for name in NEUTRAL if values[name] is None}
         numbers: dict[str, Value] = {n: v for n, v in values.items() if isinstance(v, float)}
-        numbers.pop("subtract", None)  # its type selects a branch of the file
+        for name in ("subtract", "within"):  # which shape the query
+            numbers.pop(name, None)
         names: dict[str, Value] = {name: name for name in numbers}
         return _formula(metric, self.of, kind, values | names), numbers
 
@@ -82,10 +90,18 @@ def define(
     check_axis(of)
     name, given = read_label(label) if isinstance(label, str) else (label, {})
     parameters = {**given, **parameters}
+    of_words = BY.check(parameters.get("by", BY.default)) == "attributes"
+    kind = "pairs" if of_words else kind
     if name in (None, "", "default"):
-        name, usual = defaults.METRICS[kind, of]
+        name, usual = defaults.BY_ATTRIBUTES if of_words else defaults.METRICS[kind, of]
         parameters = {**usual, "tuned": True, **parameters}
     metric = metric_files.find(name)
+    if of_words and (of != "items" or metric.traits & {"needs_ratings", "ordered"}):
+        raise Error(
+            Option("by", "attributes"),
+            " compares items by their words, which have no ratings and no order. Compare items,"
+            " by the default or by a metric such as cosine, jaccard or bm25.",
+        )
     if not metric.fits(kind):
         fitting = (each.name for each in metric_files.catalogue() if each.fits(kind))
         has = "only weights" if kind == "weights" else "none"
@@ -93,7 +109,7 @@ def define(
             f"The metric {metric.name} needs ratings, and this data has {has}. Name its rating"
             f" column, or use one of: {', '.join(fitting)}."
         )
-    accepted = {"tuned": TUNED} | accepted_parameters(metric)
+    accepted = {"tuned": TUNED, "by": BY} | accepted_parameters(metric)
     for parameter in parameters:
         if parameter not in accepted:
             raise unknown("parameter", parameter, accepted, f" for the metric {metric.name}")
@@ -110,7 +126,7 @@ def define(
             ".",
         )
     tuned = accepted["tuned"] is TUNED and chosen.pop("tuned", False)
-    formula = _formula(metric, of, kind, _values(metric, chosen))
+    formula = replace(_formula(metric, of, kind, _values(metric, chosen)), of_words=of_words)
     if tuned and not formula.has_biases:  # or the penalties would change the metric's own scores
         formula = replace(formula, penalties=defaults.PENALTIES)
     tuning = defaults.TUNING if tuned else Tuning()

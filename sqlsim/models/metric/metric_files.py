@@ -14,7 +14,7 @@ from sqlsim.query.templates import ROOT
 
 FOLDER = ROOT / "sql" / "metrics"
 ADJUSTMENTS = ROOT / "sql" / "adjustments.sql"
-TRAITS = ("bounded", "needs_ratings", "non_negative", "shift_invariant")
+TRAITS = ("bounded", "needs_ratings", "non_negative", "ordered", "shift_invariant")
 
 # What the data says of a pair: how good it was, how much there was of it, or only that it exists.
 Kind = Literal["ratings", "weights", "pairs"]

@@ -10,6 +10,7 @@ import jinja2
 from sqlsim.models.metric import metric_files, statements
 from sqlsim.models.metric.metric_files import Metric
 from sqlsim.models.metric.statements import Column
+from sqlsim.models.parameters import count
 from sqlsim.query import vocabulary
 from sqlsim.query.expressions import WORD, substitute, with_directions, words
 from sqlsim.query.formula import Formula, Step
@@ -76,6 +77,7 @@ def _parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, o
         shift_invariant="shift_invariant" in metric.traits,
         non_negative="non_negative" in metric.traits,
         custom=metric.custom,
+        within=count("within", context.get("within", 1)) if "ordered" in metric.traits else None,
     )
     given = {**common, **context}
     formula.check(frozenset(name for name in given if given[name] == name))
