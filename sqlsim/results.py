@@ -6,7 +6,7 @@ import os
 from collections import namedtuple
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, SupportsIndex, TypeVar, cast, overload
+from typing import Any, Generic, NamedTuple, SupportsIndex, TypeVar, overload
 
 from sqlsim.errors import unknown
 from sqlsim.output.display import MOST_SHOWN, html_table, text_table
@@ -75,9 +75,8 @@ def _row(columns: tuple[str, ...], *values: Any) -> tuple[Any, ...]:
 @lru_cache(64)
 def _row_type(columns: tuple[str, ...]) -> type[tuple[Any, ...]]:
     """Made as it is needed, so it has to tell pickle how."""
-    fields: Any = namedtuple("Row", columns, rename=True)  # type: ignore[misc]
-    fields.__reduce__ = lambda row: (_row, (columns, *row))
-    return cast(type[tuple[Any, ...]], fields)
+    fields = namedtuple("Row", columns, rename=True)  # type: ignore[misc]
+    return type("Row", (fields,), {"__reduce__": lambda row: (_row, (columns, *row))})
 
 
 class Rows(list[R], Generic[R]):

@@ -1,11 +1,10 @@
 """A model that takes titles for ids, and gives titles beside them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import wraps
 from inspect import ismethod, signature
 from typing import Any
 
-from sqlsim.api.ranker import Ranker, reusable
 from sqlsim.output.labels import Labels
 from sqlsim.output.titles import Titles
 from sqlsim.results import Rows
@@ -18,7 +17,7 @@ COMPARED = ("id", "ids", "a", "b", "neighbour_id", "because")
 class Titled:
     """It has every method of its model. `titled` makes one."""
 
-    def __init__(self, model: Ranker, labels: Labels) -> None:
+    def __init__(self, model: Any, labels: Labels) -> None:
         self._model, self._titles, self.labels = model, Titles(labels), labels
 
     def __repr__(self) -> str:
@@ -42,11 +41,11 @@ class Titled:
                     value = [
                         (*it[:at], self._ids(it[at]), *it[at + 1 :]) for it in map(tuple, value)
                     ]
-                given.arguments[key] = self._ids(reusable(value)) if key in names else value
+                given.arguments[key] = self._ids(value) if key in names else value
             result = method(*given.args, **given.kwargs)
             if isinstance(result, Rows) and (columns := names & {*result.columns}):
                 return result.labelled(self.labels, *columns)
-            is_built = isinstance(result, Ranker)
+            is_built = hasattr(result, "titled")
             return Titled(result, self.labels) if is_built else result
 
         return call
@@ -66,6 +65,6 @@ class Titled:
             return dict(zip(self._ids(list(given)), given.values(), strict=True))
         if isinstance(given, str):
             return self._ids([given])[0]
-        if isinstance(given, list | tuple | set | frozenset):
+        if isinstance(given, list | tuple | set | frozenset | Iterator):
             return self._titles.ids_of(list(given), self._model._links().origin, self.labels.of)
         return given

@@ -13,7 +13,8 @@ from sqlsim.source.dataset import Dataset
 
 def rules(data: Dataset, most: int | None, **least: float) -> Rows[Rule]:
     """`least` has the lowest value of each measure, by its metric's name."""
-    measures, bars = {}, {}
+    measures: dict[str, str] = {}
+    bars: dict[str, str] = {}
     for name, bar in least.items():
         if not (isinstance(bar, Real) and 0 <= bar <= (1 if name != "lift" else inf)) or bar == inf:
             wanted = "a number from 0" if name == "lift" else "a share from 0 to 1"
