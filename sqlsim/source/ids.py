@@ -24,7 +24,7 @@ KINDS = {
 }
 TYPE = re.compile(r"[\w ]*(\([\d, ]+\))?[\w ]*(\[\d*\])*")
 SUFFIX = re.compile(r'(::\w+)?( COLLATE "?\w+"?)?')
-NUMERAL = "CASE WHEN concat({0}) REGEXP '^-?[0-9]+([.]%s)?$' THEN CAST({0} AS %s) END"
+NUMERAL = "CASE WHEN CAST({0} AS CHAR) REGEXP '^-?[0-9]+([.]%s)?$' THEN CAST({0} AS %s) END"
 EXACT_COLLATIONS = ("utf8mb4_0900_bin", "utf8mb4_nopad_bin")
 DIGITS = "CHAR(32)"  # as Django and SQLAlchemy keep a UUID in SQLite
 ID_TYPES = (str, int, bytes, bytearray, memoryview, UUID, date, Number, NoneType)
