@@ -187,9 +187,9 @@ _overlap AS (
         id,
         neighbour_id,
         rater,
-        CAST({{ formula.pair_value | portable | substitute({"value": "x"}) | indent }} AS DOUBLE) AS x,
-        CAST({{ formula.pair_value | portable | substitute({"value": "y"}) | indent }} AS DOUBLE) AS y
-    FROM _pairs
+        CAST({{ formula.pair_value | portable | substitute({"value": "pair.x"}) | indent }} AS DOUBLE) AS x,
+        CAST({{ formula.pair_value | portable | substitute({"value": "pair.y"}) | indent }} AS DOUBLE) AS y
+    FROM _pairs AS pair
     {% elif shifts %}
     -- Subtracting each side's lowest value leaves the score as it is. It keeps the digits of nearly
     -- equal ratings, and makes a constant side exactly 0.
