@@ -24,6 +24,12 @@ _kfold AS (
     FROM timeline
 ),
 
+-- Some items are held out whole, as if they had just been added to the catalogue.
+_items AS (
+    SELECT *, CASE WHEN rater IN ({{ new }}) THEN 'test' ELSE 'training' END AS part
+    FROM timeline
+),
+
 -- The past is for training, and the period after it is the test.
 _time AS (
     SELECT
@@ -114,6 +120,30 @@ _own AS (
 _training AS (
     SELECT id, rater, taken_at AS rated_at, rating FROM _dated_states
     QUALIFY later = min(later) OVER (PARTITION BY id, rater, taken_at)
+),
+
+-- The events of other kinds to train on: none that came with or after what is being tested.
+_known AS (
+    SELECT * FROM {{ evidence }} AS other
+    WHERE
+        {% if cut %}
+        coalesce(other.rated_at <= TIMESTAMP '{{ cut }}', TRUE) AND
+        {% endif %}
+        NOT EXISTS (
+            SELECT 1 FROM divided AS held
+            WHERE
+                held.part = 'test'
+                {% if split == "items" %}
+                AND held.rater = other.rater
+                {% elif split == "basket" %}
+                AND held.id = other.id
+                {% elif timed %}
+                AND held.id = other.id{{ " AND held.rater = other.rater" if split == "kfold" }}
+                AND held.rated_at <= other.rated_at AND CAST(held.rated_at AS TEXT) <> '-infinity'
+                {% else %}
+                AND FALSE
+                {% endif %}
+        )
 ),
 
 -- Each pair that has an event in the test, as it stood afterwards.

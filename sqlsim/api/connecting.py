@@ -95,10 +95,11 @@ def optional_cap(max_per_user: int | None) -> int | None:
 
 
 def _with_signals(source: Source, db: Database, goal: Any, attributes: Any) -> Source:
-    if not source.event:
-        source = replace(source, goal=())
+    source = replace(source, goal=source.goal if source.event else ())
     if goal is not None or (source.event and not source.goal):
         data = locate(db, replace(source, goal=("",)))
+        if data.schema.evidence:
+            raise Error("The ", Option("goal"), " was settled by load. Load again to change it.")
         source = replace(source, goal=goal_in(data, goal))
     if attributes is None:
         return source

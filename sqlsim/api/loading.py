@@ -35,6 +35,9 @@ def load(
     rating: Column | Literal[False] | None = None,
     weight: Column | Literal[True] | None = None,
     time: Column | Literal[False] | None = None,
+    event: Column | Literal[False] | None = None,
+    goal: Any = None,
+    attributes: Any = None,
     query: str | None = None,
     baskets: bool | None = None,
     wide: Literal["users", "items"] | None = None,
@@ -62,6 +65,7 @@ def load(
 
     >>> sqlsim.load("ratings.csv", "films.db")
     >>> sqlsim.load("orders.xlsx", weight="quantity", query="SELECT * FROM file WHERE quantity > 0")
+    >>> sqlsim.load("events.csv", event="event_type", goal="purchase", attributes="products.csv")
     >>> sqlsim.load("groceries.csv", baskets=True)
     >>> sqlsim.load("survey.csv", wide="users", skip_columns="Remarks", missing=99)
     """
@@ -76,6 +80,8 @@ def load(
         # All of the input is read before the database is opened, so bad input leaves no trace.
         with working("Reading"):
             incoming = Incoming(source, options, duplicates, scratch)
+            if if_exists != "append":
+                incoming.require_goal(goal)
             outsized = incoming.outsized_hints()
         database: Database = scratch
         if db is not None:
@@ -85,7 +91,7 @@ def load(
             on_failure.callback(database.close)
         # Nothing else can reach an in-memory database of ours, so it needs no ready views.
         with working("Loading"):
-            report = loading.write(database, incoming, if_exists, ready_views=db is not None)
+            report = loading.write(database, incoming, if_exists, db is not None, attributes)
         loaded = loaded_source(database)
         on_failure.pop_all()
     if db is None:

@@ -182,8 +182,9 @@ class Ratings(WithinMemory):
 
         A split by "time" trains up to each date in `at`, or holds out the latest `test_share` in
         each of `cuts` periods. "latest" holds out each user's last items, and "basket" one item of
-        an order. "kfold" makes `folds` random parts, 5 by default, and `test` gives the held-out
-        rows themselves. It is "time" if there are times and enough users span the cut.
+        an order. "items" holds out a `test_share` of the items whole, or those in `among`, and
+        ranks only them. "kfold" makes `folds` random parts, 5 by default, and `test` gives the
+        held-out rows themselves. It is "time" if there are times and enough users span the cut.
 
         `repeats` counts having an item again as a hit, and `n` is the length of a list. There is a
         row for each `k`, and for each combination of the parameters' values in `grid`.
@@ -199,22 +200,26 @@ class Ratings(WithinMemory):
             raise unknown("option", name, unwrap(Ratings.evaluate).__kwdefaults__, " for evaluate")
         given = [_made(each) if isinstance(each, Ranker) else each for each in listed(metrics)]
         models = entrants(given, lambda *named: self._named_by(*named)._model(), of, grid, k)
-        data = locate(self._db, self._source, with_time=True)
+        data = locate(self._db, self._source, True, Learned.inputs)
         sizes = {"cuts": cuts, "test_share": test_share, "folds": folds, "among": among}
         trial = Trial.checked(
             split, at, test, seed=seed, repeats=repeats, n=n, method=method, only=only, **sizes
         )
         return evaluate(data, models, trial)
 
-    def add(self, rows: object, **options: Any) -> LoadReport:
+    def add(self, rows: object = (), *, attributes: Any = None, **options: Any) -> LoadReport:
         """Insert ratings, replacing any that their pairs already have. Weights add up.
+
+        `attributes` replace any that their items have.
 
         >>> ratings.add([("Ada", "Casablanca", 4.5)])
         """
         from sqlsim.build import loading
         from sqlsim.reading import Options
 
-        report, self._named = loading.add(self._db, self._source, rows, Options.of(options))
+        report, self._named = loading.add(
+            self._db, self._source, rows, Options.of(options), attributes
+        )
         return report
 
     def remove(self, user: Any = None, item: Any = None) -> int:

@@ -4,11 +4,12 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlsim.build import events, views
+from sqlsim.build import events, signals, views
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
 from sqlsim.errors import Advice, Error, Option, unknown
 from sqlsim.models.metric.metric_files import Kind
+from sqlsim.query.kinds import among_kinds, each_kind
 from sqlsim.query.renderer import render
 from sqlsim.reading import Options, Staged, discard, read
 from sqlsim.source.checks import refuse_repeats
@@ -16,6 +17,7 @@ from sqlsim.source.dataset import Dataset, locate
 from sqlsim.source.events import EVENTS, log_in
 from sqlsim.source.ids import Ids, kind_of
 from sqlsim.source.outsized import find_outsized, outsized_hints
+from sqlsim.source.schema import EVIDENCE
 from sqlsim.source.source import Source
 from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.catalog import RATINGS
@@ -43,6 +45,7 @@ class LoadReport:
     already_there: int = 0  # loaded pairs that the table had a rating for
     hints: tuple[str, ...] = ()  # on what may have been misread
     unused: tuple[str, ...] = ()  # the other columns
+    evidence: int = 0  # rows of other kinds than the goal's
 
 
 class Incoming:
@@ -61,7 +64,7 @@ class Incoming:
         self.kind, self.rule = named.kind, named.rule
         data = locate(db, named, with_time=True)
         self.user, self.item = data.schema.user, data.schema.item
-        self.loaded = usable = staged.read - staged.left_out
+        self.loaded = usable = staged.read - staged.left_out - staged.evidence
         pairs = "SELECT user_id, item_id FROM staged"
         if usable < MANY_ROWS or db.may_repeat(pairs):
             self.loaded = db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
@@ -69,6 +72,13 @@ class Incoming:
         refuse_repeats(self.rows)
         may_recur = staged.has_time and not self.rows.schema.unique
         self.recurs = bool(may_recur and db.rows(f"{AT_TWO_TIMES} LIMIT 1"))
+
+    def require_goal(self, goal: Any) -> None:
+        """Rows that are added later need not have every kind."""
+        if goal is not None and not self.staged.goal:
+            raise Error("Name the column of kinds with ", Option("event="), ".")
+        for each in each_kind(goal):
+            among_kinds(each, [*self.staged.kinds])
 
     def outsized_hints(self) -> tuple[str, ...]:
         pairs = self.rows.having(kind="pairs", rating=None, time=None)  # which merge the quickest
@@ -83,7 +93,7 @@ class Incoming:
 
     def report(self, already_there: int = 0) -> LoadReport:
         staged = self.staged
-        merged = staged.read - staged.left_out - self.loaded
+        merged = staged.read - staged.left_out - staged.evidence - self.loaded
         return LoadReport(
             staged.columns,
             staged.read,
@@ -93,10 +103,16 @@ class Incoming:
             already_there,
             staged.hints,
             staged.unused,
+            staged.evidence,
         )
 
     def copy_to(self, db: Database, table: str) -> None:
         self._copy(self.sql(), db, table)
+
+    def evidence_to(self, db: Database) -> None:
+        if self.staged.goal:
+            signals.open_evidence(db)
+            self._copy("FROM staged_evidence", db, EVIDENCE)
 
     def log_to(self, db: Database, table: str, rule: str, only_recurring: bool) -> None:
         """Copy the rows as they were read, with the rule by which they merge."""
@@ -114,7 +130,9 @@ class Incoming:
         db.insert(table, self.db.export(rows))
 
 
-def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -> LoadReport:
+def write(
+    db: Database, incoming: Incoming, if_exists: str, ready_views: bool, attributes: Any = None
+) -> LoadReport:
     if not db.copies_out:
         raise Error(
             "sqlsim does not load into Spark. Read the file with Spark, then connect to it."
@@ -131,7 +149,8 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
                 ", or load into another database.",
             )
         migrations.applied(db)
-        has_rows = existing and db.rows(f"SELECT 1 FROM {RATINGS} LIMIT 1")
+        has_rows = existing and _has_rows(db)
+        kept = _details(db) if if_exists == "append" else {}
         if has_rows and if_exists == "error":
             raise Error(
                 "This database already has ratings. ",
@@ -142,7 +161,7 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
             )
         kind, stale_views = incoming.kind, views.ready_views(db)
         details = {"has_ratings": kind == "ratings", "has_weights": kind == "weights"}
-        entry = Entry(RATINGS, RATINGS, details)
+        entry = Entry(RATINGS, RATINGS, kept | details)
         if has_rows and if_exists == "append":
             report = merge_into(db, incoming, incoming.rule)
             catalog.record(db, entry)
@@ -157,6 +176,11 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
                 incoming.copy_to(db, table)
             if log:
                 catalog.discard(db, log.name)
+            for name in (EVIDENCE, *[signals.ATTRIBUTES] * (if_exists != "append")):
+                catalog.discard(db, name)
+            if "goal" in kept:
+                signals.open_evidence(db)
+            incoming.evidence_to(db)
             # A key takes longer than the rest of a load. Where only we can write, it can wait.
             if key_later and not db.is_private:
                 db.rows(ADD_KEY)
@@ -165,9 +189,34 @@ def write(db: Database, incoming: Incoming, if_exists: str, ready_views: bool) -
                 rule = "latest" if kind == "pairs" else incoming.rule
                 incoming.log_to(db, EVENTS, rule, only_recurring=True)
             report = incoming.report()
+        _remember(db, incoming, attributes)
         if ready_views:
             views.create_ready_views(locate(db, source_of(kind)))
     return report
+
+
+def _has_rows(db: Database) -> bool:
+    tables = (each for each in (RATINGS, EVIDENCE) if catalog.object_of(db, each, "table"))
+    return any(db.rows(f"SELECT 1 FROM {each} LIMIT 1") for each in tables)
+
+
+def _details(db: Database) -> dict[str, Any]:
+    entry = catalog.lookup(db, RATINGS)
+    return entry.details if entry and not entry.inherited else {}
+
+
+def _remember(db: Database, incoming: Incoming, attributes: Any) -> None:
+    """The goal and the attributes, for `loaded_source`."""
+    staged, details = incoming.staged, _details(db)
+    new: dict[str, Any] = {"goal": sorted(staged.goal)} if staged.goal else {}
+    if attributes is not None:
+        new["attributes"] = signals.loaded_attributes(db, attributes)
+    if new.keys() & details.keys() & {"goal"} and new["goal"] != details["goal"]:
+        raise Error(f"These ratings were loaded with the goal {details['goal']}. Give the same.")
+    if new and not details:
+        raise Error("The record of these ratings has been uninstalled. Load them again.")
+    if (details | new) != details:
+        catalog.record(db, Entry(RATINGS, RATINGS, details | new))
 
 
 def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
@@ -200,6 +249,7 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
                 Option("duplicates"),
                 ".",
             )
+        incoming.evidence_to(db)
     return incoming.report(already_there)
 
 
@@ -237,7 +287,9 @@ def _check_fit(db: Database, incoming: Incoming, types: dict[str, str]) -> None:
         kind = kind_of(types[column])
         if kind not in (ids.kind, "text"):
             fitted = Ids(column, kind=kind)
-            for (each,) in incoming.db.rows(f"SELECT DISTINCT {column} FROM staged"):
+            for (each,) in incoming.db.rows(
+                f"SELECT {column} FROM staged UNION SELECT {column} FROM staged_evidence"
+            ):
                 if str(fitted.inward(each)) != str(each):
                     raise Error(
                         f"The {column} {each!r} does not fit the table, whose ids are of type"
@@ -247,24 +299,31 @@ def _check_fit(db: Database, incoming: Incoming, types: dict[str, str]) -> None:
                     )
 
 
-def add(db: Database, source: Source, rows: object, options: Options) -> tuple[LoadReport, Source]:
+def add(
+    db: Database, source: Source, rows: object, options: Options, attributes: Any
+) -> tuple[LoadReport, Source]:
     """Also gives the source afterwards, since the first rows decide whether it has ratings."""
     schema = _loaded(db, source).schema
     if schema.kind == "weights" and not options.is_weighted:
         options = replace(options, weight=True)
+    if source.goal and options.goal is None:
+        options = replace(options, goal=source.goal)
     with closing(DuckDB.private()) as scratch:
         incoming = Incoming(rows, options, None, scratch)
         ids = (schema.user, incoming.user), (schema.item, incoming.item)
         fits = schema.kind == incoming.kind and all(a.kind in (b.kind, "text") for a, b in ids)
         with db.transaction():
             # Loading no rows had to guess the table's types, and the first rows may not fit them.
-            if fits or not incoming.loaded or db.rows(f"SELECT 1 FROM {RATINGS} LIMIT 1"):
-                return merge_into(
-                    db, incoming, "sum" if schema.kind == "weights" else "new"
-                ), source
-            has_views = any(entry.kind == "ready view" for entry in catalog.entries(db))
-            report = write(db, incoming, "append", ready_views=has_views)
-    return report, replace(source_of(incoming.kind), max_per_user=source.max_per_user)
+            if fits or not (incoming.loaded or incoming.staged.evidence) or _has_rows(db):
+                report = merge_into(db, incoming, "sum" if schema.kind == "weights" else "new")
+                _remember(db, incoming, attributes)
+            else:
+                has_views = any(entry.kind == "ready view" for entry in catalog.entries(db))
+                report = write(db, incoming, "append", has_views, attributes)
+                source = replace(source_of(incoming.kind), max_per_user=source.max_per_user)
+            now = loaded_source(db) or source
+    described = source.attributes if attributes is None and source.attributes else now.attributes
+    return report, replace(source, event=now.event, goal=now.goal, attributes=described)
 
 
 def remove(db: Database, source: Source, user: Any, item: Any) -> int:
@@ -282,6 +341,8 @@ def remove(db: Database, source: Source, user: Any, item: Any) -> int:
         _upgrade(db)
         db.rows(f"DELETE FROM {RATINGS} WHERE {where}")
         events.forget(db, where)
+        if catalog.object_of(db, EVIDENCE, "table"):
+            db.rows(f"DELETE FROM {EVIDENCE} WHERE {where}")
     return count
 
 

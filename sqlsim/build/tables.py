@@ -14,7 +14,7 @@ from sqlsim.routes.database import Route
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.dataset import Dataset, locate
 from sqlsim.source.outsized import outsized_hints
-from sqlsim.source.source import Source
+from sqlsim.source.source import Attributes, Source
 from sqlsim.store import catalog
 from sqlsim.store.publishing import Content
 from sqlsim.store.tables import KIND, StoredTable
@@ -27,10 +27,23 @@ def build(
     check_route(origin, route)
     refuse_as_target(origin, name)
     catalog.replaceable(db.remembering(), name, KIND)  # before the work, and again when writing
+    if source.attributes and source.attributes.cells and db.copies_out:
+        source = replace(
+            source, attributes=_kept(db, name, source.attributes) if origin.attributes else None
+        )
     wanted = StoredTable(
         name=name, source=source, model=model, k=k, schema=origin.schema, asked_route=route
     )
     return ModelJob(db, wanted, origin).run(origin)
+
+
+def _kept(db: Database, name: str, of_a_frame: Attributes) -> Attributes:
+    """A refresh has no data frame to read, and the record is read too often to hold one."""
+    from sqlsim.build.signals import keep
+
+    with db.transaction():
+        catalog.discard(db, table := catalog.companion(name, catalog.ATTRIBUTES))
+        return Attributes(query=keep(db, table, of_a_frame.cells))
 
 
 class ModelJob(Job[StoredTable]):

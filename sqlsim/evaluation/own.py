@@ -52,7 +52,8 @@ def refuse_strangers(model: Own, training: Snapshot, asking: Snapshot) -> None:
     for noun, data, known in (("user", asking, "id"), ("item", training, "rater")):
         ids = offered[f"{noun}_id"]
         data.db.register("given_ids", pa.table({"id": ids}))
-        found = f"FROM given_ids WHERE id IN (SELECT {known} FROM copied) LIMIT 1"
+        ours = f"SELECT {known} FROM copied UNION ALL SELECT {noun}_id FROM test"
+        found = f"FROM given_ids WHERE id IN ({ours}) LIMIT 1"
         if offered and not data.db.rows(found):
             raise Error(
                 f"The model {model.label} listed no {noun} that is in the training rows."

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import datetime
+from math import ceil
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from sqlsim.reading import Options
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.filters import Filters
 from sqlsim.source.snapshot import Snapshot
+from sqlsim.source.words import Words
 
 ENOUGH_USERS = 50  # on both sides of a cut. A tenth of all the users is enough too
 
@@ -40,6 +43,10 @@ def query(name: str, **values: object) -> str:
 def settled(data: Snapshot, timeline: Dataset, trial: Trial) -> tuple[Trial, int | None]:
     """With the split that the data allows, whatever the models. Also how many users span the cut,
     if they are too few."""
+    if trial.split == "items" and trial.among is None:
+        items = [id for (id,) in data.db.rows("SELECT DISTINCT rater FROM timeline ORDER BY 1 ASC")]
+        new = Random(int(trial.seed)).sample(items, ceil(len(items) * trial.test_share))
+        return replace(trial, among=new), None
     if not trial.is_open:
         return trial, None
     at_random = replace(trial, split="kfold")
@@ -63,22 +70,40 @@ def divisions(data: Snapshot, timeline: Dataset, trial: Trial) -> Iterator[Divis
         data.create("test", "FROM held_out" + " WHERE NOT is_repeat" * (not trial.repeats))
         [counts], test = data.db.rows(query("extent")), data.db.export("FROM test")
         with ExitStack() as stack:
-            training = asking = stack.enter_context(_copy(timeline, "training"))
+            training = asking = stack.enter_context(
+                _copy(_until(timeline, trial, cut), "training", data.described)
+            )
             if not (training.copied and test):
                 raise _nothing_left(data, trial, "test" if training.copied else "training", cut)
             if trial.split == "basket":
-                bare = {"kind": "pairs", "rating": None, "time": None, "max_per_user": None}
+                bare: dict[str, object] = {
+                    "kind": "pairs",
+                    "rating": None,
+                    "time": None,
+                    "max_per_user": None,
+                }
+                bare |= {"carries_evidence": False}
                 asking = stack.enter_context(_copy(timeline.having(**bare, unique=True), "given"))
             for copy in (training, asking):
                 copy.db.register("test", test)
             yield Division(training, asking, Round(cut, *counts))
 
 
-def _copy(timeline: Dataset, part: str) -> closing[Snapshot]:
+def _until(timeline: Dataset, trial: Trial, cut: datetime | None) -> Dataset:
+    """With only the other kinds of event that were known before the test."""
+    if not (evidence := timeline.schema.evidence):
+        return timeline
+    known = query(
+        "known", evidence=evidence, split=trial.split, cut=cut, timed=timeline.schema.time
+    )
+    return timeline.having(evidence=f"({known})")
+
+
+def _copy(timeline: Dataset, part: str, words: Words | None = None) -> closing[Snapshot]:
     states = timeline.having(relation=f"(FROM divided WHERE part = '{part}')")
     if states.schema.kind == "weights" and states.schema.time:
         states = states.having(relation=f"({states.sql('split.training')})")
-    return closing(Snapshot(states))
+    return closing(Snapshot(states, words=words))
 
 
 def _rounds(
@@ -91,6 +116,8 @@ def _rounds(
     if trial.split == "own":
         _read_test(data, kind, trial.test)
         yield None, query(file)
+    elif trial.split == "items":
+        yield None, query(file, new=Filters.of(data, "items", trial.among, None).on(data)[0])
     elif trial.split == "latest":
         yield None, query(file, repeats=trial.repeats)
     elif trial.split == "kfold":

@@ -61,8 +61,11 @@ def dates_of(db: DuckDB, given: Sequence[object]) -> list[datetime]:
 
 def _dated(data: Snapshot, events: Dataset) -> Dataset:
     """With its times read as `load` reads them: as UTC, from any usual type."""
-    relation = events.schema.relation
-    distinct = f"SELECT DISTINCT rated_at AS given FROM {relation} WHERE rated_at IS NOT NULL"
+    relation, evidence = events.schema.relation, events.schema.evidence
+    times = " UNION ALL ".join(
+        f"SELECT rated_at FROM {each}" for each in (relation, evidence) if each
+    )
+    distinct = f"SELECT DISTINCT rated_at AS given FROM ({times}) WHERE rated_at IS NOT NULL"
     data.create("times", f"SELECT row_number() OVER () AS number, given FROM ({distinct})")
     try:
         _stage(data.db, data.db.export('SELECT number "user", 1 item, given "time" FROM times'))
@@ -71,8 +74,11 @@ def _dated(data: Snapshot, events: Dataset) -> Dataset:
         problem = f"The times cannot all be read as dates: {why} Convert them in a "
         raise Error(problem, Option("query"), ".") from error
     data.create("dates", "SELECT given, rated_at AS day FROM times JOIN staged ON number = user_id")
-    dated = f"SELECT id, rater, rating, day AS rated_at FROM {relation}"
-    return events.having(relation=f"({dated} LEFT JOIN dates ON rated_at = given)", time_kind="")
+    joined = "{} AS rows LEFT JOIN dates ON rated_at = given"
+    dated = f"(SELECT rows.* REPLACE (day AS rated_at) FROM {joined})".format
+    return events.having(
+        relation=dated(relation), evidence=evidence and dated(evidence), time_kind=""
+    )
 
 
 def _stage(db: DuckDB, rows: pa.Table) -> None:

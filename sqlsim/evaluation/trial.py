@@ -9,7 +9,7 @@ from sqlsim.errors import Error, Option, unknown
 from sqlsim.models.parameters import count
 from sqlsim.serve.predictions import METHODS
 
-Split = Literal["kfold", "time", "latest", "basket"]
+Split = Literal["kfold", "time", "latest", "basket", "items"]
 Measured = Literal["ratings", "lists"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 MEASURED: tuple[Measured, ...] = get_args(Measured)
@@ -47,7 +47,7 @@ class Trial:
         if by_time and chosen not in ("time", "basket"):
             other = Option("test") if test is not None else Option("split", split)
             raise Error(Option("at" if dates else "cuts"), " does not go with ", other, ".")
-        if test is not None and split in ("latest", "basket"):
+        if test is not None and split in ("latest", "basket", "items"):
             raise Error("Give ", Option("test"), " or ", Option("split", split), ", not both.")
         is_open = chosen == "time" and not (split or by_time or given["repeats"])
         return cls(chosen, dates, test=test, is_open=is_open, **given)
@@ -67,7 +67,7 @@ class Trial:
             most = f"1/{self.cuts}, to leave rows for training" if self.cuts > 1 else "1"
             between = f" must be between 0 and {most}, not {self.test_share!r}."
             raise Error(Option("test_share"), between)
-        if self.repeats and self.split in ("kfold", "basket"):
+        if self.repeats and self.split in ("kfold", "basket", "items"):
             by_time = Option("split", "time")
             raise Error(Option("repeats"), " needs an earlier and a later. Use ", by_time, ".")
         if self.only == "ratings" and self.split == "basket":

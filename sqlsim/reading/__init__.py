@@ -18,7 +18,9 @@ __all__ = ["Options", "Staged", "discard", "read", "read_titles"]
 
 def read(source: object, connection: DuckDBPyConnection, options: Options) -> Staged:
     """Leave the ratings of `source` in the temporary view staged(user_id, item_id, rating,
-    rated_at), with repeats unmerged. The connection must have no transaction open."""
+    rated_at), with repeats unmerged, and any other kinds of event than the goal's in
+    staged_evidence(user_id, item_id, kind, rated_at). The connection must have no transaction
+    open."""
     from sqlsim.reading.staging import stage
 
     discard(connection)
@@ -33,7 +35,7 @@ def discard(connection: DuckDBPyConnection) -> None:
     """Free what `read` left."""
     connection.execute(
         "DROP VIEW IF EXISTS temp.staged; DROP VIEW IF EXISTS temp.sqlsim_parsed;"
-        " DROP TABLE IF EXISTS temp.sqlsim_cells"
+        " DROP VIEW IF EXISTS temp.staged_evidence; DROP TABLE IF EXISTS temp.sqlsim_cells"
     )
 
 

@@ -23,6 +23,8 @@ class Options:
     rating: Column | Literal[False] | None = None
     weight: Column | Literal[True] | None = None
     time: Column | Literal[False] | None = None
+    event: Column | Literal[False] | None = None
+    goal: Any = None
     query: str | None = None
     baskets: bool | None = None
     wide: Literal["users", "items"] | None = None
@@ -110,6 +112,9 @@ class Staged:
     is_weight: bool = False  # the rating column says how much, and not how good
     hints: tuple[Remark, ...] = ()  # doubts too slight to stop a load
     unused: tuple[str, ...] = ()  # the columns that have no role
+    kinds: tuple[str, ...] = ()  # of event
+    goal: tuple[str, ...] = ()
+    evidence: int = 0  # rows of the other kinds
 
 
 def refusal(cause: str, remedy: str) -> Error:

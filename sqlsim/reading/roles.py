@@ -24,6 +24,7 @@ NOT_A_RATING = re.compile(
 def assign_roles(table: Table, options: Options) -> dict[str, int]:
     """The position of each role's column."""
     wanted = [role for role in ROLES if options.column(role) is not False]
+    wanted += ["event"] if options.event else []
     if table.columns is not None:
         if options.is_weighted and "rating" not in table.header and table.sample:
             raise refusal(f"There are no weights in {table.name}.", "Leave out `weight=`.")

@@ -13,17 +13,19 @@ from sqlsim.reading.cells import CODES, UNTYPED
 from sqlsim.reading.fields import PARSED, Field, Ids, Ratings
 from sqlsim.reading.frames import scanned_table
 from sqlsim.reading.headers import guess_columns
+from sqlsim.reading.kinds import Kinds, event_position
 from sqlsim.reading.lists import one_item_a_row
 from sqlsim.reading.options import Options, Staged, advice, refusal
 from sqlsim.reading.roles import assign_roles, unused_dates
 from sqlsim.reading.sources import ratings_table
-from sqlsim.reading.table import Table, Workspace
+from sqlsim.reading.table import Table, Workspace, literal
 from sqlsim.reading.times import Times
 
 NAME = "file"  # by which a query reads the source
 RESULT = "sqlsim_selected"
 MAHOUT_NAMES = ("user_id", "item_id", "rating", "rated_at")  # for a table with no header
 FIELDS: dict[str, type[Field]] = {"user": Ids, "item": Ids, "rating": Ratings, "time": Times}
+FIELDS["event"] = Kinds
 
 
 def stage(source: object, connection: duckdb.DuckDBPyConnection, options: Options) -> Staged:
@@ -37,6 +39,8 @@ def stage(source: object, connection: duckdb.DuckDBPyConnection, options: Option
 
 def _staged(table: Table, workspace: Workspace) -> Staged:
     roles = assign_roles(table, workspace.options)
+    if "event" not in roles and (at := event_position(table, roles, workspace.options)) is not None:
+        roles["event"] = at
     table = one_item_a_row(table, roles["item"], workspace)
     fields = [FIELDS[role](role, position, table, workspace) for role, position in roles.items()]
     table = _parse(table, fields, workspace)
@@ -44,17 +48,31 @@ def _staged(table: Table, workspace: Workspace) -> Staged:
     is_mahout = not table.header and table.separator is not None
     optional = ("rating", "time") if is_mahout else ("time",)
     fields = [field for field in fields if field.role not in optional or field.has_values()]
+    kinds, goal = fields[-1].sorted_out() if isinstance(fields[-1], Kinds) else ([], ())
+    fields = [field for field in fields if goal or field.role != "event"]
     roles = {field.role: field.position for field in fields}
-    kept = " AND ".join(field.is_usable() for field in fields if field.role != "time")
+    usable = {field.role: field.is_usable() for field in fields if field.role != "time"}
+    kept, other = " AND ".join(usable.values()), "false"
+    if goal:  # whose rows alone need a rating
+        is_goal = f"{fields[-1].text} IN ({', '.join(map(literal, goal))})"
+        kept, other = (
+            f"{kept} AND {is_goal}",
+            f"{usable['user']} AND {usable['item']} AND NOT {is_goal}",
+        )
     # A line of bare separators is a blank line, not a rating that was left out.
     is_row = " OR ".join(field.is_filled() for field in fields) if table.tidied else "true"
-    read, staged = fields[0].summary(f"count(*), count(*) FILTER ({kept})", is_row)
-    final = {field.role: field.final(kept) for field in fields}
+    counts = f"count(*), count(*) FILTER ({kept}), count(*) FILTER ({other})"
+    read, staged, evidence = fields[0].summary(counts, is_row)
+    either = f"({kept} OR {other})" if goal else kept
+    final = {it.role: it.final(kept if it.role == "rating" else either) for it in fields}
+    pair = f"{final['user']} AS user_id, {final['item']} AS item_id"
+    time = f"{final.get('time', 'NULL::TIMESTAMP')} AS rated_at"
     workspace.fetch(
-        f"CREATE TEMP VIEW staged AS SELECT {final['user']} AS user_id, {final['item']} AS item_id,"
-        f" {final.get('rating', 'NULL::DOUBLE')} AS rating,"
-        f" {final.get('time', 'NULL::TIMESTAMP')} AS rated_at"
-        f" FROM {PARSED} WHERE {kept if staged < read or table.tidied else 'true'}"
+        f"CREATE TEMP VIEW staged AS SELECT {pair},"
+        f" {final.get('rating', 'NULL::DOUBLE')} AS rating, {time}"
+        f" FROM {PARSED} WHERE {kept if staged < read or table.tidied else 'true'};"
+        f" CREATE TEMP VIEW staged_evidence AS SELECT {pair},"
+        f" {final.get('event', 'NULL::VARCHAR')} AS kind, {time} FROM {PARSED} WHERE {other}"
     )
     names = table.columns or {role: table.column_name(n) for role, n in roles.items()}
     columns = {field.noun: names[field.role] for field in fields}
@@ -63,9 +81,9 @@ def _staged(table: Table, workspace: Workspace) -> Staged:
     spare = [] if table.columns else [n for n in range(table.width) if n not in roles.values()]
     hints += () if "time" in roles else tuple(unused_dates(table, spare, workspace.options))
     unused = tuple(table.column_name(n) for n in spare if table.header or table.sampled(n))
-    return Staged(
-        columns, has_rating, "time" in roles, read, read - staged, is_weight, hints, unused
-    )
+    left_out = read - staged - evidence
+    found = Staged(columns, has_rating, "time" in roles, read, left_out, is_weight, hints, unused)
+    return replace(found, kinds=tuple(kinds), goal=goal, evidence=evidence)
 
 
 def _doubts(table: Table, workspace: Workspace) -> tuple[Remark, ...]:

@@ -17,6 +17,7 @@ from sqlsim.source.ids import Ids, kind_of
 from sqlsim.source.source import Source
 
 LOADED = "table", "ratings", "user_id", "item_id"  # what `load` makes
+EVIDENCE = "sqlsim_evidence"  # and its other kinds of event
 NO_TIMES = "'', 'NaN', 'nan', 'NaT', 'inf', 'infinity', 'Infinity', '-infinity'"
 
 
@@ -103,6 +104,7 @@ class Schema:
         table = fields["table"] and Relation(*fields["table"])
         known = {**fields, "table": table, "relation": db.qualified(table) if table else None}
         known |= {role: Ids.from_json(fields[role]) for role in ("user", "item")}
+        known["evidence"] = fields.get("evidence") and _evidence_beside(table, db)
         given = {name: value for name, value in known.items() if value is not None}
         return replace(describe(source, db.dialect), **given)
 
@@ -164,12 +166,17 @@ def resolve(source: Source, db: Database) -> Schema:
         item=ids(item),
         rating=rating,
         time=time,
-        event=source.event and column(source.event),
+        event=source.event if loaded else source.event and column(source.event),
+        evidence=_evidence_beside(table, db) if table and loaded and source.event else None,
         time_kind=described.time_kind or (_time_kind(columns[time]) if time else ""),
         rating_may_be_text=bool(rating and _may_be_text(columns[rating])),
         unique=loaded,
         clean=loaded and _is_clean(rating, relation, db),
     )
+
+
+def _evidence_beside(loaded: Relation, db: Database) -> str:
+    return db.qualified(loaded._replace(name=EVIDENCE))
 
 
 def _may_be_text(declared: str) -> bool:

@@ -1,23 +1,19 @@
 """`event`, `goal` and `attributes` as the caller gives them, checked and made fit to remember."""
 
-from collections.abc import Iterable
 from contextlib import suppress
-from enum import Enum
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from sqlsim.engines.base import Database
 from sqlsim.errors import Error, Option, unknown
-from sqlsim.query.dialects import plain
+from sqlsim.query.kinds import MOST_KINDS, among_kinds, each_kind, no_goal, spellings
 from sqlsim.query.scanning import bare
 from sqlsim.query.user_sql import single_select
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.filters import LIKE_A_QUERY
 from sqlsim.source.frameworks import adapter_of
 from sqlsim.source.source import Attributes
-
-MOST_KINDS = 50  # to name in an error
 
 
 def goal_in(data: Dataset, goal: Any) -> tuple[str, ...]:
@@ -34,34 +30,9 @@ def goal_in(data: Dataset, goal: Any) -> tuple[str, ...]:
     def kinds() -> list[str]:
         return [it for (it,) in db.rows(f"SELECT DISTINCT {rows} IS NOT NULL LIMIT {MOST_KINDS}")]
 
-    is_one = isinstance(goal, str | bytes | Enum) or not isinstance(goal, Iterable)
-    if goal is None or not (wanted := [goal] if is_one else list(goal)):
-        counts = ", for the kinds of event that count as having an item."
-        raise Error("Name the ", Option("goal"), counts, _listed(kinds()))
-    return tuple(map(spelt, wanted))
-
-
-def among_kinds(given: Any, kinds: list[str]) -> str:
-    """With no rows there is nothing to check it against."""
-    found = [text for text in spellings(given) if text in kinds or not kinds]
-    if not found:
-        raise Error("No row has the kind that ", Option("goal", given), " names.", _listed(kinds))
-    return found[0]
-
-
-def _listed(kinds: list[str]) -> str:
-    return f" The kinds are: {', '.join(map(repr, sorted(kinds)))}." if kinds else ""
-
-
-def spellings(kind: Any) -> list[str]:
-    """What a kind may be when it is cast to text, the likeliest first."""
-    if isinstance(kind, Enum):
-        by_value = spellings(kind.value)
-        return [*by_value, kind.name] if isinstance(kind, str | int) else [kind.name, *by_value]
-    if isinstance(kind := plain(kind), bool):
-        return [str(int(kind)), str(kind).lower(), str(kind)]
-    is_whole = isinstance(kind, int | float) and float(kind).is_integer()
-    return [str(int(kind)), f"{int(kind)}.0"] if is_whole else [str(kind)]
+    if not each_kind(goal):
+        raise no_goal(kinds())
+    return tuple(map(spelt, each_kind(goal)))
 
 
 def attributes_of(given: Any, db: Database) -> Attributes:

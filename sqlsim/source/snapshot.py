@@ -33,9 +33,11 @@ TEXTS = (pa.string(), pa.large_string())
 class Snapshot(Dataset):
     """Raises NotPortable for rows that would not survive the journey."""
 
-    def __init__(self, original: Dataset, rows: pa.Table | None = None) -> None:
-        """`rows` are those of the original, if they are at hand."""
-        self.described = Words.of(original)
+    def __init__(
+        self, original: Dataset, rows: pa.Table | None = None, words: Words | None = None
+    ) -> None:
+        """`rows` and `words` are those of the original, if they are at hand."""
+        self.described = words or Words.of(original)
         parts = {"copied": _exported(original) if rows is None else rows}
         if original.schema.carries_evidence:
             parts["evidence"] = original.export("evidence")

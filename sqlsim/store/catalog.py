@@ -13,7 +13,7 @@ from sqlsim.errors import Error, unknown
 from sqlsim.store.records import OBJECTS, Entry, records_of
 
 RATINGS = "ratings"
-ITEMS, SETTINGS = "items", "settings"
+ITEMS, SETTINGS, ATTRIBUTES = "items", "settings", "attributes"
 COMPANIONS = (ITEMS, SETTINGS)  # the kinds of table that are beside each stored table
 LONGEST_PLAIN = 42  # characters: with a prefix, and an index's suffix, they make PostgreSQL's 63
 
@@ -137,7 +137,7 @@ def drop(db: Database, name: str) -> None:
 
 
 def drop_companions(db: Database, name: str) -> None:
-    for kind in COMPANIONS:
+    for kind in (*COMPANIONS, ATTRIBUTES):
         entry = lookup(db, companion(name, kind))
         if entry and not entry.inherited:
             discard(db, entry.name, entry.kind)

@@ -1,7 +1,9 @@
 """The source of a database that `load` has filled."""
 
+from dataclasses import replace
+
 from sqlsim.engines.base import Database
-from sqlsim.source.source import Source
+from sqlsim.source.source import Attributes, Source
 from sqlsim.store import catalog
 from sqlsim.store.catalog import RATINGS
 
@@ -16,6 +18,8 @@ def loaded_source(db: Database) -> Source | None:
     entry, table = catalog.lookup(db, RATINGS), db.find(RATINGS)
     if not (entry and entry.kind == RATINGS and entry.details and table and table.ours):
         return None
-    if entry.details.get("has_weights"):
-        return source_of("weights")
-    return source_of("ratings" if entry.details["has_ratings"] else "pairs")
+    details, goal = entry.details, tuple(entry.details.get("goal", ()))
+    kind = "ratings" if details["has_ratings"] else "pairs"
+    source = source_of("weights" if details.get("has_weights") else kind)
+    attributes = Attributes(details["attributes"]) if "attributes" in details else None
+    return replace(source, event="kind" if goal else None, goal=goal, attributes=attributes)
