@@ -27,7 +27,7 @@ _links AS NOT MATERIALIZED (
 
 /* 2. What the visitor has. */
 
-_basket (item_id, strength) AS (
+_basket (item_id, strength) AS NOT MATERIALIZED (
     {{ basket }}
 ),
 
@@ -226,7 +226,7 @@ _popular AS (
 -- The sum.
 _totals AS (
     SELECT {{ each_user }}item_id, sum(vote) AS votes
-    {% if voting.fills and not users %}
+    {% if voting.fills and not users and (user or not hopeful) %}
     FROM (
         SELECT item_id, vote FROM _balanced_votes
         UNION ALL
@@ -269,8 +269,11 @@ _merits AS (
         {% if greets %}
         UNION ALL
         -- A stranger gets what most users like.
-        SELECT item_id, score, 'popular' AS basis, rank AS place
-        FROM _items
+        {% if among and not families %}
+        SELECT * FROM _popular
+        {% else %}
+        SELECT item_id, score, 'popular' AS basis, rank AS place FROM _items
+        {% endif %}
         WHERE score > 0 AND NOT EXISTS (SELECT 1 FROM _known)
         {% endif %}
     ) AS offers

@@ -107,6 +107,9 @@ filters = [
 one_per = click.Option(
     ["--one-per"], metavar="SQL", help="List one item of each family: a SELECT of item and family."
 )
+boost = click.Option(
+    ["--boost"], metavar="SQL", help="Multiply the scores: a SELECT of item and factor."
+)
 format = shared(
     OUTPUT, "--format", None, "[default: table]", type=click.Choice(("table", "json", "csv"))
 )
@@ -119,7 +122,7 @@ output_file = shared(
 output = [format, labels, output_file]
 model = [stored, *metric, *source]
 asking = [*entities, *model]
-scripted = [one_per, *filters, stored, *metric, *in_database]  # a model, as SQL
+scripted = [one_per, boost, *filters, stored, *metric, *in_database]  # a model, as SQL
 
 PLACE = click.Path(readable=False, allow_dash=True)
 source_argument = click.Argument(["source"], type=PLACE)

@@ -12,7 +12,8 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.reading import Options, read
 
 offset = click.Option(["--offset"], type=click.IntRange(0), default=0, help="How many to skip.")
-listing = [flags.how_many("-n"), offset, flags.one_per, *flags.filters, *flags.output, flags.stored]
+ranking = [flags.how_many("-n"), offset, flags.one_per, flags.boost]
+listing = [*ranking, *flags.filters, *flags.output, flags.stored]
 
 
 @command(flags.source_argument, *listing, *flags.metric, *flags.source)
@@ -36,12 +37,12 @@ def recommend(
         sqlsim recommend films.db --all --into lists
     """
     session.writes = everyone = request.pop("everyone")
-    page = {name: request.pop(name) for name in ("order", "offset", "one_per")}
+    page = {name: request.pop(name) for name in ("order", "offset", "one_per", "boost")}
     by_rating = page["order"] == "rating"
     if (who is not None or bool(basket)) == everyone or everyone != (into is not None):
         raise click.UsageError("Give --user ID or --basket ID, or else --all with --into TABLE.")
-    if everyone and (by_rating or page["offset"] or page["one_per"]):
-        raise click.UsageError("--order, --offset and --one-per are for one list.")
+    if everyone and (by_rating or page["offset"] or page["one_per"] or page["boost"]):
+        raise click.UsageError("--order, --offset, --one-per and --boost are for one list.")
     ranker = session.ranker(wants_metric=by_rating or request["liked"] is not None)
     request |= session.filters("items")
     if into is not None:

@@ -12,7 +12,7 @@ from sqlsim.cli import flags
 from sqlsim.cli.session import Session, command, counted, is_database, note
 from sqlsim.errors import Remark, parts_of
 from sqlsim.routes.database import RouteName
-from sqlsim.serve.printing import MacroForm
+from sqlsim.serve.forms import QUESTIONS, MacroForm
 
 AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
@@ -164,14 +164,14 @@ def create_view(session: Session, name: str) -> None:
 @command(flags.database_argument, *flags.scripted, writes=True)
 @click.argument("name")
 @click.option("--form", type=click.Choice(get_args(MacroForm)), help="What it gives, and takes.")
-def create_macro(session: Session, name: str, form: MacroForm | None, one_per: str | None) -> None:
+def create_macro(session: Session, name: str, form: MacroForm | None, **ranking: Any) -> None:
     """Make a table macro NAME that gives one id's neighbours, or one list.
 
     Example:
         sqlsim create-macro films.duckdb alike
     """
-    filters = session.filters("items" if form in ("recommend", "basket") else session.of)
-    session.model.create_macro(name, form, one_per=one_per, **filters)
+    filters = session.filters(QUESTIONS[form or "neighbours"].filtered or session.of)
+    session.model.create_macro(name, form, **ranking, **filters)
     print(f"Made the macro {name}.")
 
 

@@ -6,9 +6,8 @@ step `pairs`, unless the plan has a table for it. A step that only passes rows o
 
 import re
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sqlsim.query.dialects import DUCKDB, Dialect
 from sqlsim.query.plans import Plan
@@ -30,6 +29,14 @@ BLANKS = frozenset(
     )
 )
 BLANK = re.compile(f"\0({'|'.join(BLANKS)})\0")
+AnyPlan = TypeVar("AnyPlan", bound=Plan)
+
+
+def changed(plan: AnyPlan, **changes: object) -> AnyPlan:
+    """`dataclasses.replace` would be a fifth of a short list's time."""
+    twin = object.__new__(type(plan))
+    vars(twin).update(vars(plan), **changes)
+    return twin
 
 
 def compose(step: str, dialect: Dialect, schema: Hashable, plan: Plan, **names: object) -> str:
@@ -38,7 +45,7 @@ def compose(step: str, dialect: Dialect, schema: Hashable, plan: Plan, **names: 
         return _Query(dialect, {"source": schema, **names}, plan, step).statement()
     given = vars(plan)
     blanks: dict[str, Any] = {name: f"\0{name}\0" for name in BLANKS & given.keys() if given[name]}
-    parts = list(_with_blanks(step, dialect, schema, replace(plan, **blanks)))
+    parts = list(_with_blanks(step, dialect, schema, changed(plan, **blanks)))
     parts[1::2] = (given[name] for name in parts[1::2])
     return _long_parts_once(parts, dialect)
 

@@ -11,6 +11,7 @@ from sqlsim.engines.base import Database
 from sqlsim.models.model import Model
 from sqlsim.query.formula import Formula
 from sqlsim.query.plans import ListPlan, SimilarityPlan, Tables
+from sqlsim.query.renderer import changed
 from sqlsim.routes import choosing
 from sqlsim.routes.database import Route
 from sqlsim.source.dataset import Dataset, locate
@@ -110,7 +111,7 @@ class StoredLinks(Links):
         return nullcontext(self)
 
     def completed(self, plan: ListPlan) -> ListPlan:
-        return replace(plan, tables=self._tables(None))
+        return changed(plan, tables=self._tables(None))
 
     def blocks(self, seeds: str) -> Iterator[tuple[str, Tables]]:
         yield seeds, self._tables(seeds)

@@ -10,6 +10,7 @@ from sqlsim.engines.base import Row
 from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
 from sqlsim.query.plans import ANYONE, SHORTLIST, ListPlan
+from sqlsim.query.renderer import changed
 from sqlsim.results import Recommendation, Rows
 from sqlsim.serve.links import Links
 from sqlsim.source.dataset import Dataset, Values
@@ -39,7 +40,7 @@ class Request:
         if not isinstance(self.liked, int | float | None):
             wanted = f" must be the lowest rating that counts as liking, not {self.liked!r}."
             raise Error(Option("liked"), wanted)
-        if not isinstance(self.offset, Integral) or self.offset < 0:
+        if not isinstance(self.offset, int | Integral) or self.offset < 0:
             raise Error(Option("offset"), f" must be a whole number from 0, not {self.offset!r}.")
 
     @property
@@ -81,7 +82,7 @@ class Request:
             )
         depth = self.depth
         shortlist = plan.families and depth and min(SHORTLIST * depth, MOST_ROWS)
-        plan = replace(
+        plan = changed(
             plan,
             user=None if user is None else values.add("user", data.schema.user.inward(an_id(user))),
             basket=None if basket is None else _basket(data, values, basket),
@@ -98,7 +99,8 @@ def recommend(
     with links.for_one_list() as links:
         data, values = links.data, Values(links.data.db)
         plan = request.one_list(links, values, user, basket)
-        listed = _listed(data, plan, values, request.depth)
+        lone = _lone(data, basket) if user is None else None
+        listed = _listed(data, plan, values, request.depth, lone)
         is_lost = not (listed or plan.voting.fills) and (plan.user or plan.basket)
         if is_lost and not data.db.rows(f"{data.sql('known', plan)} LIMIT 1", values):
             listed = _listed(data, replace(plan, user=None, basket=None), values, request.depth)
@@ -129,20 +131,31 @@ def _basket(data: Dataset, values: Values, given: Any) -> str:
     return values_of(data, dict(zip(items, weights, strict=True)).items(), ids, None)
 
 
+def _lone(data: Dataset, basket: Any) -> Any:
+    """The one item of a product's page, if it is just as the database would give it back."""
+    if isinstance(basket, list | tuple) and len(basket) == 1:
+        is_exact = type(basket[0]) is {"integer": int, "text": str}.get(data.schema.item.kind)
+        return basket[0] if is_exact else None
+    return None
+
+
 def _listed(
-    data: Dataset, plan: ListPlan, values: Values, depth: int | None
+    data: Dataset, plan: ListPlan, values: Values, depth: int | None, lone: Any = None
 ) -> dict[Row, list[Any]]:
-    """Each (item, score, basis) in order, with its reasons."""
-    step = "with_reasons" if plan.user or plan.basket else "recommend"
+    """Each (item, score, basis) in order, with its reasons. `lone` is the only possible one."""
+    step = "with_reasons" if (plan.user or plan.basket) and lone is None else "recommend"
     listed: dict[Row, list[Any]] = {}
     # Most lists are full without the steps for a short one, which take time to plan.
-    has_more = depth and (plan.catalogue or plan.families)
-    for attempt in (replace(plan, hopeful=True), plan) if has_more else (plan,):
+    filled_last = plan.voting.fills and plan.basket and not plan.user
+    has_more = depth and (plan.catalogue or plan.families or filled_last)
+    for attempt in (changed(plan, hopeful=True), plan) if has_more else (plan,):
         listed = {}
         for row in data.rows(step, attempt, values):
             because = listed.setdefault(row[:3], [])
             if len(row) > 3 and row[3] is not None:
                 because.append(row[3])
+            elif lone is not None and row[2] not in ("popular", "new"):
+                because.append(lone)
         if len(listed) == depth:
             break
     return listed

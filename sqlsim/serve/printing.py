@@ -91,12 +91,13 @@ class Printer:
             )
         types = {axis: schema.type_of(axis, dialect) for axis in ("users", "items")}
         types |= {"of": types[model.of], "double": dialect.double}
+        columns = QUESTIONS[form].columns.split(", ")
         return self._heading() + render(
             "macro",
             dialect,
             name=name,
             parameters=[each._replace(type=each.type.format(**types)) for each in parameters],
-            columns=QUESTIONS[form].columns.format(**types),
+            columns=[each.format(**types).split(" ", 1) for each in columns],
             has_queries=any(queries),
             select=self.own.marked(select, marks),
         )

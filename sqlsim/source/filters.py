@@ -52,11 +52,13 @@ class Selection:
         is_short = isinstance(given, list) and len(given) <= FEW_ROWS
         return data.listed(given) if is_short else self._as_query(data, given)
 
-    def is_probed(self, data: Dataset) -> bool:
-        """Whether an index finds one id in the query. Only SQLite has to be told to use it."""
+    def is_probed(self, data: Dataset, role: str) -> bool:
+        """Whether to write EXISTS. SQLite needs an index for that, and others plan IN alike."""
         db, declared = self.origin.db, self.origin.schema.ids(self.axis).declared or "BLOB"
-        if not (db.dialect is SQLITE and data.db is db and isinstance(self.given, str)):
+        if data.db is not db or not isinstance(self.given, str):
             return False
+        if db.dialect is not SQLITE:
+            return role == "exclude"
         whole = f"EXPLAIN QUERY PLAN SELECT 1 FROM ({self.given})"
         one = f"{whole} WHERE CAST(0 AS {declared}) COLLATE BINARY = sqlsim_id"
         for_all, for_one = ([row[3] for row in db.rows(each)] for each in (whole, one))
@@ -94,7 +96,8 @@ class Filters:
 
     def probed(self, data: Dataset) -> tuple[str, ...]:
         """For a plan that has few ids to test."""
-        return tuple(role for role, each in vars(self).items() if each and each.is_probed(data))
+        given = vars(self).items()
+        return tuple(role for role, each in given if each and each.is_probed(data, role))
 
     def on(self, data: Dataset) -> tuple[str | None, str | None]:
         """`among` and `exclude` for a plan."""

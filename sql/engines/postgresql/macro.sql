@@ -3,10 +3,19 @@ CREATE FUNCTION {{ name | quote }}(
     {{ each.argument }} {{ each.type }}{{ " DEFAULT " ~ each.default if each.default }}{{ "," if not loop.last }}
     {% endfor %}
 )
-RETURNS TABLE ({{ columns }})
-LANGUAGE sql STABLE
-{# Only where it is needed, as it keeps the planner from inlining the function. #}
+RETURNS TABLE ({{ columns | map("join", " ") | join(", ") }})
 {% if has_queries %}
+{# A function with a setting is never inlined, and only PL/pgSQL would keep its plan. #}
+LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
-{% endif %}
+AS {% filter literal %}
+#variable_conflict use_column
+BEGIN RETURN QUERY
+SELECT {% for column, type in columns %}CAST(found.{{ column }} AS {{ type }}){{ ", " if not loop.last }}{% endfor %} FROM (
+{{ select }}
+) AS found;
+END{% endfilter %}
+{% else %}
+LANGUAGE sql STABLE
 AS {{ select | literal }}
+{% endif %}
