@@ -1,11 +1,11 @@
 """Neighbours from a stored table, completed from today's rows where its k runs out."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 from sqlsim.engines.base import Database, Row
 from sqlsim.query.plans import SimilarityPlan
+from sqlsim.query.renderer import changed
 from sqlsim.serve.links import LiveLinks
 from sqlsim.serve.neighbours import live_neighbours
 from sqlsim.source.checks import require_ids
@@ -92,9 +92,7 @@ class Lookup:
         return [(ids.outward(id), *row, at) for id in held for at, row in enumerate(found[id], 1)]
 
     def _lists(self, held: Any, depth: int | None, filters: Filters) -> dict[Any, list[Row]]:
-        ids, (among, exclude) = self._ids, filters.on(self._data)
-        seeds = self._data.one_of(held)
-        plan = replace(self._plan, seeds=seeds, among=among, exclude=exclude, k=depth)
+        ids, plan = self._ids, self._filtered(filters, seeds=self._data.one_of(held), k=depth)
         found: dict[Any, list[Row]] = defaultdict(list)
         for id, neighbour, score, overlap, _ in self._data.rows("stored.lists", plan):
             found[id].append((ids.outward(neighbour), score, overlap))
@@ -111,9 +109,12 @@ class Lookup:
         return [(ids.outward(each), *rest) for each, *rest in rows] if ids.converts else rows
 
     def _query(self, seed: str, limit: str, filters: Filters) -> str:
-        among, exclude = filters.on(self._data)
-        plan = replace(self._plan, seeds=f"= {seed}", limit=limit, among=among, exclude=exclude)
+        plan = self._filtered(filters, seeds=f"= {seed}", limit=limit)
         return self._data.sql("stored.nearest", plan)
+
+    def _filtered(self, filters: Filters, **more: object) -> SimilarityPlan:
+        (among, exclude), probed = filters.on(self._data), filters.probed(self._data)
+        return changed(self._plan, among=among, exclude=exclude, probed=probed, **more)
 
     def _live(self, perhaps_unknown: list[Any]) -> LiveLinks:
         """An id with no list may be new. One that is unknown is refused before any copy is made."""

@@ -78,7 +78,7 @@ def test_families_are_found_however_far_down_they_are(database):
 def test_the_work_does_not_grow_with_the_catalogue(database, filters):
     picks = shop(database, ROWS, [(sku, 1, sku) for sku in "ABCDEF"])
     database.rows("CREATE INDEX by_sku ON products (sku)")
-    filters = {**filters, "one_per": FAMILIES}
+    near, filters = filters, {**filters, "one_per": FAMILIES}
 
     def steps():
         printed, ticks = picks.sql("basket", **filters), []
@@ -86,6 +86,7 @@ def test_the_work_does_not_grow_with_the_catalogue(database, filters):
         found = picks.recommend(basket=["A"], n=2, **filters)
         assert printed_list(database, printed, ["A"], 2) == scores(found)
         assert items_of(found) == ["B", "C"]
+        assert [each.id for each in picks.neighbours("A", 2, **near)] == ["B", "C"]
         database.connection.set_progress_handler(None, 0)
         return len(ticks)
 
