@@ -18,7 +18,10 @@ _prospects AS MATERIALIZED (
     WHERE
         {{ "id IN (SELECT id FROM " ~ ref("backers") ~ ")" if of == "items" else "true" }}{{ allowed(user_key, among_users, exclude_users) }}
         {% if not repeats %}
-        AND {{ user_key }} NOT IN (SELECT {{ user_key }} FROM _source WHERE {{ item_key }} = {{ item }})
+        AND {{ user_key }} NOT IN (
+            SELECT {{ user_key }} FROM _source
+            WHERE {{ item_key }} = {{ item }}{{ " AND NOT " ~ may_repeat if may_repeat }}
+        )
         {% endif %}
 ),
 

@@ -140,24 +140,30 @@ WHERE
 {%- else %}{{ votes if basket else "score" }}{% endif %}
 {%- endmacro %}
 
-{% macro one_per_family(offers) -%}
+{% macro one_per_family(offers, more="basis") -%}
 -- Only the best item of each family. One with no family stands alone.
-SELECT item_id, score, basis, place
+SELECT {{ each_user }}item_id, score, {{ more }}, place
 FROM (
-    SELECT *, rank() OVER (PARTITION BY family ORDER BY {{ list_order() }}) AS place_in_family
+    SELECT *, rank() OVER (PARTITION BY {{ each_user }}family ORDER BY {{ list_order() }}) AS place_in_family
     FROM {{ offers }}
     LEFT JOIN _families USING (item_id)
 ) AS ranked
-GROUP BY item_id, score, basis, place
+GROUP BY {{ each_user }}item_id, score, {{ more }}, place
 HAVING count(CASE WHEN family IS NOT NULL AND place_in_family > 1 THEN 1 END) = 0
 {%- endmacro %}
 
-{# Among many users' lists, the WHERE clause that keeps out what each has had. #}
+{# Among many users' lists, the WHERE clause that keeps out what each has had, or is not to get. #}
 {% macro unseen(user_id, item_id) -%}
 {% if not repeats %}
 WHERE NOT EXISTS (
     SELECT 1 FROM _source AS seen
     WHERE seen.{{ user_key }} = {{ user_id }} AND seen.{{ item_key }} = {{ item_id }}
+)
+{% endif %}
+{% if exclude_pairs %}
+{{ "WHERE" if repeats else "AND" }} NOT EXISTS (
+    SELECT 1 FROM _excluded_pairs AS barred
+    WHERE barred.user_id = {{ user_id }} AND barred.item_id = {{ item_id }}
 )
 {% endif %}
 {%- endmacro %}

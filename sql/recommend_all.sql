@@ -10,6 +10,19 @@ _blocks AS (
     GROUP BY {{ user_key }}
 ),
 
+_excluded_pairs (user_id, item_id) AS (
+    {{ exclude_pairs }}
+),
+
+_voted AS (
+    SELECT user_id, item_id, score, basis, 0 AS place FROM _scored AS offer
+    {{ unseen("offer.user_id", "offer.item_id") }}
+),
+
+_varied_votes AS (
+    {{ one_per_family(ref("voted")) if families else "SELECT * FROM " ~ ref("voted") }}
+),
+
 -- Each user's best n by their votes.
 _listed AS (
     SELECT * FROM (
@@ -21,8 +34,7 @@ _listed AS (
                 PARTITION BY user_id
                 ORDER BY {{ tied("score") }} DESC, {{ ascending("item_id", "items") }}
             ) AS INTEGER) AS rank
-        FROM _scored AS offer
-        {{ unseen("offer.user_id", "offer.item_id") | indent }}
+        FROM _varied_votes
     ) AS ranked
     WHERE rank <= {{ limit }}
 ),
@@ -72,9 +84,13 @@ _fillers AS (
     SELECT
         item_id,
         score,
-        row_number() OVER (ORDER BY rank ASC, {{ ascending("item_id", "items") }}) AS place
+        row_number() OVER (
+            ORDER BY {{ tied("score") ~ " DESC, " if boost }}rank ASC, {{ ascending("item_id", "items") }}
+        ) AS place
     FROM (
-        SELECT item_id, {{ "bonus AS " if voting.fills }}score, rank FROM _items
+        SELECT item_id, {{ "bonus" if voting.fills else "score" }}{{ " * coalesce(factor, 1)" if boost }} AS score, rank
+        FROM _items
+        {{ "LEFT JOIN " ~ ref("boosts") ~ " USING (item_id)" if boost }}
         {% if catalogue %}
         UNION
         SELECT item_id, 0, 2147483647 FROM _catalogue
@@ -84,6 +100,20 @@ _fillers AS (
     {{ eligible() }}
 ),
 
+-- How many of its own family come before each, and how many families have begun by then.
+_fillers_by_family AS (
+    SELECT *, sum(CASE WHEN ahead = 0 THEN 1 ELSE 0 END) OVER (ORDER BY place ASC) AS begun
+    FROM (
+        SELECT item_id, score, place, max(CASE WHEN family IS NULL THEN 0 ELSE turn - 1 END) AS ahead
+        FROM (
+            SELECT *, rank() OVER (PARTITION BY family ORDER BY place ASC) AS turn
+            FROM _fillers
+            LEFT JOIN _families USING (item_id)
+        ) AS ranked
+        GROUP BY item_id, score, place
+    ) AS members
+),
+
 -- For each user, at least n of the most popular items that they may be offered.
 _popular_lists AS (
     SELECT audience.user_id, fillers.item_id, fillers.score, fillers.place
@@ -91,32 +121,42 @@ _popular_lists AS (
         SELECT {{ user_key }} AS user_id, {{ 0 if repeats else "count(*)" }} AS owned FROM _events
         GROUP BY {{ user_key }}
     ) AS audience
-    INNER JOIN _fillers AS fillers ON fillers.place <= audience.owned + {{ limit }}
+    {% set barred = "audience.owned" ~ (" + coalesce(pairs, 0)" if exclude_pairs else "") %}
+    {% if exclude_pairs %}
+    LEFT JOIN (
+        SELECT user_id, count(*) AS pairs FROM _excluded_pairs
+        GROUP BY user_id
+    ) AS exclusions ON audience.user_id = exclusions.user_id
+    {% endif %}
+    {% if families %}
+    INNER JOIN _fillers_by_family AS fillers ON fillers.begun <= {{ barred }} + {{ limit }} AND fillers.ahead <= {{ barred }}
+    {% else %}
+    INNER JOIN _fillers AS fillers ON fillers.place <= {{ barred }} + {{ limit }}
+    {% endif %}
     {{ unseen("audience.user_id", "fillers.item_id") }}
 ),
 
 -- Popular items compete with the voted ones, and fill whatever room is left.
+_all_offers AS (
+    SELECT user_id, item_id, score, 0 AS place, because_1, because_2, because_3
+    FROM _voted_lists
+    UNION ALL
+    SELECT user_id, item_id, score, place, NULL, NULL, NULL
+    FROM _popular_lists AS popular
+    WHERE NOT EXISTS (
+        SELECT 1 FROM _voted_lists AS voted
+        WHERE voted.user_id = popular.user_id AND voted.item_id = popular.item_id
+    )
+),
+
+_varied_offers AS (
+    {{ one_per_family(ref("all_offers"), "because_1, because_2, because_3") if families else "SELECT * FROM " ~ ref("all_offers") }}
+),
+
 _full_lists AS (
     {% if voting.fills %}
-    SELECT
-        user_id,
-        item_id,
-        score,
-        CAST(row_number() OVER (PARTITION BY user_id ORDER BY {{ list_order() }}) AS INTEGER) AS rank,
-        because_1,
-        because_2,
-        because_3
-    FROM (
-        SELECT user_id, item_id, score, 0 AS place, because_1, because_2, because_3
-        FROM _voted_lists
-        UNION ALL
-        SELECT user_id, item_id, score, place, NULL, NULL, NULL
-        FROM _popular_lists AS popular
-        WHERE NOT EXISTS (
-            SELECT 1 FROM _voted_lists AS voted
-            WHERE voted.user_id = popular.user_id AND voted.item_id = popular.item_id
-        )
-    ) AS offers
+    SELECT *, CAST(row_number() OVER (PARTITION BY user_id ORDER BY {{ list_order() }}) AS INTEGER) AS rank
+    FROM _varied_offers
     {% else %}
     SELECT * FROM _voted_lists
     {% endif %}

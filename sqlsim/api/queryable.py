@@ -10,8 +10,7 @@ from typing import Any
 from sqlsim.api.ranker import Ranker, optional_count
 from sqlsim.engines.base import Database
 from sqlsim.models.metric.definition import Axis
-from sqlsim.query.plans import ListPlan
-from sqlsim.serve.forms import Form, MacroForm, OwnParameters, asked_by, form_for
+from sqlsim.serve.forms import QUESTIONS, Form, MacroForm, OwnParameters, asked_by, form_for
 from sqlsim.serve.lists import Request
 from sqlsim.serve.predictions import MethodName
 from sqlsim.serve.printing import Printer
@@ -45,6 +44,8 @@ class Queryable(Ranker):
         among: Any = None,
         one_per: Any = None,
         boost: Any = None,
+        users: Any = None,
+        exclude_pairs: Any = None,
     ) -> str:
         """One standalone statement, with any filters written in. docs/sql.md lists the forms.
 
@@ -53,7 +54,8 @@ class Queryable(Ranker):
         >>> connection.execute(films.sql("neighbours"), {"id": "Alien", "k": 3})
         """
         meant = form_for(self._model(), form)
-        printer = self._printer(meant, among=among, exclude=exclude, one_per=one_per, boost=boost)
+        filters = {"among": among, "exclude": exclude, "one_per": one_per, "boost": boost}
+        printer = self._printer(meant, **filters, users=users, exclude_pairs=exclude_pairs)
         return replace(printer, k=optional_count(k), method=method).sql(meant)
 
     def create_macro(
@@ -65,6 +67,8 @@ class Queryable(Ranker):
         among: Any = None,
         one_per: Any = None,
         boost: Any = None,
+        users: Any = None,
+        exclude_pairs: Any = None,
     ) -> None:
         """A DuckDB table macro, or a PostgreSQL function, of one of the forms in docs/sql.md.
 
@@ -73,7 +77,8 @@ class Queryable(Ranker):
         from sqlsim.build.views import create_macro
 
         form = form or ("neighbours" if self._model().formula else "recommend")
-        printer = self._printer(form, among=among, exclude=exclude, one_per=one_per, boost=boost)
+        filters = {"among": among, "exclude": exclude, "one_per": one_per, "boost": boost}
+        printer = self._printer(form, **filters, users=users, exclude_pairs=exclude_pairs)
         create_macro(self._db, printer.model, name, printer.macro(name, form))
 
     def export(
@@ -106,13 +111,17 @@ class Queryable(Ranker):
         origin, db, schema = links.origin, self._db, links.origin.schema
         if form == "predict":
             require_ratings(origin)
-        if asked_by(form) == "neighbours":
-            filters = Filters.of(origin, links.model.of, request.among, request.exclude)
+        if (question := asked_by(form)) in ("neighbours", "audience"):
+            axis = QUESTIONS[question].filtered or links.model.of
+            filters = Filters.of(origin, axis, request.among, request.exclude)
             among, exclude = filters.on(origin)
-            asked = ListPlan(among=among, exclude=exclude, probed=filters.probed(origin))
-            asked = replace(asked, families=request.one_per, boost=request.boost)
+            rest = replace(request, among=None, exclude=None).plan(links)
+            asked = replace(rest, among=among, exclude=exclude, probed=filters.probed(origin))
         else:
-            asked = request.plan(links)
+            is_again = question == "again"
+            asked = replace(request, again=is_again, repeats=is_again).plan(links)
+        if links.model.voting.fills:  # for a request that allows repeats
+            asked = replace(asked, log=links.route.log())
         if schema.table:
             schema = replace(schema, relation=db.pinned(schema.table))
         if links.stored:

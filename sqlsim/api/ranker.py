@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, overload
 
 from sqlsim.api.memory import WithinMemory
 from sqlsim.engines.base import Database
@@ -15,7 +15,7 @@ from sqlsim.models.parameters import count
 from sqlsim.results import Prospect, Recommendation, Rows
 from sqlsim.serve.audience import audience
 from sqlsim.serve.links import Links
-from sqlsim.serve.lists import Request, recommend
+from sqlsim.serve.lists import Request, fetched_lists, recommend
 from sqlsim.serve.predictions import predict, prediction_plan
 from sqlsim.source.dataset import Values
 from sqlsim.source.source import Source
@@ -158,23 +158,42 @@ class Ranker(WithinMemory, ABC):
         request = Request(n, reusable(exclude), reusable(among), repeats, offset=offset)
         return self._answer(lambda links: audience(links, request, item))
 
+    @overload
+    def recommend_all(self, name: str, n: int = 10, **options: Any) -> int: ...
+
+    @overload
+    def recommend_all(
+        self, name: None = None, n: int = 10, **options: Any
+    ) -> Rows[tuple[Any, ...]]: ...
+
     def recommend_all(
         self,
-        name: str,
+        name: str | None = None,
         n: int = 10,
         *,
+        users: Any = None,
         exclude: Any = None,
         among: Any = None,
+        exclude_pairs: Any = None,
+        one_per: Any = None,
+        boost: Any = None,
         repeats: bool = False,
         liked: float | None = None,
-    ) -> int:
-        """Write every user's best n to a table, which a refresh keeps, and give its row count.
+    ) -> int | Rows[tuple[Any, ...]]:
+        """The best n of every user, or of `users`. `exclude_pairs` keeps items from single users.
 
-        >>> picks.recommend_all("lists", n=10)
+        With a name, write them to that table, which a refresh keeps, and give its row count.
+
+        >>> picks.recommend_all("lists", n=10, exclude_pairs="SELECT customer_id, sku FROM sent")
+        >>> picks.recommend_all(users=[7, 8]).to_pandas()
         """
+        exclude, among, users, pairs = map(reusable, (exclude, among, users, exclude_pairs))
+        request = Request(count("n", n), exclude, among, repeats, liked, 0, one_per, boost)
+        request = replace(request, users=users, exclude_pairs=pairs)
+        if name is None:
+            return self._answer(lambda links: fetched_lists(links, request))
         from sqlsim.build.lists import write_lists
 
-        request = Request(count("n", n), exclude, among, repeats, liked)
         return write_lists(self._links(), self._source(), name, request).rows
 
     def list_selectable(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 from sqlsim.build.fitting import unstored
 from sqlsim.build.jobs import Draft, Job, Report
@@ -14,7 +14,7 @@ from sqlsim.serve.links import Links, StoredLinks
 from sqlsim.serve.lists import Request, all_lists
 from sqlsim.source.checks import refuse_as_target
 from sqlsim.source.dataset import Dataset
-from sqlsim.source.filters import Filters
+from sqlsim.source.filters import Filters, factors, families, pairs, selection
 from sqlsim.source.source import Source
 from sqlsim.store import catalog
 from sqlsim.store.publishing import Content
@@ -29,6 +29,7 @@ def write_lists(links: Links, source: Source, name: str, request: Request) -> Re
     if table and table.lower() == name.lower():
         raise Error(f"{name!r} holds the neighbours behind these lists. Choose another name.")
     filters = Filters.of(origin, "items", request.among, request.exclude)
+    users = selection(origin, "users", "users", request.users)
     wanted = ListTable(
         name=name,
         source=source,
@@ -39,6 +40,10 @@ def write_lists(links: Links, source: Source, name: str, request: Request) -> Re
         among=filters.among.query(origin) if filters.among else None,
         exclude=filters.exclude.query(origin) if filters.exclude else None,
         repeats=request.repeats,
+        users=users.query(origin) if users else None,
+        one_per=families(origin, origin, request.one_per),
+        boost=factors(origin, origin, request.boost),
+        exclude_pairs=pairs(origin, origin, request.exclude_pairs),
     )
     return ListJob(wanted, links).run(origin)
 
@@ -59,18 +64,20 @@ class ListJob(Job[ListTable]):
         """A policy on the model's tables, or on what a filter reads, shapes the lists too."""
         db, wanted, stored = self.db, self.wanted, self._links.stored
         tables = map(db.dialect.quote, [stored.name, *stored.companions.values()] if stored else [])
-        return scope_of(db, wanted.source, wanted.among, wanted.exclude, *tables)
+        return scope_of(db, wanted.source, *wanted.queries.values(), *tables)
 
     def inputs(self, data: Dataset) -> dict[str, str]:
-        queries, stored = (self.wanted.among, self.wanted.exclude), self._links.stored
-        filters = " ".join(self.db.checksum(each) if each else "" for each in queries)
+        queries, stored = self.wanted.queries.values(), self._links.stored
+        sums = [self.db.checksum(each) if each else "" for each in queries]
+        filters = " ".join(sums if any(sums[2:]) else sums[:2])  # format 4 has the first two
         revision = stored.revision if stored else ""
         return super().inputs(data) | {"links": revision, "filters": filters}
 
     @contextmanager
     def draft(self, rows: Dataset) -> Iterator[Draft]:
         wanted, schema = self.wanted, self.origin.schema
-        request = Request(wanted.k, wanted.exclude, wanted.among, wanted.repeats, wanted.liked)
+        queries: dict[str, Any] = wanted.queries
+        request = Request(wanted.k, repeats=wanted.repeats, liked=wanted.liked, **queries)
         with self._links.for_many(rows) as links:
             inputs = self.inputs(links.data)
             lists = links.route.result(all_lists(links, request))

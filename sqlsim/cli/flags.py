@@ -110,6 +110,10 @@ one_per = click.Option(
 boost = click.Option(
     ["--boost"], metavar="SQL", help="Multiply the scores: a SELECT of item and factor."
 )
+for_many = [
+    click.Option(["--users"], metavar="SQL", help="Make lists for the users that a SELECT gives."),
+    click.Option(["--exclude-pairs"], metavar="SQL", help="In those, skip a SELECT of user, item."),
+]
 format = shared(
     OUTPUT, "--format", None, "[default: table]", type=click.Choice(("table", "json", "csv"))
 )
@@ -122,7 +126,7 @@ output_file = shared(
 output = [format, labels, output_file]
 model = [stored, *metric, *source]
 asking = [*entities, *model]
-scripted = [one_per, boost, *filters, stored, *metric, *in_database]  # a model, as SQL
+scripted = [one_per, boost, *for_many, *filters, stored, *metric, *in_database]  # a model, as SQL
 
 PLACE = click.Path(readable=False, allow_dash=True)
 source_argument = click.Argument(["source"], type=PLACE)

@@ -49,7 +49,8 @@ def sql(
             raise click.UsageError(f"Give one metric and one database. What is {word!r}?")
     session.source, ending = db or "", ";" * (form not in ("dbt", "dbt_lists"))
     if not db:
-        if any([how.pop("one_per"), how.pop("boost")]) or session.given(flags.FILTERS):
+        queries = [how.pop(name) for name in ("one_per", "boost", "users", "exclude_pairs")]
+        if any(queries) or session.given(flags.FILTERS):
             raise click.UsageError("A filter needs the database that it reads: give --db.")
         print(_without_database(session, dialect or "sqlite", **how) + ending)
         return

@@ -12,15 +12,15 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.reading import Options, read
 
 offset = click.Option(["--offset"], type=click.IntRange(0), default=0, help="How many to skip.")
-ranking = [flags.how_many("-n"), offset, flags.one_per, flags.boost]
-listing = [*ranking, *flags.filters, *flags.output, flags.stored]
+paging = [flags.how_many("-n"), offset]
+listing = [*paging, flags.one_per, flags.boost, *flags.filters, *flags.output, flags.stored]
 
 
-@command(flags.source_argument, *listing, *flags.metric, *flags.source)
+@command(flags.source_argument, *flags.for_many, *listing, *flags.metric, *flags.source)
 @click.option("--user", "who", metavar="ID", help="Recommend for this user.")
 @click.option("--basket", metavar="ID", multiple=True, help="Or for these items. Repeatable.")
-@click.option("--all", "everyone", is_flag=True, help="Or for every user, with --into.")
-@click.option("--into", metavar="TABLE", help="The table for every user's list.")
+@click.option("--all", "everyone", is_flag=True, help="Or for every user.")
+@click.option("--into", metavar="TABLE", help="Keep many users' lists in this table.")
 @click.option("--repeats", is_flag=True, help="Allow items that the user already has.")
 @click.option("--liked", type=float, help="The lowest rating that counts as liking.")
 @click.option("--order", type=click.Choice(ORDERS), default=ORDERS[0], help="What ranks the list.")
@@ -36,18 +36,25 @@ def recommend(
         sqlsim recommend examples/films.csv --basket Alien --basket Shrek -n 3
         sqlsim recommend films.db --all --into lists
     """
-    session.writes = everyone = request.pop("everyone")
-    page = {name: request.pop(name) for name in ("order", "offset", "one_per", "boost")}
-    by_rating = page["order"] == "rating"
-    if (who is not None or bool(basket)) == everyone or everyone != (into is not None):
-        raise click.UsageError("Give --user ID or --basket ID, or else --all with --into TABLE.")
-    if everyone and (by_rating or page["offset"] or page["one_per"] or page["boost"]):
-        raise click.UsageError("--order, --offset, --one-per and --boost are for one list.")
+    session.writes = into is not None
+    page = {name: request.pop(name) for name in ("order", "offset")}
+    many = {name: request.pop(name) for name in ("users", "exclude_pairs")}
+    by_rating, is_many = page["order"] == "rating", bool(request.pop("everyone") or many["users"])
+    if (who is not None or bool(basket)) == is_many:
+        raise click.UsageError("Give --user ID or --basket ID, or else --all or --users SQL.")
+    if is_many and (by_rating or page["offset"]):
+        raise click.UsageError("--order and --offset are for one list.")
+    if not is_many and (session.writes or many["exclude_pairs"]):
+        raise click.UsageError("--into and --exclude-pairs go with --all or --users SQL.")
     ranker = session.ranker(wants_metric=by_rating or request["liked"] is not None)
     request |= session.filters("items")
     if into is not None:
-        rows = ranker.recommend_all(into, **request)
+        rows = ranker.recommend_all(into, **request, **many)
         session.report([{"name": into, "rows": rows}], f"Wrote {counted(rows, 'row')} to {into}.")
+        return
+    if is_many:
+        lists = ranker.recommend_all(None, **request, **many)
+        session.show(lists, "user_id", "item_id", empty="There is nothing to recommend.")
         return
     found = ranker.recommend(who, basket=session.typed(basket, "items") or None, **request, **page)
     session.show(found, "item", "because", empty="There is nothing to recommend.")
@@ -65,6 +72,34 @@ def popular(session: Session, **request: Any) -> None:
     """
     found = session.model.popular(**request, **session.filters("items"))
     session.show(found, "item", empty="There is nothing to list.")
+
+
+@command(flags.source_argument, *listing, *flags.source)
+@click.option("--user", "who", metavar="ID", required=True, help="Whose items.")
+def again(session: Session, who: str, **request: Any) -> None:
+    """List what a user is most likely to have again.
+
+    Example:
+        sqlsim again examples/films.csv --user Ada -n 3
+    """
+    found = session.ranker(wants_metric=False).again(who, **request, **session.filters("items"))
+    session.show(found, "item", "because", empty="This user has had nothing that may be listed.")
+
+
+@command(flags.source_argument, *paging, *flags.filters, *flags.output, *flags.model)
+@click.option("--item", "what", metavar="ID", required=True, help="Who wants this item.")
+@click.option("--repeats", is_flag=True, help="Allow users who already have it.")
+def audience(session: Session, what: str, **request: Any) -> None:
+    """List the users who are most likely to want an item.
+
+    The filters are on users.
+
+    Example:
+        sqlsim audience examples/films.csv --item Casablanca -n 3
+    """
+    [item], filters = session.typed([what], "items"), session.filters("users")
+    found = session.ranker(wants_metric=False).audience(item, **request, **filters)
+    session.show(found, "user", "because", empty="Nothing that these users have votes for it.")
 
 
 @command(flags.source_argument, flags.method, *flags.output, *flags.model)

@@ -27,7 +27,7 @@ from sqlsim.output.labels import are_for
 from sqlsim.output.titles import Titles, attribute_titles
 
 TEXT_OPTIONS = ("separator", "quote", "encoding")
-AXES = {"user": "users", "item": "items"}
+AXES = {"user": "users", "item": "items", "user_id": "users", "item_id": "items"}
 WIDEST_LINE, WIDEST_TITLE = 120, 45  # of a list with reasons, on a screen
 
 

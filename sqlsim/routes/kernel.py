@@ -17,7 +17,8 @@ class KernelRoute(SqlRoute):
     def lists(self, plan: ListPlan, k: int) -> Iterator[str]:
         from sqlsim.kernel.voting import recommend
 
-        if plan.has_habits or plan.families or plan.boost:  # the kernel only adds up links
+        # The kernel only adds up links.
+        if plan.has_habits or plan.families or plan.boost or plan.exclude_pairs:
             yield from super().lists(plan, k)
             return
         data, n, sort_key = self.data, int(plan.limit or 0), macro("tied", "score")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from sqlsim.query.plans import ANYONE, AudiencePlan
+from sqlsim.query.plans import ANYONE, AudiencePlan, ListPlan
 from sqlsim.results import Prospect, Rows
 from sqlsim.serve.links import Links
 from sqlsim.serve.lists import Request
@@ -12,23 +12,22 @@ from sqlsim.source.filters import Filters
 from sqlsim.source.ids import an_id
 
 
-def audience_plan(links: Links, request: Request) -> AudiencePlan:
-    """All but its item, its length and its links. The request's filters are on users."""
-    among, exclude = Filters.of(links.origin, "users", request.among, request.exclude).on(
-        links.data
+def as_audience(plan: ListPlan, item: str) -> AudiencePlan:
+    """From a plan whose filters are on users."""
+    lists = replace(plan, users=ANYONE, among=None, exclude=None, probed=())
+    return AudiencePlan(
+        **vars(lists), item=item, among_users=plan.among, exclude_users=plan.exclude
     )
-    lists = replace(Request(repeats=request.repeats).plan(links), users=ANYONE)
-    return AudiencePlan(**vars(lists), among_users=among, exclude_users=exclude)
 
 
 def audience(links: Links, request: Request, item: Any) -> Rows[Prospect]:
+    filters = Filters.of(links.origin, "users", request.among, request.exclude)
     with links.for_one_list() as links:
         data, values = links.data, Values(links.data.db)
-        plan = replace(
-            audience_plan(links, request),
-            item=values.add("item", data.schema.item.inward(an_id(item))),
-            limit=values.add("n", request.depth) if request.depth else None,
-        )
+        among, exclude = filters.on(data)
+        plan = replace(Request(repeats=request.repeats).plan(links), among=among, exclude=exclude)
+        plan = replace(plan, limit=values.add("n", request.depth) if request.depth else None)
+        plan = as_audience(plan, values.add("item", data.schema.item.inward(an_id(item))))
         rows = data.rows("audience", links.completed(plan), values)[request.offset :]
 
     user, reason = links.origin.schema.user.outward, links.origin.schema.ids(plan.of).outward

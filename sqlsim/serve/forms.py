@@ -30,18 +30,22 @@ class Question(NamedTuple):
 ID, K = Parameter("id", "seed_id", "{of}"), Parameter("k", "k", "INTEGER", "10")
 USER, N = Parameter("user", "seed_id", "{users}"), Parameter("n", "n", "INTEGER", "10")
 BASKET = Parameter("basket", "seed_ids", "{items}[]")
+OFFSET = Parameter("offset", "skip", "INTEGER", "0")
+REPEATS = Parameter("repeats", "repeats", "BOOLEAN", "false")
 PAGE = (
     Parameter("user", "visitor", "{users}", "NULL"),
     Parameter("basket", "basket", "{items}[]", "NULL"),
     Parameter("weights", "weights", "{double}[]", "NULL"),
     N,
-    Parameter("offset", "skip", "INTEGER", "0"),
-    Parameter("repeats", "repeats", "BOOLEAN", "false"),
+    OFFSET,
+    REPEATS,
 )
 FILTERS = "among", "exclude"
 LIST_FILTERS = *FILTERS, "families", "boost"
+ALL_FILTERS = *LIST_FILTERS, "users", "exclude_pairs"
 LIST = "item_id {items}, score {double}, basis TEXT"
-REASONS = "rank INTEGER, because_1 {of}, because_2 {of}, because_3 {of}"
+BECAUSE = "because_1 {of}, because_2 {of}, because_3 {of}"
+REASONS = f"rank INTEGER, {BECAUSE}"
 
 QUESTIONS = {
     "pairs": Question(),
@@ -54,14 +58,27 @@ QUESTIONS = {
     "recommend": Question((USER, N), LIST_FILTERS, "items", LIST),
     "basket": Question((BASKET, N), LIST_FILTERS, "items", LIST),
     "page": Question(PAGE, LIST_FILTERS, "items", f"{LIST}, {REASONS}"),
+    "again": Question((USER, N, OFFSET), LIST_FILTERS, "items", f"{LIST}, {REASONS}"),
+    "audience": Question(
+        (Parameter("item", "seed_id", "{items}"), N, REPEATS),
+        FILTERS,
+        "users",
+        "user_id {users}, score {double}, " + BECAUSE,
+    ),
+    "recommend_all": Question(
+        (N,), ALL_FILTERS, "items", "user_id {users}, item_id {items}, score {double}, " + REASONS
+    ),
     "dbt": Question(),
-    "dbt_lists": Question((), FILTERS, "items"),
+    "dbt_lists": Question((), ALL_FILTERS, "items"),
 }
 Form = Literal[
     "pairs", "top", "neighbours", "between", "predict", "recommend", "basket", "page",
-    "macro", "recommend_macro", "basket_macro", "page_macro", "dbt", "dbt_lists",
+    "again", "audience", "recommend_all", "macro", "recommend_macro", "basket_macro", "page_macro",
+    "again_macro", "audience_macro", "recommend_all_macro", "dbt", "dbt_lists",
 ]  # fmt: skip
-MacroForm = Literal["neighbours", "recommend", "basket", "page"]
+MacroForm = Literal[
+    "neighbours", "recommend", "basket", "page", "again", "audience", "recommend_all"
+]
 FORMS: tuple[Form, ...] = get_args(Form)
 FOR_LISTS = {None: "recommend", "macro": "recommend_macro", "dbt": "dbt_lists"}
 
@@ -69,7 +86,8 @@ FOR_LISTS = {None: "recommend", "macro": "recommend_macro", "dbt": "dbt_lists"}
 def form_for(model: Model, form: str | None) -> str:
     """What a form stands for. A model with no formula is for lists."""
     form = (form if model.formula else FOR_LISTS.get(form, form)) or "pairs"
-    forms = [each for each in FORMS if model.formula or each != "predict"]
+    lacking = "again" if model.formula else "predict"
+    forms = [each for each in FORMS if asked_by(each) != lacking]
     if form not in forms:
         raise unknown("form", form, forms, " of SQL")
     return form

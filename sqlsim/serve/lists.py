@@ -14,12 +14,13 @@ from sqlsim.query.renderer import changed
 from sqlsim.results import Recommendation, Rows
 from sqlsim.serve.links import Links
 from sqlsim.source.dataset import Dataset, Values
-from sqlsim.source.filters import Filters, amount, factors, families
+from sqlsim.source.filters import Filters, amount, factors, families, pairs, selection
 from sqlsim.source.given import values_of
 from sqlsim.source.ids import an_id
 
 MOST_ROWS = 2**31 - 1
 REASONS = 3
+LIST_COLUMNS = ("user_id", "item_id", "score", "rank", "because_1", "because_2", "because_3")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Request:
     one_per: Any = None
     boost: Any = None
     again: bool = False
+    users: Any = None  # among many users' lists, whose
+    exclude_pairs: Any = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.liked, int | float | None):
@@ -59,15 +62,18 @@ class Request:
         if self.again and not voting.fills:
             raise Error("A similarity knows nothing of habits. Ask a recommender what comes again.")
         catalogue = filters.among.query(data) if filters.among and voting.fills else None
+        users = selection(links.origin, "users", "users", self.users)
         return ListPlan(
             links.model.of,
             voting,
             links.liked if self.liked is None else self.liked,
+            users=f"IN ({users.members(data) or 'NULL'})" if users else None,
             among=among,
             exclude=exclude,
             catalogue="that of again.sql" if self.again else catalogue,
             families=families(links.origin, data, self.one_per),
             boost=factors(links.origin, data, self.boost),
+            exclude_pairs=pairs(links.origin, data, self.exclude_pairs),
             repeats=bool(self.repeats),
             again=self.again,
             log=links.route.log() if self.repeats and voting.fills else None,
@@ -115,8 +121,24 @@ def recommend(
 
 def all_lists(links: Links, request: Request, users: str = ANYONE) -> Iterator[str]:
     """Queries, to run on the links' route in turn, of the lists of users who meet a condition."""
-    plan = replace(request.plan(links), users=users, limit=str(request.depth), probed=())
+    plan = request.plan(links)
+    plan = replace(plan, users=plan.users or users, limit=str(request.depth), probed=())
     return links.route.lists(links.completed(plan), links.k)
+
+
+def fetched_lists(links: Links, request: Request) -> Rows[tuple[Any, ...]]:
+    """The rows that a table of lists would have."""
+    with links.for_many() as links:
+        rows = [row for sql in all_lists(links, request) for row in links.data.db.rows(sql)]
+    schema = links.origin.schema
+    user, item, reason = (
+        ids.outward for ids in (schema.user, schema.item, schema.ids(links.model.of))
+    )
+    found = (
+        (user(a), item(b), score, rank, *map(reason, because))
+        for a, b, score, rank, *because in rows
+    )
+    return Rows(LIST_COLUMNS, found)
 
 
 def _basket(data: Dataset, values: Values, given: Any) -> str:

@@ -12,8 +12,9 @@ from sqlsim.query.formula import Formula
 from sqlsim.query.plans import ANYONE, SHORTLIST, ListPlan, Plan, SimilarityPlan
 from sqlsim.query.renderer import compose, render
 from sqlsim.query.user_sql import bare_names
+from sqlsim.serve.audience import as_audience
 from sqlsim.serve.forms import (
-    LIST_FILTERS,
+    ALL_FILTERS,
     QUESTIONS,
     MacroForm,
     OwnParameters,
@@ -47,7 +48,8 @@ class Printer:
     def sql(self, form: str) -> str:
         """One statement, under a comment that names the model."""
         if (question := asked_by(form)) != form:
-            name = f"similar_{self.model.of}" if form == "macro" else f"{question}_items"
+            names = {"neighbours": f"similar_{self.model.of}", "audience": "audience_users"}
+            name = names.get(question, f"{question}_items")
             return self.macro(name, question)
         if form.startswith("dbt"):
             return self._dbt_model(form)
@@ -120,7 +122,7 @@ class Printer:
         return f"-- {label}, comparing {self.model.of}\n"
 
     def _filters(self) -> dict[str, str]:
-        return {name: sql for name in LIST_FILTERS if (sql := getattr(self.asked, name))}
+        return {name: sql for name in ALL_FILTERS if (sql := getattr(self.asked, name))}
 
     def _parameters(self, form: str) -> list[Parameter]:
         """The form's, and then the filters'. Those may use the form's too."""
@@ -200,13 +202,23 @@ class Printer:
             plan = replace(plan, basket=rows)
         return "page", replace(plan, user=user)
 
+    def _again(self, user: str, n: str, offset: str) -> Query:
+        offset = f"coalesce({offset}, 0)"
+        return "page", replace(self._lists(f"({n} + {offset})"), user=user, offset=offset)
+
+    def _audience(self, item: str, n: str, repeats: str) -> Query:
+        plan = replace(self._lists(n), may_repeat=f"coalesce({repeats}, false)")
+        return "audience", as_audience(plan, item)
+
+    def _recommend_all(self, n: str) -> Query:
+        return "recommend_all", replace(self._lists(n), users=self.asked.users or ANYONE, probed=())
+
     def _dbt(self) -> Query:
         plan = SimilarityPlan(self.model.of, self.model.formula, k=self.k)
         return "neighbours" if self.k else "similarity", plan
 
     def _dbt_lists(self) -> Query:
-        plan = replace(self, k=None)._lists(str(self.k or 10))
-        return "recommend_all", replace(plan, users=ANYONE)
+        return replace(self, k=None)._recommend_all(str(self.k or 10))
 
     def _similarity(self, **more: object) -> SimilarityPlan:
         asked, formula = self.asked, self.formula or self.model.formula

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
@@ -18,7 +18,7 @@ from sqlsim.query.user_sql import single_select, with_values
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.frameworks import adapter_of, fetched_if_elsewhere
 from sqlsim.source.given import FEW_ROWS, values_of
-from sqlsim.source.ids import Ids, each_of, kind_of
+from sqlsim.source.ids import Ids, an_id, each_of, kind_of
 
 MOST_IDS = 1_000_000
 LARGEST = 1e100  # of a weight or a factor
@@ -81,7 +81,7 @@ class Filters:
     @classmethod
     def of(cls, origin: Dataset, axis: str, among: Any, exclude: Any) -> Filters:
         return cls(
-            _selection(origin, axis, "among", among), _selection(origin, axis, "exclude", exclude)
+            selection(origin, axis, "among", among), selection(origin, axis, "exclude", exclude)
         )
 
     def __bool__(self) -> bool:
@@ -129,6 +129,34 @@ def factors(origin: Dataset, data: Dataset, boost: Any) -> str | None:
     return values_of(data, rows, data.schema.item, None)
 
 
+def pairs(origin: Dataset, data: Dataset, given: Any) -> str | None:
+    """A query of (user, item) that runs on `data`, from a query, pairs, or each user's items."""
+    if given is None:
+        return None
+    role, db, given = "exclude_pairs", origin.db, fetched_if_elsewhere(given, origin.db)
+    refusal = Error(
+        Option(role), " takes a mapping of users to items, or pairs or a query of both."
+    )
+    if isinstance(given, Mapping):
+        given = ((user, item) for user, items in given.items() for item in each_of(items))
+    elif query := _query(origin, "items", role, given):
+        if len(columns := [*db.columns(query).items()]) != 2:
+            raise refusal
+        both = zip((origin.schema.user, origin.schema.item), columns, strict=True)
+        user, item = (_id_column(origin, ids, query, dict([column])) for ids, column in both)
+        query = f"SELECT {user} AS user_id, {item} AS item_id FROM {query} AS given"
+        if data.db is db:
+            return query
+        given = db.rows(query)
+    if len(rows := list(each_of(given))) > MOST_IDS and data.db is db:
+        raise _too_many(role)
+    if any(isinstance(row, str) or not isinstance(row, Sequence) or len(row) != 2 for row in rows):
+        raise refusal
+    users, items = data.schema.user, data.schema.item
+    held = ((users.inward(an_id(user)), items.inward(an_id(item))) for user, item in rows)
+    return values_of(data, held, users, items)
+
+
 def amount(given: Any, *what: Part) -> float:
     if not (isinstance(given, Real | Decimal) and 0 <= float(given) <= LARGEST):
         raise Error(*what, f" must be a number from 0, not {given!r}.")
@@ -159,7 +187,7 @@ def _by_item(
     return [(data.schema.item.inward(item), each) for item, each in rows if each is not None]
 
 
-def _selection(origin: Dataset, axis: str, role: str, given: Any) -> Selection | None:
+def selection(origin: Dataset, axis: str, role: str, given: Any) -> Selection | None:
     if given is None:
         return None
     given = fetched_if_elsewhere(given, origin.db)

@@ -122,9 +122,19 @@ class ListTable(Built):
     among: str | None  # queries
     exclude: str | None
     repeats: bool
+    users: str | None = None  # more queries, from format 5
+    one_per: str | None = None
+    boost: str | None = None
+    exclude_pairs: str | None = None
+
+    @property
+    def queries(self) -> dict[str, str | None]:
+        """Under the names of the options that gave them."""
+        names = ("among", "exclude", "users", "one_per", "boost", "exclude_pairs")
+        return {name: getattr(self, name) for name in names}
 
     def __post_init__(self) -> None:
-        for query in filter(None, (self.among, self.exclude)):
+        for query in filter(None, self.queries.values()):
             single_select(query)
 
 

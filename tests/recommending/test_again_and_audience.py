@@ -6,6 +6,8 @@ import pytest
 
 import sqlsim
 from tests.embedding.shops import on_files
+from tests.recommending.test_full_pages import on_servers_too
+from tests.recommending.test_sql_pages import run
 
 rng = random.Random(4)
 # User 0 had "a" at three times, "b" twice at one time, and "c" once.
@@ -124,3 +126,42 @@ def test_an_audience_has_the_scores_of_its_own_lists(database, engine, kind, rep
     found = model.audience("d", 1, offset=1, among=users, exclude=[expected[0][0]], repeats=repeats)
     assert found == expected[2:3]
     assert model.audience("unheard of") == []
+
+
+@on_servers_too
+def test_sql_gives_what_python_does(database, engine):
+    picks = connected(database).recommender().build("picks")
+
+    def check(form, values, right, **filters):
+        assert run(database, picks.sql(form, **filters), values) == right != []
+        if engine in ("duckdb", "postgres"):
+            picks.create_macro("asked", form, **filters)
+            assert database.rows(f"SELECT * FROM asked({str([*values.values()])[1:-1]})") == right
+
+    def because(row):
+        return (*row.because, None, None, None)[:3]
+
+    filters = {"exclude": ["b"], "boost": {"c": 2}, "one_per": {"a": 1, "d": 1}}
+    listed = enumerate(picks.again(0, 5, offset=1, **filters), 2)
+    right = [(it.item, pytest.approx(it.score), it.basis, at, *because(it)) for at, it in listed]
+    check("again", {"user": 0, "n": 5, "offset": 1}, right, **filters)
+    for repeats in (False, True):
+        found = picks.audience("d", 4, exclude=[0], repeats=repeats)
+        right = [(it.user, pytest.approx(it.score), *because(it)) for it in found]
+        check("audience", {"item": "d", "n": 4, "repeats": repeats}, right, exclude=[0])
+    filters |= {"users": [0, 3], "exclude_pairs": {0: ["e", "f"]}}
+    right = [
+        (a, b, pytest.approx(c), *rest) for a, b, c, *rest in picks.recommend_all(n=3, **filters)
+    ]
+    check("recommend_all", {"n": 3}, right, **filters)
+
+
+@on_files
+def test_printed_sql_reads_the_repeats_of_loaded_ratings(engine, tmp_path):
+    rows = [(user, item, 1_600_000_000 + at) for user, item, at in ORDERS]
+    lines = ["user,item,time", *(",".join(map(str, row)) for row in rows)]
+    (tmp_path / "orders.csv").write_text("\n".join(lines))
+    with sqlsim.load(tmp_path / "orders.csv", tmp_path / f"shop.{engine}") as loaded:
+        picks = loaded.recommender().build("picks")
+        found = loaded._db.rows(picks.sql("again"), {"user": 0, "n": 3, "offset": 0})
+        assert [row[:2] for row in found] == [pytest.approx(row[:2]) for row in picks.again(0)]
