@@ -1,6 +1,8 @@
 """An application's database on each engine, reached through the bare driver."""
 
 import itertools
+import json
+import re
 import sqlite3
 
 import duckdb
@@ -94,8 +96,17 @@ class MariaDB(Application):
 
     def rows(self, sql, values=None):
         cursor = self.connection.cursor()
-        cursor.execute(sql, values)
+        cursor.execute(re.sub(r"(?<=[ ,])rank\b(?!\()", "`rank`", sql), values)  # a keyword there
         return list(cursor.fetchall())
+
+    def printed(self, sql, values):
+        """As PHP's PDO runs it, with each value written in the place of its :name."""
+        values = {k: json.dumps(v) if isinstance(v, list) else v for k, v in values.items()}
+        cursor = self.connection.cursor()
+        cursor.execute(
+            re.sub(r"(?<!\w):(\w+)", lambda it: cursor.mogrify("%s", [values[it[1]]]), sql)
+        )
+        return cursor
 
     def literal(self, value):
         return self.connection.escape(value) if isinstance(value, str) else super().literal(value)

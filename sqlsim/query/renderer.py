@@ -168,4 +168,5 @@ def render_step(template: str, dialect: Dialect, names: Mapping[str, object]) ->
     text = environment(dialect).get_template(template).render(names)
     lines = [line for found in LINE.finditer(text) if (line := found[0].rstrip())]
     at = next(at for at, line in enumerate(lines) if line.startswith("_"))
-    return Rendered(lines[:at], lines[at], lines[at + 1 :])
+    opening = lines[at] if dialect.materializes else re.sub("(NOT )?MATERIALIZED ", "", lines[at])
+    return Rendered(lines[:at], opening, lines[at + 1 :])

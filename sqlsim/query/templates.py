@@ -37,7 +37,7 @@ SOURCE = disk.source_digest(Path(__file__).parent)
 
 STEP = re.compile(r"(?m)^((?:--.*\n)*_(\w+).*\(\n)((?: .*\n|\n)*)\),?$")
 READ = re.compile(r"(?<=FROM |JOIN )_([a-z_]+)")
-NOT_PORTABLE = re.compile(r"\b(?:least|greatest|round)(?=\()|\bDOUBLE\b|(?:NOT )?MATERIALIZED ")
+NOT_PORTABLE = re.compile(r"\b(?:least|greatest|round)(?=\()|\bDOUBLE\b")
 
 
 @cache
@@ -72,7 +72,6 @@ class _PlainSQL(Extension):
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         dialect: Any = self.environment.globals["dialect"]
         spelt = {**dialect.functions, "DOUBLE": dialect.double}
-        spelt |= {} if dialect.materializes else {"MATERIALIZED ": "", "NOT MATERIALIZED ": ""}
         source = dialect.spelt(NOT_PORTABLE.sub(lambda word: spelt.get(word[0], word[0]), source))
         return READ.sub(r'{{ ref("\1") }}', source)
 

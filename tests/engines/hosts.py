@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 ALIASES = itertools.count()
+ODD_MODES = "ANSI,NO_BACKSLASH_ESCAPES,ONLY_FULL_GROUP_BY,HIGH_NOT_PRECEDENCE"  # and none is strict
 
 
 def fetched(cursor, sql):
@@ -51,6 +52,23 @@ class Psycopg2(Host):
 
     def rollback(self):
         self.began = self.handle.rollback()
+
+
+class MySQLClient(Psycopg2):
+    """Without autocommit, as it comes, and giving dictionaries."""
+
+    def __init__(self, place):
+        import MySQLdb.cursors
+
+        url, self.began, self.plain = sa.make_url(place), False, MySQLdb.cursors.Cursor
+        options = {"cursorclass": MySQLdb.cursors.DictCursor, "sql_mode": ODD_MODES, **url.query}
+        self.handle = MySQLdb.connect(user=url.username, database=url.database, **options)
+
+    def run(self, sql):
+        rows = fetched(self.handle.cursor(self.plain), sql)
+        if not self.began:
+            self.handle.commit()
+        return rows
 
 
 class PsycopgPool(Host):
@@ -103,6 +121,12 @@ class InRunSync(Host):
     def close(self):
         self.handle.close()
         self.engine.dispose()
+
+
+class MySQLSession(InRunSync):
+    def __init__(self, place):
+        self.engine = sa.create_engine(place, connect_args={"sql_mode": "ANSI,TRADITIONAL"})
+        self.handle, self.began = Session(self.engine), False
 
 
 def async_engine(place, driver, **settings):
@@ -165,6 +189,11 @@ def start_django():
 
 
 def django_database(place):
+    if str(place).startswith("mysql"):
+        url = sa.make_url(place)
+        where = {"NAME": url.database, "USER": url.username, "HOST": url.query["unix_socket"]}
+        options = {"sql_mode": "ANSI,TRADITIONAL", "charset": "utf8mb4"}
+        return {"ENGINE": "django.db.backends.mysql", **where, "OPTIONS": options}
     if not str(place).startswith("postgresql:"):
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(place)}
     url = sa.make_url(place)
@@ -181,6 +210,9 @@ HOSTS = {  # the engine, and how to make one
     "async-psycopg": ("postgres", lambda place: InRunSync(place, "psycopg")),
     "django-psycopg": ("postgres", Django),
     "django-psycopg2": ("postgres", django_on_psycopg2),
+    "mysqlclient": ("mariadb", MySQLClient),
+    "mariadb-session": ("mariadb", MySQLSession),
+    "django-mariadb": ("mariadb", Django),
     "aiosqlite": ("sqlite", lambda place: InRunSync(place, "aiosqlite")),
     "django-sqlite": ("sqlite", Django),
 }

@@ -33,14 +33,22 @@ CATALOG = """CREATE TEMPORARY VIEW sqlite_master AS
     SELECT relname::text AS name, CASE relkind WHEN 'r' THEN 'table' END AS type, '' AS sql
     FROM pg_class WHERE relnamespace = current_schema()::regnamespace"""
 
+CATALOGS = {
+    "postgres": CATALOG,
+    "mariadb": """CREATE VIEW sqlite_master AS
+    SELECT table_name AS name, if(table_type = 'VIEW', 'view', 'table') AS type, '' AS `sql`
+    FROM information_schema.tables
+    WHERE table_schema = database() AND table_name <> 'sqlite_master'""",
+}
+
 
 class Hosted:
     """A database whose connection is a host's handle, and whose SQL is run by that host."""
 
     def __init__(self, request, engine, host):
         self.engine = engine
-        if engine == "postgres":
-            server = databases.Postgres(request)
+        if engine in CATALOGS:
+            server = databases.ENGINES[engine](request)
             place, self.schema = server.url(), server.schema
             server.close()
         else:
@@ -57,6 +65,8 @@ class Hosted:
         sql = re.sub(r"\?", lambda _: next(literals), sql) if values else sql
         if self.engine == "postgres":
             sql = re.sub(r"\bDOUBLE\b(?! PRECISION)", "DOUBLE PRECISION", sql)
+        if self.engine == "mariadb":
+            sql = re.sub(r"\bsql\b(?= FROM)", "`sql`", re.sub(r"\bTEXT\b", "VARCHAR(200)", sql))
         *before, last = [sql] if sql.startswith("INSERT") else re.findall(STATEMENT, sql)
         for statement in before:  # asyncpg takes one at a time
             self.host.rows(statement)
@@ -73,8 +83,8 @@ class HostedApplication(Hosted, databases.Application):
 class HostedShop(Hosted, shops.Shop):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        if self.engine == "postgres":
-            self.rows(CATALOG)
+        if self.engine in CATALOGS:
+            self.rows(CATALOGS[self.engine])
 
 
 class Through:
@@ -97,7 +107,7 @@ class Through:
             source = inspect.getsource(item.function)
             if "database" in item.fixturenames:
                 return engine == self.engine and not re.search(AROUND_THE_HOST, source)
-            unfit = AROUND_THE_HOST + f"|{OF_FILES_ONLY}" * (self.engine == "postgres")
+            unfit = AROUND_THE_HOST + f"|{OF_FILES_ONLY}" * (self.engine in CATALOGS)
             is_general = engine == "sqlite" and (*test, "duckdb") in cases
             is_general &= "loaded_files" not in item.fixturenames
             return is_general and not re.search(unfit, source)
@@ -116,7 +126,10 @@ class Through:
 
 
 def run_one(name, *options):
-    arguments = ["-q", "--with", "postgres", "-p", "no:cacheprovider", *SUITES, *options]
+    on_mariadb = HOSTS[name][0] == "mariadb"  # where `--with mariadb` runs the other suites
+    suites = ["tests/embedding", "tests/faults"] if on_mariadb else SUITES
+    server = "mariadb" if on_mariadb else "postgres"
+    arguments = ["-q", "--with", server, "-p", "no:cacheprovider", *suites, *options]
     main = partial(pytest.main, arguments, [Through(name)])
     is_async = "async" in name or "aio" in name
     return asyncio.run(greenlet_spawn(main)) if is_async else main()  # as run_sync calls it

@@ -30,7 +30,7 @@ def test_statements_are_logged_once_and_without_passwords(database, caplog, text
     top = database.ratings(ROWS).similarity("jaccard").build("top")
     caplog.set_level(logging.DEBUG, "sqlsim")
     assert top.neighbours("a", exclude=f"SELECT '{text}' AS id")
-    assert sum("ORDER BY rank" in each for each in caplog.messages) == 1
+    assert sum("ORDER BY rank" in each.replace("`", "") for each in caplog.messages) == 1
     assert "***" in caplog.text
     assert "hunter2" not in caplog.text
 

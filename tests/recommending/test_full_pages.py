@@ -13,7 +13,9 @@ from tests.recommending.test_recommend import baskets, items_of
 
 ROWS = baskets("A", "AB", "AB", "AB", "AC", "AC", "D", "D", "D", "D", "E")
 IN_STOCK = "SELECT sku FROM products WHERE stock > 0"
-on_servers_too = pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres"])
+on_servers_too = pytest.mark.parametrize(
+    "engine", ["sqlite", "duckdb", "postgres", "mariadb", "mysql"]
+)
 
 
 def shop(database, rows, products, **settings):

@@ -114,6 +114,8 @@ def printed_list(database, sql, who, n):
         import psycopg
 
         cursor = psycopg.RawCursor(database.connection).execute(sql, [who, n])
+    elif engine in ("MariaDB", "MySQL"):
+        cursor = database.printed(sql, {name: who, "n": n})
     elif engine == "Spark":
         return [
             (r.item_id, r.score)

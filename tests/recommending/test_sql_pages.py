@@ -28,6 +28,8 @@ def run(database, sql, values):
         import psycopg
 
         return psycopg.RawCursor(database.connection).execute(sql, [*values.values()]).fetchall()
+    if engine in ("MariaDB", "MySQL"):
+        return list(database.printed(sql, values))
     if engine == "SQLite":
         values = {k: json.dumps(v) if isinstance(v, list) else v for k, v in values.items()}
     return database.connection.execute(sql, values).fetchall()
