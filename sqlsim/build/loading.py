@@ -28,8 +28,10 @@ from sqlsim.store.records import Entry
 
 IF_EXISTS = ("error", "append", "replace")
 ADD_KEY = f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)"
-AT_TWO_TIMES = """SELECT user_id, item_id FROM staged GROUP BY ALL
-    HAVING min(coalesce(rated_at, '-infinity')) < max(rated_at)"""
+# Pairs with several occasions. With no time, each row is one, unless it is a rating that replaces.
+RECURRING = """SELECT user_id, item_id FROM staged GROUP BY ALL
+    HAVING min(coalesce(rated_at, '-infinity')) < max(rated_at)
+        OR ({is_taking} AND count(*) - count(rated_at) > 1)"""
 MANY_ROWS = 1_000_000  # from which a quicker search for repeats is worth importing Arrow
 
 
@@ -70,8 +72,8 @@ class Incoming:
             self.loaded = db.value(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({pairs}))")
         self.rows = data.having(clean=True, unique=self.loaded == usable)
         refuse_repeats(self.rows)
-        may_recur = staged.has_time and not self.rows.schema.unique
-        self.recurs = bool(may_recur and db.rows(f"{AT_TWO_TIMES} LIMIT 1"))
+        self._recurring = RECURRING.format(is_taking=self.kind != "ratings")
+        self.recurs = bool(not self.rows.schema.unique and db.rows(f"{self._recurring} LIMIT 1"))
 
     def require_goal(self, goal: Any) -> None:
         """Rows that are added later need not have every kind."""
@@ -116,7 +118,7 @@ class Incoming:
 
     def log_to(self, db: Database, table: str, rule: str, only_recurring: bool) -> None:
         """Copy the rows as they were read, with the rule by which they merge."""
-        recurring = f"(FROM staged SEMI JOIN ({AT_TWO_TIMES}) USING (user_id, item_id))"
+        recurring = f"(FROM staged SEMI JOIN ({self._recurring}) USING (user_id, item_id))"
         rows = self.rows.having(relation=recurring) if only_recurring else self.rows
         self._copy(rows.sql("load.logged", rule=rule), db, table)
 
@@ -184,7 +186,7 @@ def write(
             # A key takes longer than the rest of a load. Where only we can write, it can wait.
             if key_later and not db.is_private:
                 db.rows(ADD_KEY)
-            if incoming.recurs:
+            if incoming.recurs or log:  # a macro may read the log
                 events.open_log(db, kind)
                 rule = "latest" if kind == "pairs" else incoming.rule
                 incoming.log_to(db, EVENTS, rule, only_recurring=True)
@@ -235,7 +237,8 @@ def merge_into(db: Database, incoming: Incoming, rule: str) -> LoadReport:
         if not refused:
             _upgrade(db)
             timed = f"coalesce(sqlsim_incoming.rated_at, {RATINGS}.rated_at) IS NOT NULL"
-            recurs = already_there and db.rows(f"SELECT 1 {both} WHERE {timed} LIMIT 1")
+            counts = timed if incoming.kind == "ratings" else "true"
+            recurs = already_there and db.rows(f"SELECT 1 {both} WHERE {counts} LIMIT 1")
             if recurs or incoming.recurs or log_in(db, db.home()):
                 _log(db, incoming, rule)
             rule = "max" if incoming.kind == "pairs" else rule  # only their times can differ

@@ -116,7 +116,8 @@ class Snapshot(Dataset):
 
     @cached_property
     def checksum(self) -> str:
-        return columns.checksum(self._coded, self.threads)
+        untimed = self._log and self._log[0]["rated_at"].null_count  # repeats that change no row
+        return columns.checksum(self._coded, self.threads) + (f" {untimed}" if untimed else "")
 
     def equals(self, other: "Snapshot") -> bool:
         return all(vars(self)[it] == vars(other)[it] for it in ("copied_schema", "_log", "_parts"))

@@ -78,7 +78,7 @@ def test_add_remove_replace_and_uninstall_keep_them_right(database):
     assert states(ratings) == {(2, 1, 9): 5, (3, 1, 1): 1}
 
     sqlsim.load(TWICE[1:], database.connection, if_exists="replace")
-    assert "sqlsim_events" not in tables(database)
+    assert database.rows("SELECT * FROM sqlsim_events") == []
     sqlsim.load(TWICE, database.connection, if_exists="replace").uninstall()
     assert not {"sqlsim_events", "sqlsim_objects"} & tables(database)
 

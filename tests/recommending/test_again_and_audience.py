@@ -66,7 +66,7 @@ def test_again_takes_what_other_lists_take_and_counts_the_newest_rows(database):
     assert items(among=["z", "y"]) == "z"
 
 
-@pytest.mark.parametrize("timed", [True])
+@pytest.mark.parametrize("timed", [True, False])
 @on_files
 def test_loaded_and_unbuilt_ratings_have_the_same_habits(database, engine, tmp_path, timed):
     ratings = connected(database, timed)
@@ -77,6 +77,9 @@ def test_loaded_and_unbuilt_ratings_have_the_same_habits(database, engine, tmp_p
     with sqlsim.load(tmp_path / "orders.csv", tmp_path / f"shop.{engine}") as loaded:
         for other in (ratings.recommender(), loaded.recommender(), loaded.recommender().build("p")):
             assert [row[:3] for row in other.again(0)] == scores(picks.again(0))
+        if not timed:
+            loaded.add([(0, "c")] * 5)
+            assert (other.again(0)[0].item, other.is_stale()) == ("c", True)
     assert picks.again(0)[0].item == "a"
 
 
