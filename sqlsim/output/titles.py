@@ -17,6 +17,7 @@ from sqlsim.reading import Options, read_titles
 from sqlsim.reading.headers import guess_columns, simplified
 from sqlsim.source.checks import require_ids
 from sqlsim.source.dataset import Dataset
+from sqlsim.source.filters import SURELY_A_QUERY
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import Schema
 from sqlsim.source.source import Attributes
@@ -58,7 +59,7 @@ class Titles:
 
     def near(self, text: str) -> list[str]:
         """Titles that hold every word of a text that is no labelled id, or are spelled alike."""
-        if text in self._labels or text.isdecimal():
+        if text in self._labels or text.isdecimal() or SURELY_A_QUERY.match(text):
             return []
         text = text.casefold()
         words = set(WORD.findall(text))
