@@ -112,7 +112,7 @@ def rules(session: Session, **asked: Any) -> None:
     """List pairs of items that go together, with support, confidence and lift.
 
     Example:
-        sqlsim rules examples/orders.csv --user-column order_id --item-column sku -n 5
+        sqlsim rules examples/films.csv --min-support 0.5 -n 5
     """
     found = session.ratings.rules(**asked)
     session.show(found, "antecedent", "consequent", empty="No pair passes. Lower --min-support.")
