@@ -26,7 +26,7 @@ WHERE user_id IN (SELECT user_id FROM train)
 def every_fifth(folder, data, total="sum"):
     """Rows 0, 5, 10, ... are held out. Gowalla has its own standard split."""
     if data == "gowalla":
-        connection = _connection()
+        connection = in_memory()
         for part in ("train", "test"):
             connection.read_parquet(f"{folder}/gowalla/{part}.parquet").create(part)
         return connection
@@ -62,11 +62,11 @@ def measured(connection, model, n=10):
     )
 
 
-def _connection():
+def in_memory():
     return duckdb.connect().execute("SET enable_progress_bar = false")
 
 
 def _events(folder, data):
     rows = TIMED[data].format(str(folder).replace("'", "''"))
     named = f"FROM ({rows}) AS t (user_id, item_id, amount, happened)"
-    return _connection().execute(f"CREATE TABLE events AS {named}")
+    return in_memory().execute(f"CREATE TABLE events AS {named}")

@@ -15,6 +15,7 @@ from benchmarks import rivals
 from benchmarks.bench import Bench, connect, race
 from benchmarks.carts import carts
 from benchmarks.held_out import TIMED, by_time, every_fifth, measured
+from benchmarks.signals import signals
 
 CUTS = (0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -110,7 +111,10 @@ def memory(folder):
     yield "DuckDB", f"{taken['seconds']:.0f} s", f"{taken['megabytes'] / 1000:.1f} GB"
 
 
-SECTIONS = {f.__name__: f for f in (missing, coming, cuts, carts, amounts, counts, speed, memory)}
+SECTIONS = {
+    each.__name__: each
+    for each in (missing, coming, cuts, carts, signals, amounts, counts, speed, memory)
+}
 
 
 def main(folder, *names):

@@ -6,6 +6,10 @@ WITH
 _backers AS MATERIALIZED (
     SELECT id FROM _links
     WHERE neighbour_id = {{ item }}
+    {% if blends %}
+    UNION
+    SELECT id FROM _further WHERE neighbour_id = {{ item }}
+    {% endif %}
     {% if has_habits %}
     UNION
     SELECT item_id FROM _items WHERE item_id = {{ item }}
@@ -14,7 +18,12 @@ _backers AS MATERIALIZED (
 
 -- The users who have one of those, and may be listed.
 _prospects AS MATERIALIZED (
-    SELECT DISTINCT {{ user_key }} AS user_id FROM _source
+    SELECT DISTINCT {{ user_key }} AS user_id
+    {% if blends and source.event %}
+    FROM (SELECT rater, id FROM _source UNION ALL SELECT rater, id FROM _evidence) AS every_kind
+    {% else %}
+    FROM _source
+    {% endif %}
     WHERE
         {{ "id IN (SELECT id FROM " ~ ref("backers") ~ ")" if of == "items" else "true" }}{{ allowed(user_key, among_users, exclude_users) }}
         {% if not repeats %}
@@ -22,12 +31,23 @@ _prospects AS MATERIALIZED (
             SELECT {{ user_key }} FROM _source
             WHERE {{ item_key }} = {{ item }}{{ " AND NOT " ~ may_repeat if may_repeat }}
         )
+        {% if blends and source.event %}
+        AND rater NOT IN (
+            SELECT rater FROM _evidence
+            WHERE id = {{ item }} AND kind IN (SELECT kind FROM _signals WHERE hides = 1){{ " AND NOT " ~ may_repeat if may_repeat }}
+        )
+        {% endif %}
         {% endif %}
 ),
 
 _events AS NOT MATERIALIZED (
     SELECT * FROM _source
     WHERE {{ user_key }} IN (SELECT user_id FROM _prospects)
+),
+
+_browsing AS NOT MATERIALIZED (
+    SELECT * FROM _evidence
+    WHERE rater IN (SELECT user_id FROM _prospects)
 ),
 
 _needed AS NOT MATERIALIZED (

@@ -94,6 +94,11 @@ _no_neighbours AS (
     LIMIT 0
 ),
 
+_no_further AS (
+    SELECT id, 0 AS link_set, id AS neighbour_id, 0e0 AS score FROM _source
+    LIMIT 0
+),
+
 _no_items AS (
     SELECT {{ item_key }} AS item_id, 0e0 AS score, 0 AS rank, 0e0 AS bonus, 1e0 AS rise FROM _source
     LIMIT 0

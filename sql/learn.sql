@@ -11,7 +11,33 @@ _has_times AS (
     WHERE varied AND usual
 ),
 
--- Every item, and how many of the users who are learned from like it.
+-- The commonest kinds of event besides the goal.
+_kinds AS (
+    SELECT kind FROM _evidence
+    GROUP BY kind
+    ORDER BY count(*) DESC, kind ASC
+    LIMIT {{ k }}
+),
+
+-- Every user and item that have met. A crawler buys nothing, so any kind of event makes it outsized.
+_met AS (
+    SELECT id, rater FROM _ratings
+    {% if kinds %}
+    UNION
+    SELECT id, rater FROM _evidence
+    {% endif %}
+),
+
+_user_sizes AS (
+    SELECT rater AS user_id, count(*) AS size FROM _met
+    GROUP BY rater
+),
+
+_item_likes AS (
+    SELECT DISTINCT id AS item_id FROM _met
+),
+
+-- Every item that anyone has had, and how many of the users who are learned from like it.
 _learned_likes AS (
     SELECT
         rated.id AS item_id,
@@ -25,12 +51,37 @@ _learned_likes AS (
 _catalogue AS (
     SELECT
         item_id,
-        likes,
-        CAST(row_number() OVER (ORDER BY likes DESC, {{ ascending("item_id", "items") }}) - 1 AS INTEGER) AS item_number
+        coalesce(likes, 0) AS likes,
+        CAST(row_number() OVER (ORDER BY coalesce(likes, 0) DESC, {{ ascending("item_id", "items") }}) - 1 AS INTEGER) AS item_number
+    {% if kinds or described %}
+    FROM (
+        SELECT item_id FROM _item_likes
+        {% if described %}
+        UNION
+        SELECT item FROM _words
+        {% endif %}
+    ) AS every_item
+    LEFT JOIN _learned_likes USING (item_id)
+    {% else %}
     FROM _learned_likes
+    {% endif %}
 ),
 
--- What can vote. Having an item has the item's own number, and any other voter a number past those.
+-- The words as numbers, without those that most of a large catalogue has.
+_numbered_words AS (
+    SELECT user_number, voter_number
+    FROM (
+        SELECT
+            CAST(dense_rank() OVER (ORDER BY word ASC) AS INTEGER) AS user_number,
+            item_number AS voter_number,
+            count(*) OVER (PARTITION BY word) AS holders
+        FROM _words
+        INNER JOIN _catalogue ON item = item_id
+    ) AS counted
+    WHERE holders <= greatest(1000, (SELECT count(*) / 2 FROM _catalogue))
+),
+
+-- The items that anyone likes.
 _voters AS (
     SELECT item_id, item_number AS voter_number FROM _catalogue
     WHERE likes > 0
@@ -51,7 +102,7 @@ _users AS (
     SELECT
         user_id,
         CAST(row_number() OVER (ORDER BY {{ ascending("user_id", "users") }}) - 1 AS INTEGER) AS user_number
-    FROM (SELECT DISTINCT rater AS user_id FROM _ratings) AS everyone
+    FROM (SELECT DISTINCT rater AS user_id FROM _met) AS everyone
     WHERE user_id NOT IN (SELECT user_id FROM _outsized)
 ),
 
@@ -72,11 +123,54 @@ _pairs AS (
     WHERE {{ likes("rated.rating") }}
 ),
 
+-- The events of the other kinds, as numbers. Each kind has a bit, and the goal's is 1.
+_hints AS (
+    SELECT
+        {{ "hint.rated_at AS latest_at," if timed }}
+        users.user_number,
+        items.item_number AS voter_number,
+        CASE hint.kind {% for kind in kinds %}WHEN {{ kind | literal }} THEN {{ 2 ** loop.index }} {% endfor %}END AS kinds
+    FROM _evidence AS hint
+    INNER JOIN _users AS users ON hint.rater = users.user_id
+    INNER JOIN _catalogue AS items ON hint.id = items.item_id
+    WHERE hint.kind IN ({{ counted | map("literal") | join(", ") }})
+),
+
+-- The pairs, or the sample's, and those that have only other kinds of event.
+_with_hints AS (
+    SELECT
+        {{ "coalesce(max(rating), 1) AS rating," if source.kind != "pairs" }}
+        {{ "coalesce(max(CASE WHEN kinds = 1 THEN latest_at END), max(latest_at)) AS latest_at," if timed }}
+        {{ "held," if one_user_in }}
+        user_number,
+        voter_number,
+        CAST(sum(DISTINCT kinds) AS INTEGER) AS kinds
+    FROM (
+        SELECT
+            {{ "rating," if source.kind != "pairs" }}
+            {{ "held," if one_user_in }}
+            {{ "latest_at, " if timed }}user_number,
+            voter_number,
+            1 AS kinds
+        FROM {{ ref("trial" if one_user_in else "pairs") }}
+        UNION ALL
+        SELECT
+            {{ "NULL AS rating," if source.kind != "pairs" }}
+            {% if one_user_in %}
+            {{ "CASE WHEN latest_at > (SELECT cut_at FROM " ~ ref("cut") ~ ") THEN 1 ELSE 0 END" if timed else 0 }} AS held,
+            {% endif %}
+            *
+        FROM _hints
+        WHERE user_number % {{ one_user_in or 1 }} = 0
+    ) AS every_kind
+    GROUP BY {{ "held, " if one_user_in }}user_number, voter_number
+),
+
 -- The k lowest hashes of the pairs that are learned from.
 _sketch AS (
     SELECT array_agg(code) AS sketch
     FROM (
-        SELECT hash(id, rater) AS code FROM _ratings
+        SELECT hash(id, rater) AS code FROM _met
         WHERE rater NOT IN (SELECT user_id FROM _outsized)
         ORDER BY code ASC
         LIMIT {{ k }}
@@ -146,7 +240,7 @@ _held_by_time AS (
         {% if source.kind != "pairs" %}
         rating,
         {% endif %}
-        CASE WHEN held = 0 THEN taken_at END AS latest_at,
+        taken_at AS latest_at,
         rater AS user_number,
         id AS voter_number,
         held
@@ -164,6 +258,24 @@ _strengths AS (
     LIMIT 1
 ),
 
+-- With other signals it has made _blended too, which has each set of links. The first is the page.
+_page AS (
+    {% if "blended" in tables %}
+    SELECT * FROM _blended
+    WHERE link_set = 0
+    {% else %}
+    SELECT *, 0 AS reserved FROM _weights
+    {% endif %}
+),
+
+_further AS (
+    SELECT voter.item_id AS id, link.link_set, target.item_id AS neighbour_id, link.score
+    FROM {{ ref("blended") if "blended" in tables else "(SELECT *, 0 AS link_set FROM " ~ ref("weights") ~ ")" }} AS link
+    INNER JOIN _catalogue AS voter ON link.voter_number = voter.item_number
+    INNER JOIN _catalogue AS target ON link.item_number = target.item_number
+    WHERE link.link_set > 0
+),
+
 -- An item's page needs its strongest links, and a user's list those to what is rising.
 _ranked_weights AS (
     SELECT
@@ -172,24 +284,26 @@ _ranked_weights AS (
             PARTITION BY link.voter_number ORDER BY round(link.score * 1e12) DESC, link.item_number ASC
         ) AS for_page,
         row_number() OVER (
-            PARTITION BY link.voter_number ORDER BY round(link.score * trends.rise * 1e12) DESC, link.item_number ASC
+            PARTITION BY link.voter_number ORDER BY round(link.score * coalesce(rise, 1) * 1e12) DESC, link.item_number ASC
         ) AS for_list
-    FROM _weights AS link
-    INNER JOIN _trends AS trends ON link.item_number = trends.item_number
+    FROM _page AS link
+    LEFT JOIN _trends AS trends ON link.item_number = trends.item_number
 ),
 
 _kept_weights AS (
-    {% if timed %}
-    -- The two take turns.
+    {% if timed or described %}
+    -- The two take turns, after the links to new items.
     SELECT * FROM (
         SELECT
             *,
-            row_number() OVER (PARTITION BY voter_number ORDER BY least(for_page, for_list) ASC, for_page ASC) AS turn
+            row_number() OVER (
+                PARTITION BY voter_number ORDER BY reserved DESC, least(for_page, for_list) ASC, for_page ASC
+            ) AS turn
         FROM _ranked_weights
     ) AS in_turn
     WHERE turn <= {{ k }}
     {% else %}
-    SELECT * FROM _weights
+    SELECT * FROM _page
     {% endif %}
 ),
 
@@ -206,7 +320,7 @@ _links AS (
                 ORDER BY round(link.score * 1e12) DESC, link.overlap DESC, {{ ascending("target.item_id", "items") }}
             ) AS INTEGER) AS rank
         FROM _kept_weights AS link
-        INNER JOIN _voters AS voter ON link.voter_number = voter.voter_number
+        INNER JOIN _catalogue AS voter ON link.voter_number = voter.item_number
         INNER JOIN _catalogue AS target ON link.item_number = target.item_number
     ) AS ranked
     WHERE rank <= {{ k }}

@@ -133,6 +133,13 @@ WHERE
     {% endif %}
 {%- endmacro %}
 
+{# How much a rating or weight counts, from the row of _settings. #}
+{% macro amount() -%}
+{% if voting.settings and source.kind != "pairs" -%}
+CASE WHEN unit = 0 THEN 1 ELSE (rating - origin) / (flat * (rating - origin) + unit) END
+{%- else %}CAST(1 AS DOUBLE){% endif %}
+{%- endmacro %}
+
 {# A score, from an item's votes and its row of _items. The trend bears on a history, and not on a basket. #}
 {% macro merit(votes) -%}
 {% if balances %}{{ votes }} + bonus * (SELECT say FROM _balance)
@@ -159,6 +166,9 @@ WHERE NOT EXISTS (
     SELECT 1 FROM _source AS seen
     WHERE seen.{{ user_key }} = {{ user_id }} AND seen.{{ item_key }} = {{ item_id }}
 )
+{% if blends and source.event %}
+AND NOT EXISTS (SELECT 1 FROM _hints AS hint WHERE hides = 1 AND hint.rater = {{ user_id }} AND hint.id = {{ item_id }})
+{% endif %}
 {% endif %}
 {% if exclude_pairs %}
 {{ "WHERE" if repeats else "AND" }} NOT EXISTS (

@@ -54,11 +54,7 @@ _history AS (
     SELECT
         {{ "rater AS user_id," if users }}
         id,
-        {% if voting.settings and source.kind != "pairs" %}
-        CASE WHEN unit = 0 THEN 1 ELSE (rating - origin) / (flat * (rating - origin) + unit) END
-        {% else %}
-        CAST(1 AS DOUBLE)
-        {% endif %}
+        {{ amount() }}
         {% if voting.settings and source.time %}
         -- A recent item has more say.
         * coalesce(memory / (memory - 1 + rank() OVER (
@@ -113,13 +109,19 @@ _votes AS (
     SELECT
         {{ each_user }}link.neighbour_id AS item_id,
         link.id AS reason,
+        {{ "voter.kind," if blends }}
         {{ "voter.in_basket," if balances }}
         voter.strength * link.weight AS vote
     FROM _voters AS voter
     INNER JOIN _links AS link ON voter.id = link.id
+    {% if blends %}
+    WHERE voter.link_set = 0
+    UNION ALL
+    SELECT * FROM _further_votes
+    {% endif %}
     {% if has_habits %}
     UNION ALL
-    SELECT {{ each_user }}item_id, item_id, {{ "0, " if balances }}vote FROM _habit_votes
+    SELECT {{ each_user }}item_id, item_id, {{ "'had', " if blends }}{{ "0, " if balances }}vote FROM _habit_votes
     {% endif %}
     {% else %}
     -- Each similar user votes for the items that they like.
@@ -160,8 +162,10 @@ _balanced_votes AS (
     SELECT
         item_id,
         reason,
-        CASE WHEN in_basket > 0 THEN vote ELSE vote{{ " * rise" if voting.fills }} * (SELECT say FROM _balance) END AS vote
-    FROM _votes
+        {{ "kind," if blends }}
+        CASE WHEN in_basket > 0 THEN vote ELSE vote{{ " * rise" if voting.fills }} * say END AS vote
+    FROM _balance
+    CROSS JOIN _votes
     {{ "INNER JOIN " ~ ref("items") ~ " USING (item_id)" if voting.fills }}
     {% else %}
     SELECT * FROM _votes
@@ -381,10 +385,15 @@ _listed_votes AS (
 
 -- Each listed item's row comes once for each of its reasons, the strongest first.
 _with_reasons AS (
-    SELECT item_id, score, basis, reason
+    SELECT item_id, score, basis, reason{{ ", kind" if blends }}
     FROM _listed
     LEFT JOIN _listed_votes USING (item_id)
-    ORDER BY {{ list_order() }}, {{ strongest_first() }}
+    ORDER BY {{ list_order() }}, {{ strongest_first() }}{{ ", kind ASC" if blends }}
+),
+
+_reasoned_votes AS (
+    SELECT * FROM _balanced_votes
+    WHERE ({{ each_user }}item_id) IN (SELECT {{ each_user }}item_id FROM _listed)
 ),
 
 -- The three reasons that did most for each listed item.
@@ -397,8 +406,7 @@ _reasons AS (
             lead(reason, 1) OVER strongest AS because_2,
             lead(reason, 2) OVER strongest AS because_3,
             row_number() OVER strongest AS turn
-        FROM _balanced_votes
-        WHERE ({{ each_user }}item_id) IN (SELECT {{ each_user }}item_id FROM _listed)
+        FROM _reasoned_votes
         WINDOW strongest AS (PARTITION BY {{ each_user }}item_id ORDER BY {{ strongest_first() }})
     ) AS ordered
     WHERE turn = 1

@@ -1,12 +1,17 @@
 -- Many users' lists. They share the steps of recommend.sql as far as _scored.
 WITH
 
+-- Whoever has one of these rows gets a list.
+_visits AS NOT MATERIALIZED (
+    SELECT * FROM _events
+),
+
 -- The users in blocks of about ten million votes, which bounds the memory that one block takes.
 _blocks AS (
     SELECT
         {{ user_key }} AS user_id,
         floor(sum(count(*)) OVER (ORDER BY {{ user_key }} ASC) * {{ k }} / 1e7) AS block
-    FROM _events
+    FROM _visits
     GROUP BY {{ user_key }}
 ),
 
@@ -118,7 +123,7 @@ _fillers_by_family AS (
 _popular_lists AS (
     SELECT audience.user_id, fillers.item_id, fillers.score, fillers.place
     FROM (
-        SELECT {{ user_key }} AS user_id, {{ 0 if repeats else "count(*)" }} AS owned FROM _events
+        SELECT {{ user_key }} AS user_id, {{ 0 if repeats else "count(*)" }} AS owned FROM _visits
         GROUP BY {{ user_key }}
     ) AS audience
     {% set barred = "audience.owned" ~ (" + coalesce(pairs, 0)" if exclude_pairs else "") %}

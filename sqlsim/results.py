@@ -44,11 +44,28 @@ class Prediction(NamedTuple):
     item: Any
 
 
+class Reasons(tuple[Any, ...]):
+    """Ids. `kinds` has, for each, "had", "follows", "alike" or the kind of the visitor's event."""
+
+    kinds: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, ids: Iterable[Any], kinds: Iterable[str]) -> Reasons:
+        reasons = cls(ids)
+        reasons.kinds = tuple(kinds)
+        return reasons
+
+
 class Recommendation(NamedTuple):
     item: Any
     score: float
     because: tuple[Any, ...]  # the owned items, or the similar users, that did most for it
     basis: str  # "neighbours", or "popular" when nothing is known of the user
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """What kind of reason each of `because` is."""
+        return getattr(self.because, "kinds", ("had",) * len(self.because))
 
 
 class Prospect(NamedTuple):

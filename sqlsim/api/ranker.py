@@ -73,6 +73,7 @@ class Ranker(WithinMemory, ABC):
         n: int | None = 10,
         *,
         basket: Any = None,
+        in_order: bool = False,
         exclude: Any = None,
         among: Any = None,
         offset: int = 0,
@@ -84,7 +85,8 @@ class Ranker(WithinMemory, ABC):
     ) -> Rows[Recommendation]:
         """The best n items for a user, a basket or both, after the first `offset`.
 
-        A basket is ids, or a mapping of ids to weights. `one_per` gives each item's family, as a
+        A basket is ids, or a mapping of ids to weights or to kinds of event. With `in_order` it is
+        one visit, whose last items count most. `one_per` gives each item's family, as a
         mapping or a query, and only the best of a family is listed. `boost` gives factors for the
         items' scores, in the same ways. `order="rating"` ranks by predicted rating.
 
@@ -94,6 +96,7 @@ class Ranker(WithinMemory, ABC):
             raise unknown("order", order, ORDERS)
         exclude, among, basket = reusable(exclude), reusable(among), reusable(basket)
         request = Request(n, exclude, among, repeats, liked, offset, one_per, boost)
+        request = replace(request, in_order=True) if in_order else request
 
         def question(links: Links) -> Rows[Recommendation]:
             if user is None and basket is None and not links.model.voting.fills:

@@ -38,8 +38,10 @@ class FittedLinks(Links):
         self.route, self._fitted, self.liked = cast(SqlRoute, route), fitted, fitted.liked
 
     def completed(self, plan: ListPlan) -> ListPlan:
-        links, items = self._fitted.links, self._fitted.items
-        return replace(plan, tables=self.route.given(plan.of, neighbours=links, items=items))
+        fitted = self._fitted
+        steps = {"neighbours": fitted.links, "items": fitted.items}
+        steps |= {"further": fitted.further} if plan.blends else {}
+        return replace(plan, tables=self.route.given(plan.of, **steps))
 
 
 class UnfittedLinks(LiveLinks):

@@ -1,26 +1,32 @@
 """Fit a recommender. The steps of sql/learn.sql prepare the rows, and a `Learner` solves.
 
-ratings -> pairs -> a sample, part of it held out -> nearest voters -> Learner -> settings
-                `-> nearest voters -> Learner -> links and items
+ratings -> pairs -> a sample, part of it held out -> nearest voters -> Learner -> settings, mix
+                `-> nearest voters -> Learner -> weights and items -> each signal's links
 """
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from math import ceil
 
+from sqlsim.build.likeness import look_alikes
 from sqlsim.build.solvers import InProcess, OnSpark, solver_for
 from sqlsim.errors import Error, Option
 from sqlsim.models.learned.choosing import LADDERS, MOST_TARGETS
 from sqlsim.models.learned.description import SKETCH_SIZE, Choice, Learned
-from sqlsim.models.learned.learner import Problem
+from sqlsim.models.learned.learner import BLENDED, Problem, blended
+from sqlsim.models.learned.mix import Mix
 from sqlsim.models.learned.settings import MOST_CANDIDATES, Settings, Strengths
 from sqlsim.models.model import Fit
 from sqlsim.query.plans import Plan
 from sqlsim.routes.database import Route
 from sqlsim.source.dataset import Dataset
+from sqlsim.source.inputs import words_of
+from sqlsim.source.snapshot import Snapshot
 
 FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
+MOST_KINDS = 8  # of event, besides the goal
 LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have fewer
 
 
@@ -46,8 +52,12 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
     timed, liked = _has_times(data, given), data.liked()
     usable = given if timed else given.without_time()  # the rest wait until there are times
     with ExitStack() as scratch:
-        solver, steps = solver_for(route, scratch), Steps(data, scratch, liked=liked, timed=timed)
-        for step in ("outsized", "catalogue", "users"):
+        solver, words = solver_for(route, scratch), _words(data)
+        named = data.rows("learn.kinds", Plan("items"), k=MOST_KINDS) if data.schema.event else []
+        kinds = sorted(kind for (kind,) in named)
+        steps = Steps(data, scratch, liked=liked, timed=timed, kinds=kinds, described=bool(words))
+        steps.tables |= {"words": words} if words else {}
+        for step in (*["met"] * bool(kinds), "outsized", "catalogue", "users"):
             steps.keep(step)
         [(items, liked_items, pairs, leading)] = data.db.rows(steps.sql("sizes", k=MOST_TARGETS))
         _refuse_too_many(given, liked_items)
@@ -58,27 +68,57 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
         free = LADDERS.keys() & settings.given().keys() - given.given().keys()
         if has_long_tail:  # choosing looks at the leading items, and would fit the weights to them
             free -= {"penalty", "relative_penalty", "sharpness"}
-        problem = Problem(voters=items, targets=items, liked=liked, settings=settings)
+        mix = Mix.usual(kinds, timed, bool(words))
+        problem = Problem(items, items, liked, settings, mix)
+        if words:
+            similar = look_alikes(solver.fetched(steps.sql("numbered_words")), route.name)
+            problem = problem._replace(similar=similar)
         choice = Choice(given, frozenset(data.db.value(steps.sql("sketch", k=SKETCH_SIZE)) or ()))
         has_same_settings = model.parameters.keys() == settings.given().keys()
-        if last and has_same_settings and last.stands_for(choice.sketch):
-            settings, choice = model.settings, last
-        elif free and pairs >= FEWEST_PAIRS:
-            settings = _chosen(solver, steps, problem, free, ceil(pairs / MOST_PAIRS))
+        every_pair = _with_hints(steps, kinds)
+        if last and has_same_settings and mix.is_like(model.mix) and last.stands_for(choice.sketch):
+            problem, choice = problem._replace(settings=model.settings, mix=model.mix or mix), last
+        elif (free or mix != Mix()) and pairs >= FEWEST_PAIRS:
+            size = data.db.value(f"SELECT count(*) FROM {every_pair}") if kinds else pairs
+            problem = _chosen(solver, steps, problem, free, every_pair, ceil(size / MOST_PAIRS))
+        settings, mix = problem.settings, problem.mix
+        if (counted := [kind.event for kind in mix.kinds if kind.worth]) != kinds:
+            every_pair = _with_hints(steps, counted)
 
-        solved = solver.solve(problem._replace(settings=settings), steps.tables["pairs"])
-        steps.tables["weights"], steps.tables["trends"] = solved
+        steps.tables["weights"], steps.tables["trends"] = solver.solve(problem, every_pair)
+        if kinds or words or mix.follows:
+            inputs = every_pair, steps.tables["weights"]
+            steps.tables["blended"] = solver.apply(partial(blended, problem), inputs, BLENDED)
+        # Printed SQL names its tables, so they are there before any signal counts, and stay.
+        has_signals = mix != Mix() or data.schema.event or model.mix
         numbers = next(iter(data.db.rows(steps.sql("strengths"))), ())
         events = solver.events()
         habit = 0.0 if events.schema.unique else events.rows("habits.habit")[0][0]
         strengths = replace(Strengths(liked, *numbers), memory=settings.memory, habit=habit)
         yield Fit(
-            Learned(settings, strengths, choice),
+            Learned(settings, strengths, choice, mix if has_signals else None),
             solver.ordered(steps.sql("links", k=model.k), "id, rank"),
             solver.ordered(steps.sql("items"), "rank"),
             liked,
             data.db.rows(steps.sql("outsized")),
+            solver.ordered(steps.sql("further"), "1, 2, 3") if has_signals else None,
         )
+
+
+def _words(data: Dataset) -> str | None:
+    """A query of the items' words, in the same database."""
+    if isinstance(data, Snapshot):
+        return "(SELECT id AS word, rater AS item FROM words)" if data.described else None
+    words = words_of(data)
+    return words.schema.relation if words else None
+
+
+def _with_hints(steps: Steps, counted: list[str]) -> str:
+    """A table of the pairs, and of those that have only these kinds of event."""
+    if not counted:
+        return steps.tables["pairs"]
+    steps.keep("with_hints", steps.sql("with_hints", counted=counted, one_user_in=None))
+    return steps.tables.pop("with_hints")
 
 
 def _has_times(data: Dataset, given: Settings) -> bool:
@@ -99,8 +139,13 @@ def _refuse_too_many(settings: Settings, items: int) -> None:
 
 
 def _chosen(
-    solver: InProcess | OnSpark, steps: Steps, problem: Problem, free: set[str], one_user_in: int
-) -> Settings:
+    solver: InProcess | OnSpark,
+    steps: Steps,
+    problem: Problem,
+    free: set[str],
+    pairs: str,
+    one_user_in: int,
+) -> Problem:
     with ExitStack() as scratch:
         sample = Steps(solver.events(), scratch, **steps.names, one_user_in=one_user_in)
         sample.tables |= steps.tables
@@ -108,4 +153,6 @@ def _chosen(
             sample.tables["source"] = f"({sample.sql('events')})"
             sample.keep("timeline")
         sample.keep("trial", sample.sql("held_by_time" if timed else "held_at_random"))
-        return solver.choose(problem, free, sample.tables["trial"], steps.tables["pairs"])
+        if kinds := [kind.event for kind in problem.mix.kinds]:
+            sample.keep("trial", sample.sql("with_hints", counted=kinds))
+        return solver.choose(problem, free, sample.tables["trial"], pairs)

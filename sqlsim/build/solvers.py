@@ -6,15 +6,16 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import pyarrow as pa
 
+from sqlsim.build.likeness import numbered
 from sqlsim.errors import Error
 from sqlsim.kernel import readiness
 from sqlsim.models.learned.learner import ITEMS, LINKS, Learner, Problem
+from sqlsim.models.learned.mix import Mix
 from sqlsim.models.learned.settings import Settings
 from sqlsim.models.metric.definition import Definition, define
 from sqlsim.progress import progress
@@ -24,8 +25,6 @@ from sqlsim.routes.choosing import FEW_RATINGS
 from sqlsim.routes.database import Route
 from sqlsim.routes.sql import SqlRoute
 from sqlsim.source.dataset import Dataset
-from sqlsim.source.ids import Ids
-from sqlsim.source.schema import Schema
 from sqlsim.source.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ def solver_for(route: Route, scratch: ExitStack) -> InProcess | OnSpark:
 class InProcess:
     def __init__(self, route: Route, scratch: ExitStack) -> None:
         self._route, self._db, self._scratch = cast(SqlRoute, route), route.data.db, scratch
-        self._candidates: pa.Table | None = None
+        self._candidates: dict[str, pa.Table] = {}  # by the table of pairs
 
     def events(self) -> Dataset:
         return self._route.data.events()
@@ -56,26 +55,37 @@ class InProcess:
     def ordered(self, sql: str, columns: str) -> pa.Table:
         return self._db.export(f"{sql} ORDER BY {columns}")
 
-    def choose(self, problem: Problem, free: set[str], trial: str, pairs: str) -> Settings:
+    def fetched(self, sql: str) -> pa.Table:
+        return self._db.export(sql)
+
+    def choose(self, problem: Problem, free: set[str], trial: str, pairs: str) -> Problem:
         learner = self._learner(problem, trial, self._nearest(problem, f"{trial} WHERE held = 0"))
         with ThreadPoolExecutor(1) as meanwhile:  # choosing keeps only one core busy
             choice = meanwhile.submit(learner.chosen, free)
-            self._candidates = self._nearest(problem, pairs)
+            self._candidates[pairs] = self._nearest(problem, pairs)
             return choice.result()
 
     def solve(self, problem: Problem, pairs: str) -> tuple[str, str]:
         """The tables of links and of items."""
-        learner = self._learner(problem, pairs, self._candidates or self._nearest(problem, pairs))
+        nearest = self._candidates.pop(pairs, None) or self._nearest(problem, pairs)
+        learner = self._learner(problem, pairs, nearest)
         with progress("Learning", 1) as advance:
             links = learner.links(threads=self._route.data.threads, progress=advance)
-        for name, rows in {"learned_links": links, "learned_items": learner.items()}.items():
-            self._route.data.db.register(name, rows)
-            self._scratch.callback(self._db.rows, f"DROP VIEW {name}")
-        return "learned_links", "learned_items"
+        return self._table("learned_links", links), self._table("learned_items", learner.items())
+
+    def apply(self, work: Work, inputs: tuple[str, str], columns: dict[str, str]) -> str:
+        """The table that `work` makes of two others."""
+        rows = (self._db.export(f"FROM {each}") for each in inputs)
+        return self._table("applied", work(slice(None), *rows))
+
+    def _table(self, name: str, rows: pa.Table) -> str:
+        self._route.data.db.register(name, rows)
+        self._scratch.callback(self._db.rows, f"DROP VIEW {name}")
+        return name
 
     def _nearest(self, problem: Problem, pairs: str) -> pa.Table:
         metric, k = _nearness(problem), problem.settings.most_candidates
-        with closing(Snapshot(_dataset(self._route, pairs))) as data:
+        with closing(Snapshot(numbered(self._db, pairs))) as data:
             return type(self._route)(data).scorer(metric).best(k, option="candidates")
 
     def _learner(self, problem: Problem, pairs: str, nearest: pa.Table) -> Learner:
@@ -104,13 +114,20 @@ class OnSpark:
         """Its tables have no order."""
         return sql
 
-    def choose(self, problem: Problem, free: set[str], trial: str, pairs: str) -> Settings:
+    def fetched(self, sql: str) -> pa.Table:
+        with self._db.driver() as spark:
+            return spark.sql(sql).toArrow()
+
+    def choose(self, problem: Problem, free: set[str], trial: str, pairs: str) -> Problem:
         inputs = trial, self._nearest(problem, f"{trial} WHERE held = 0")
-        chosen = self._mapped(
-            partial(_chosen, problem, free), inputs, {"settings": "string"}, tasks=1
-        )
-        text = self._db.value(f"SELECT max(settings) FROM {chosen}")
-        return Settings.named(**json.loads(text)) if text else problem.settings
+        chosen = self.apply(partial(_chosen, problem, free), inputs, {"settings": "string"})
+        if not (text := self._db.value(f"SELECT max(settings) FROM {chosen}")):
+            return problem
+        settings, mix = json.loads(text)
+        return problem._replace(settings=Settings.named(**settings), mix=Mix.from_json(mix))
+
+    def apply(self, work: Work, inputs: tuple[str, str], columns: dict[str, str]) -> str:
+        return self._mapped(work, inputs, columns, tasks=1)
 
     def solve(self, problem: Problem, pairs: str) -> tuple[str, str]:
         inputs = pairs, self._nearest(problem, pairs)
@@ -120,7 +137,7 @@ class OnSpark:
         )
 
     def _nearest(self, problem: Problem, pairs: str) -> str:
-        data, formula = _dataset(self._route, pairs), _nearness(problem).formula
+        data, formula = numbered(self._db, pairs), _nearness(problem).formula
         plan = SimilarityPlan("items", formula, k=problem.settings.most_candidates)
         return self.pairs(data.sql("neighbours", data.each_pair_once(plan)))
 
@@ -136,21 +153,14 @@ def _nearness(problem: Problem) -> Definition:
     return define(NEARNESS, "items", "pairs", {"damping": problem.settings.damping})
 
 
-def _dataset(route: Route, pairs: str) -> Dataset:
-    """Numbered pairs, as a source for any metric."""
-    user, voter = Ids("user_number", kind="integer"), Ids("voter_number", kind="integer")
-    relation = f"(SELECT user_number, voter_number FROM {pairs})"
-    schema = Schema(relation, None, user, voter, "pairs", None, None, "mean", None)
-    return Dataset(route.data.db, replace(schema, unique=True, clean=True))
-
-
 def _in_executor(problem: Problem, pairs: pa.Table, nearest: pa.Table) -> Learner:
     repays = len(pairs) >= FEW_RATINGS and len(pairs) * NUMPY_SECONDS > readiness.start_seconds()
     return Learner.of(problem, pairs, nearest, native=repays and not readiness.obstacle())
 
 
 def _chosen(problem: Problem, free: set[str], _: slice, *rows: pa.Table) -> pa.Table:
-    return pa.table({"settings": [json.dumps(_in_executor(problem, *rows).chosen(free).given())]})
+    chosen = _in_executor(problem, *rows).chosen(free)
+    return pa.table({"settings": [json.dumps([chosen.settings.given(), chosen.mix.to_json()])]})
 
 
 def _links(problem: Problem, share: slice, *rows: pa.Table) -> pa.Table:

@@ -48,7 +48,7 @@ def _kept(db: Database, name: str, of_a_frame: Attributes) -> Attributes:
 
 class ModelJob(Job[StoredTable]):
     def has_same_layout(self) -> bool:
-        has_all = self.wanted.companions.keys() >= set(catalog.COMPANIONS)
+        has_all = self.wanted.companions.keys() >= {catalog.ITEMS, catalog.SETTINGS}
         return has_all and self.wanted.schema == self.origin.schema
 
     @contextmanager
@@ -70,8 +70,16 @@ class ModelJob(Job[StoredTable]):
         items |= {"bonus": double, "rise": double} if voting.fills else {}
         settings = {"format": "INTEGER"} | dict.fromkeys([*dict(voting.settings), "liked"], double)
         chosen = route.constants("settings", ListPlan(voting=voting, liked=fitted.liked))
-        return {
+        contents = {
             KIND: Content(links, fitted.links),
             catalog.ITEMS: Content(items, fitted.items),
             catalog.SETTINGS: Content(settings, chosen),
         }
+        if fitted.further is not None:
+            further = {"id": ids, "link_set": "INTEGER", "neighbour_id": ids, "score": double}
+            signals = {"event_number": "INTEGER", "link_set": "INTEGER"}
+            signals |= {"kind": self.db.dialect.text, "strength": double, "memory": double}
+            rows = route.constants("signals.signals", ListPlan(voting=voting))
+            contents[catalog.LINKS] = Content(further, fitted.further)
+            contents[catalog.SIGNALS] = Content(signals | {"hides": "INTEGER"}, rows)
+        return contents

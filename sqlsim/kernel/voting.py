@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlsim.arrays import to_numpy
 from sqlsim.kernel.axis import shared_axis
 from sqlsim.kernel.lists import Lists, grouped
 from sqlsim.kernel.native import compiled, helper
@@ -30,6 +31,7 @@ from sqlsim.kernel.shortlists import (
 from sqlsim.kernel.threads import PerThread, Progress, run, sliced
 
 REASONS = 3
+LINK_SETS = 4  # as sql/signals.sql numbers them
 
 
 class Inputs(NamedTuple):
@@ -67,10 +69,12 @@ def recommend(
     threads: int,
     progress: Progress,
     bonus: Any = None,
+    reason_ids: Any = None,
 ) -> Any:
     """The best n of each user, from Arrow tables whose columns are (from, to, weight).
 
     `bonus` is (item, amount). It adds to the total of an item whose votes sum to more than 0.
+    With `reason_ids`, a reason is its id's place among those, times LINK_SETS, plus its set.
     """
     users, seen_users = shared_axis(to_reasons[0], seen[0])
     reasons, voters = shared_axis(to_reasons[1], to_items[0])
@@ -79,12 +83,16 @@ def recommend(
     if bonus:
         rows = pc.index_in(items.ids, bonus[0].cast(items.ids.type))
         bonuses += bonus[1].take(rows).fill_null(0).to_numpy()
+    places, names = reasons.places, reasons.sorted_ids
+    if reason_ids is not None:
+        places = (to_numpy(reasons.ids) // LINK_SETS).astype(places.dtype)
+        names = reason_ids.combine_chunks()
     inputs = Inputs(
         grouped(users, reasons, to_reasons[2], threads),
         grouped(voters, items, to_items[2], threads),
         grouped(seen_users, seen_items, seen[2], threads),
         items.places,
-        reasons.places,
+        places,
         bonuses,
     )
     n, (routine, _library) = max(1, min(n, len(items))), compile_sort_key(sort_key)
@@ -97,7 +105,7 @@ def recommend(
         named = {"user_id": users.ids.take(user), "item_id": items.ids.take(item)}
         named |= {"score": scores[:count], "rank": rank}
         for at, places in enumerate(because, 1):
-            named[f"because_{at}"] = reasons.sorted_ids.take(pa.array(places, mask=places < 0))
+            named[f"because_{at}"] = names.take(pa.array(places, mask=places < 0))
         return pa.record_batch(named)
 
     votes = np.diff(inputs.reasons.starts) * len(to_items) / max(1, len(reasons)) + 100 * n
@@ -210,5 +218,15 @@ def _explain(inputs: Inputs, scratch: Scratch, user: int) -> None:
         tie = tie_of(0.0, inputs.reason_places[reason.number])
         for entry in items.entries[items.starts[reason.number] : items.starts[reason.number + 1]]:
             item, vote = entry.number, reason.value * entry.value
-            if vote >= floors[item] and append(scratch.because, scratch.slots[item], vote, tie):
+            if vote >= floors[item] and _offer(scratch.because, scratch.slots[item], vote, tie):
                 floors[item] = prune(scratch.because, scratch.slots[item], scratch.because_sorter)
+
+
+@helper
+def _offer(because: Shortlists, slot: int, vote: float, tie: int) -> bool:
+    """As `append`, but an id that votes under several signals keeps only its greatest vote."""
+    for i in range(because.sizes[slot]):
+        if because.ties[slot, i] == tie:
+            because.scores[slot, i] = max(because.scores[slot, i], vote)
+            return False
+    return append(because, slot, vote, tie)

@@ -64,6 +64,7 @@ class Fit(NamedTuple):
     items: Result  # item_id, score, rank, and a bonus and a rise if its voting fills lists
     liked: float | None
     outsized: Sequence[tuple[Any, ...]] = ()  # users, as that step of popularity.sql gives them
+    further: "Result | None" = None  # id, link_set, neighbour_id, score: the links of other signals
 
 
 def model_from_json(fields: Mapping[str, Any]) -> Model:

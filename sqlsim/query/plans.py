@@ -5,7 +5,7 @@ A condition is SQL to follow a column, such as `= :id`. A filter goes inside `IN
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlsim.query.formula import Formula, Penalties, Reach
 
@@ -94,6 +94,17 @@ class SimilarityPlan(Plan):
         return "profiles" if has_two_ids and formula.reach == "overlap" else formula.reach
 
 
+class Signal(NamedTuple):
+    """What a visitor has of one kind of event, joined to one set of links."""
+
+    event_number: int  # 0 is the goal
+    link_set: int  # 0 is the neighbours, and the others are in the further links
+    kind: str  # what its reasons are called: the kind of event, unless that is the goal
+    strength: float
+    memory: float | None  # an item counts half once the visitor has this many newer ones
+    hides: bool  # an item with such an event is not offered
+
+
 @dataclass(frozen=True)
 class Voting:
     """How a model's links become a list."""
@@ -103,6 +114,7 @@ class Voting:
     fills: bool = False  # its items have a rise and a bonus, and popular ones fill every list
     # What makes a strength of a rating and its age. With none, every strength is 1.
     settings: tuple[tuple[str, float | None], ...] = ()
+    signals: tuple[Signal, ...] = ()  # with one or none, a list needs only the neighbours
 
 
 @dataclass(frozen=True)
@@ -115,6 +127,7 @@ class ListPlan(Plan):
     user: str | None = None
     users: str | None = None  # a condition
     basket: str | None = None  # a query of (item, strength)
+    browsed: str | None = None  # more of the basket: a query of (item, strength, event's number)
     among: str | None = None  # filters on the items
     exclude: str | None = None
     catalogue: str | None = None  # a query of items to list last, if nobody has had them
@@ -134,7 +147,7 @@ class ListPlan(Plan):
     @property
     def files(self) -> tuple[str, ...]:
         first = ["recommend_all"] if self.users else ["again"] * self.again
-        return *first, "recommend", "habits", "popularity", "ratings"
+        return *["signals"] * self.blends, *first, "recommend", "habits", "popularity", "ratings"
 
     @property
     def whose(self) -> str | None:
@@ -154,6 +167,11 @@ class ListPlan(Plan):
     @property
     def has_links(self) -> bool:
         return "neighbours" in self.tables
+
+    @property
+    def blends(self) -> bool:
+        """Whether it has several signals or, as a stored table's own SQL, may come to have them."""
+        return len(self.voting.signals) > 1 or "signals" in self.tables
 
     @property
     def has_habits(self) -> bool:

@@ -24,7 +24,7 @@ LINE = re.compile(rf"(?:{QUOTED_OR_COMMENT}|\w+| +|.)+")
 BLANKS = frozenset(
     (
         *("seeds", "other", "among", "exclude", "limit", "requests"),
-        *("user", "users", "basket", "catalogue", "families", "boost", "shortlist"),
+        *("user", "users", "basket", "browsed", "catalogue", "families", "boost", "shortlist"),
         *("item", "among_users", "exclude_users", "exclude_pairs"),
     )
 )

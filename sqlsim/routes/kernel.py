@@ -26,8 +26,11 @@ class KernelRoute(SqlRoute):
             data.export(step, plan) for step in ("user_reasons", "reason_items", "seen_items")
         )
         bonuses = data.export("bonuses", plan) if plan.voting.fills else None
+        ids = data.export("reason_ids", plan)["id"] if plan.blends else None
         with progress("Recommending", 1) as advance:
-            voted = recommend(reasons, items, seen, n, sort_key, data.threads, advance, bonuses)
+            voted = recommend(
+                reasons, items, seen, n, sort_key, data.threads, advance, bonuses, ids
+            )
         data.db.register("voted", voted)
         tables = {**plan.tables, "voted_lists": "voted"}
         yield data.sql("recommend_all", replace(plan, tables=tables))

@@ -66,8 +66,8 @@ class SqlRoute(Route):
             ids = [each for (each,) in self.data.db.rows(f"{known} LIMIT {FEW_SEEDS}")]
             plan = replace(plan, seeds=origin.one_of(ids) if len(ids) < FEW_SEEDS else None)
         found = {"neighbours": origin.export("stored.lists", plan)}
-        if "items" in plan.tables:
-            found["items"] = origin.export("items", plan)
+        for step in plan.tables.keys() & {"items", "further"}:
+            found[step] = origin.export(step, plan)
         return self.given(plan.of, **found)
 
     def given(self, of: str, **steps: pa.Table) -> Tables:

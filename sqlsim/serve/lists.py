@@ -1,8 +1,8 @@
 """Ranked lists: for a user, a basket, both or nobody, or for many users at once."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -11,11 +11,11 @@ from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
 from sqlsim.query.plans import ANYONE, SHORTLIST, ListPlan
 from sqlsim.query.renderer import changed
-from sqlsim.results import Recommendation, Rows
+from sqlsim.results import Reasons, Recommendation, Rows
+from sqlsim.serve.baskets import basket_of
 from sqlsim.serve.links import Links
 from sqlsim.source.dataset import Dataset, Values
-from sqlsim.source.filters import Filters, amount, factors, families, pairs, selection
-from sqlsim.source.given import values_of
+from sqlsim.source.filters import Filters, factors, families, pairs, selection
 from sqlsim.source.ids import an_id
 
 MOST_ROWS = 2**31 - 1
@@ -38,6 +38,7 @@ class Request:
     again: bool = False
     users: Any = None  # among many users' lists, whose
     exclude_pairs: Any = None
+    in_order: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.liked, int | float | None):
@@ -82,6 +83,8 @@ class Request:
 
     def one_list(self, links: Links, values: Values, user: Any, basket: Any) -> ListPlan:
         plan, data = self.plan(links), links.data
+        if self.in_order and basket is None:
+            raise Error(Option("in_order"), " is for a basket. Give one, or leave it out.")
         if basket is not None and plan.of != "items":
             raise Error(
                 "A basket has no similar users. Use a similarity with ", Option("of", "items"), "."
@@ -91,7 +94,7 @@ class Request:
         plan = changed(
             plan,
             user=None if user is None else values.add("user", data.schema.user.inward(an_id(user))),
-            basket=None if basket is None else _basket(data, values, basket),
+            **({} if basket is None else basket_of(links, values, basket, self.in_order)),
             limit=values.add("n", depth) if depth else None,
             shortlist=values.add("shortlist", shortlist) if shortlist else None,
         )
@@ -105,15 +108,20 @@ def recommend(
     with links.for_one_list() as links:
         data, values = links.data, Values(links.data.db)
         plan = request.one_list(links, values, user, basket)
-        lone = _lone(data, basket) if user is None else None
+        lone = _lone(data, None if plan.blends else basket) if user is None else None
         listed = _listed(data, plan, values, request.depth, lone)
         is_lost = not (listed or plan.voting.fills) and (plan.user or plan.basket)
         if is_lost and not data.db.rows(f"{data.sql('known', plan)} LIMIT 1", values):
             listed = _listed(data, replace(plan, user=None, basket=None), values, request.depth)
 
     item, reason = links.origin.schema.item.outward, links.origin.schema.ids(plan.of).outward
+
+    def reasons(kinds: dict[Any, str]) -> tuple[Any, ...]:
+        ids = tuple(map(reason, islice(kinds, REASONS)))
+        return Reasons.of(ids, islice(kinds.values(), REASONS)) if plan.blends else ids
+
     found = (
-        Recommendation(item(each), score, tuple(map(reason, because[:REASONS])), basis)
+        Recommendation(item(each), score, reasons(because), basis)
         for (each, score, basis), because in list(listed.items())[request.offset :]
     )
     return Rows(Recommendation._fields, found)
@@ -141,18 +149,6 @@ def fetched_lists(links: Links, request: Request) -> Rows[tuple[Any, ...]]:
     return Rows(LIST_COLUMNS, found)
 
 
-def _basket(data: Dataset, values: Values, given: Any) -> str:
-    ids, dialect = data.schema.item, data.db.dialect
-    items = ids.all_inward(given)
-    weighted = isinstance(given, Mapping)
-    if values.binds and not weighted and all(type(each) in (int, str) for each in items):
-        return dialect.elements.format(values.add("basket", json.dumps(items)))
-    weights = [1.0] * len(items)
-    if weighted:
-        weights = [amount(each, "A weight in a basket") for each in given.values()]
-    return values_of(data, dict(zip(items, weights, strict=True)).items(), ids, None)
-
-
 def _lone(data: Dataset, basket: Any) -> Any:
     """The one item of a product's page, if it is just as the database would give it back."""
     if isinstance(basket, list | tuple) and len(basket) == 1:
@@ -163,21 +159,21 @@ def _lone(data: Dataset, basket: Any) -> Any:
 
 def _listed(
     data: Dataset, plan: ListPlan, values: Values, depth: int | None, lone: Any = None
-) -> dict[Row, list[Any]]:
-    """Each (item, score, basis) in order, with its reasons. `lone` is the only possible one."""
+) -> dict[Row, dict[Any, str]]:
+    """Each (item, score, basis) in order, with its reasons' kinds. `lone` is the only reason."""
     step = "with_reasons" if (plan.user or plan.basket) and lone is None else "recommend"
-    listed: dict[Row, list[Any]] = {}
+    listed: dict[Row, dict[Any, str]] = {}
     # Most lists are full without the steps for a short one, which take time to plan.
     filled_last = plan.voting.fills and plan.basket and not plan.user
     has_more = depth and (plan.catalogue or plan.families or filled_last)
     for attempt in (changed(plan, hopeful=True), plan) if has_more else (plan,):
         listed = {}
         for row in data.rows(step, attempt, values):
-            because = listed.setdefault(row[:3], [])
+            because = listed.setdefault(row[:3], {})
             if len(row) > 3 and row[3] is not None:
-                because.append(row[3])
+                because.setdefault(row[3], row[-1])
             elif lone is not None and row[2] not in ("popular", "new"):
-                because.append(lone)
+                because[lone] = "had"
         if len(listed) == depth:
             break
     return listed

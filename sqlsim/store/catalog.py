@@ -5,6 +5,7 @@ path, as the user's SQL does. A write stays in the path's first schema, its home
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -13,8 +14,9 @@ from sqlsim.errors import Error, unknown
 from sqlsim.store.records import OBJECTS, Entry, records_of
 
 RATINGS = "ratings"
-ITEMS, SETTINGS, ATTRIBUTES = "items", "settings", "attributes"
-COMPANIONS = (ITEMS, SETTINGS)  # the kinds of table that are beside each stored table
+# The kinds of table that are beside a stored table. Only a model with signals has the last two.
+COMPANIONS = ITEMS, SETTINGS, LINKS, SIGNALS = "items", "settings", "links", "signals"
+ATTRIBUTES = "attributes"
 LONGEST_PLAIN = 42  # characters: with a prefix, and an index's suffix, they make PostgreSQL's 63
 
 
@@ -136,8 +138,10 @@ def drop(db: Database, name: str) -> None:
         drop_companions(db, name)
 
 
-def drop_companions(db: Database, name: str) -> None:
-    for kind in (*COMPANIONS, ATTRIBUTES):
+def drop_companions(
+    db: Database, name: str, kinds: Iterable[str] = (*COMPANIONS, ATTRIBUTES)
+) -> None:
+    for kind in kinds:
         entry = lookup(db, companion(name, kind))
         if entry and not entry.inherited:
             discard(db, entry.name, entry.kind)

@@ -144,8 +144,11 @@ def _make_way(db: Database, tables: Staged, replacing: str) -> None:
     entry = catalog.lookup(db, main.name)
     if replacing and not (entry and entry.details.get("revision") == replacing):
         raise Overtaken
+    had = entry.details.get("companions", ()) if entry else ()
     if not companions:
         catalog.drop_companions(db, main.name)
+    elif lost := {*had} & {*catalog.COMPANIONS} - {each.kind for each, _ in companions}:
+        catalog.drop_companions(db, main.name, lost)
 
 
 def _fill(db: Database, name: str, content: Content, indexes: list[str]) -> None:
@@ -201,5 +204,7 @@ def _create(db: Database, name: str, columns: dict[str, str], kind: str) -> list
 
 
 def _key(columns: dict[str, str]) -> str:
-    """The first column, and the rank if there is one."""
+    """The first column, and the rank or the set of links if there is one."""
+    if "link_set" in columns:
+        return ", ".join([next(iter(columns)), "link_set", *columns.keys() & {"neighbour_id"}])
     return next(iter(columns)) + ", rank" * ("rank" in columns)

@@ -103,7 +103,9 @@ class StoredTable(Built):
             held["items"] = found
         if settings and standalone:  # the limit tells a planner that there is one row
             held["settings"] = f"(SELECT * FROM {relation(settings)} LIMIT 1)"
-        return held
+        if (links := self.companions.get(catalog.LINKS)) and standalone:
+            held["signals"] = relation(self.companions[catalog.SIGNALS])
+        return held | ({"further": relation(links)} if links else {})
 
     def reads_as(self, other: StoredTable) -> bool:
         """Whether a query made for the one suits the other's rows."""

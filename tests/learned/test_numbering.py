@@ -1,4 +1,4 @@
-"""The learner's voters and targets, which need not be the same things."""
+"""The learner's items are numbered by a catalogue, in which one may have no pairs."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,10 +8,10 @@ from sqlsim.models.learned.learner import Learner, Problem
 from sqlsim.models.learned.settings import Settings
 from tests.learned.shoppers import EXACT, ease
 
-VOTERS, TARGETS, UNSOLD = 9, 6, 2
+VOTERS, TARGETS, UNSOLD = 9, 9, 2
 
 
-def test_further_voters_only_vote_and_a_target_needs_no_pairs():
+def test_a_target_needs_no_pairs():
     has = (np.random.default_rng(0).random((40, VOTERS)) < 0.4).astype(int)
     has[:, UNSOLD] = 0
     users, voters = np.nonzero(has)
@@ -30,6 +30,5 @@ def test_further_voters_only_vote_and_a_target_needs_no_pairs():
     for link in learner.links().to_pylist():
         weights[link["voter_number"], link["item_number"]] = link["score"]
     assert weights == pytest.approx(ease(has, 3).clip(0)[:, :TARGETS], abs=1e-11)
-    assert weights[TARGETS:].any()
     counts = has.sum(axis=0)[:TARGETS]
     assert learner.items()["trend"].to_pylist() == pytest.approx(counts / counts.max())

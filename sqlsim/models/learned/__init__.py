@@ -4,6 +4,8 @@
     history             who liked what, how much and how lately, as arrays
     weights, trend      the two things that are learned
     choosing            the settings that were not given, from a slice of the history
+    signals             the links that kinds of event, order and attributes add
+    mix, mixing         how much each signal counts, and how that is chosen
     learner             those steps, from numbered pairs to links and a table of items
     sums, native_sums   the two inner loops, in NumPy and as machine code
 

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
+from sqlsim.lazy import cached_property
 from sqlsim.models.labels import write_label
+from sqlsim.models.learned.mix import Mix
 from sqlsim.models.learned.settings import Settings, Strengths
 from sqlsim.models.metric.defaults import Tuning
 from sqlsim.models.metric.definition import Axis
@@ -35,6 +37,7 @@ class Learned:
     settings: Settings  # those that were given and, once it is fitted, those that were chosen
     strengths: Strengths = field(default_factory=Strengths)
     choice: Choice | None = None  # once it is fitted
+    mix: Mix | None = None  # if it has, or has had, other signals than who had what
 
     metric: ClassVar[str] = NAME
     of: ClassVar[Axis] = "items"
@@ -43,10 +46,12 @@ class Learned:
     reads_time: ClassVar[bool] = True
     inputs: ClassVar[tuple[str, ...]] = ("evidence", "attributes")
 
-    @property
+    @cached_property
     def voting(self) -> Voting:
         names = ("origin", "flat", "unit", "memory", "habit")
-        return Voting(fills=True, settings=tuple((n, getattr(self.strengths, n)) for n in names))
+        settings = tuple((name, getattr(self.strengths, name)) for name in names)
+        signals = self.mix.signals(self.strengths.memory) if self.mix else ()
+        return Voting(fills=True, settings=settings, signals=signals)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -69,6 +74,7 @@ class Learned:
     def to_json(self) -> dict[str, Any]:
         choice = self.choice or Choice(self.settings)
         made = {"given": choice.given.given(), "sketch": sorted(choice.sketch)}
+        made |= {"mix": self.mix.to_json()} if self.mix else {}
         return {"settings": self.parameters, "voting": asdict(self.strengths), **made}
 
     @classmethod
@@ -77,6 +83,6 @@ class Learned:
         settings = Settings.recorded(fields["settings"])
         # Format 4 does not say which were given, so any that may have been are kept.
         given = Settings.recorded(fields["given"]) if "given" in fields else settings.unusual()
-        return cls(
-            settings, Strengths(**numbers), Choice(given, frozenset(fields.get("sketch", ())))
-        )
+        choice = Choice(given, frozenset(fields.get("sketch", ())))
+        mix = Mix.from_json(fields["mix"]) if "mix" in fields else None
+        return cls(settings, Strengths(**numbers), choice, mix)

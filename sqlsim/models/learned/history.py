@@ -13,6 +13,7 @@ Array = NDArray[Any]
 
 PAIRS_AT_ONCE = 2**16  # for arithmetic whose steps would each be as large as the history
 ESTABLISHED = 20  # items, from which a user is no newcomer
+LESSER = 0.5  # the amount of a pair that has not reached the goal
 LEEWAY = 1.5  # times its share by users' standing, that an item may have of the trend
 
 
@@ -31,19 +32,35 @@ class History:
     ratings: Array | None = None  # or weights
     moments: Array | None = None  # the times' ranks, from 1: only their order is used
     liked: float | None = None  # None for weights
+    kinds: Array | None = None  # a bit for each kind of event that a pair has, the goal's lowest
 
     def __len__(self) -> int:
         return len(self.users)
 
     def __getitem__(self, which: Array) -> Self:
-        ratings, moments = (c if c is None else c[which] for c in (self.ratings, self.moments))
-        users, voters = self.users[which], self.voters[which]
-        return replace(self, users=users, voters=voters, ratings=ratings, moments=moments)
+        return replace(self, **{name: column[which] for name, column in self._columns().items()})
 
-    def of_targets(self) -> Self:
-        if self.targets == self.size:
-            return self
-        return replace(self[self.voters < self.targets], size=self.targets)
+    @staticmethod
+    def joined(parts: "list[History]") -> "History":
+        names = parts[0]._columns()
+        whole = replace(parts[0], **{n: np.concatenate([vars(p)[n] for p in parts]) for n in names})
+        whole.sort()
+        return whole
+
+    def _columns(self) -> dict[str, Any]:
+        names = ("users", "voters", "ratings", "moments", "kinds")
+        return {name: column for name in names if (column := getattr(self, name)) is not None}
+
+    def has(self, event: int) -> Array:
+        """Whether each pair has an event of that kind. The goal's number is 0."""
+        return np.full(len(self), event == 0) if self.kinds is None else self.kinds >> event & 1 > 0
+
+    def of_goal(self) -> "History":
+        return self if self.kinds is None else self._of_goal
+
+    @cached_property
+    def _of_goal(self) -> "History":
+        return replace(self[self.has(0)], kinds=None)
 
     def sort(self) -> None:
         """Rows arrive in any order, and sums must not depend on it. In place, to spare memory."""
@@ -52,9 +69,8 @@ class History:
         keys |= self.voters
         order = keys.argsort()
         del keys
-        for column in (self.users, self.voters, self.ratings, self.moments):
-            if column is not None:
-                column[:] = column[order]
+        for column in self._columns().values():
+            column[:] = column[order]
 
     @cached_property
     def user_counts(self) -> Array:
@@ -111,13 +127,14 @@ class History:
 
     @cached_property
     def typical(self) -> float:
-        assert self.ratings is not None
-        return float(np.median(self.ratings))
+        ratings = self.of_goal().ratings
+        assert ratings is not None
+        return float(np.median(ratings))
 
     def strengths(self, settings: Settings) -> Strengths:
         """All of it but the blend. The median rating or weight has an amount of 1."""
         strengths = Strengths(self.liked, memory=settings.memory)
-        if not (settings.emphasis and len(self)):
+        if not (settings.emphasis and len(self.of_goal())):
             return strengths
         origin = 0.0
         if self.liked is not None and self.liked <= 0:  # such as -1 and 1: any liking must count
@@ -125,7 +142,11 @@ class History:
         unit = settings.emphasis * (self.typical - origin)
         return replace(strengths, origin=origin, flat=1 - settings.emphasis, unit=unit)
 
-    def amounts(self, settings: Settings) -> Array:
+    def amounts(self, settings: Settings, lesser: float = LESSER) -> Array:
+        if self.kinds is not None:
+            amounts = np.full(len(self), float(lesser))
+            amounts[self.has(0)] = self.of_goal().amounts(settings)
+            return amounts
         strengths = self.strengths(settings)
         if self.ratings is None or not strengths.unit:
             return np.ones(len(self))

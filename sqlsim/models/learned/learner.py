@@ -1,7 +1,7 @@
 """Choose settings, or make the links or the items, from Arrow rows to Arrow rows."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from math import ceil
 from typing import Any, NamedTuple, Self
@@ -16,7 +16,10 @@ from sqlsim.lazy import cached_property
 from sqlsim.models.learned import sums
 from sqlsim.models.learned.choosing import choose, leaders
 from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.mix import ITSELF, TOGETHER, Mix
+from sqlsim.models.learned.mixing import MixTrial, choose_mix, questions_of
 from sqlsim.models.learned.settings import Settings
+from sqlsim.models.learned.signals import Links, Signals, joined
 from sqlsim.models.learned.sums import Sparse, Sums
 from sqlsim.models.learned.trend import Trend
 from sqlsim.models.learned.weights import (
@@ -30,6 +33,7 @@ from sqlsim.models.learned.weights import (
 
 MOST_THREADS = 8  # more would make the batches small, and each batch sums its items afresh
 LINKS = {"voter_number": "int", "item_number": "int", "score": "double", "overlap": "int"}
+BLENDED = LINKS | {"link_set": "int", "reserved": "int"}
 STRENGTHS = ("origin", "flat", "unit", "blend")
 ITEMS = {"item_number": "int"} | dict.fromkeys(("trend", "rise", *STRENGTHS), "double")
 
@@ -41,26 +45,25 @@ class Problem(NamedTuple):
     targets: int
     liked: float | None
     settings: Settings
+    mix: Mix = Mix()
+    similar: Links = joined()  # by their attributes
 
 
 @dataclass(frozen=True)
 class Learner:
     history: History
     nearest: Sparse
-    settings: Settings
+    problem: Problem
     sums: Sums
     held: History | None = None  # pairs that it has not seen
 
     @classmethod
     def of(cls, problem: Problem, pairs: pa.Table, nearest: pa.Table, native: bool) -> Self:
         """From rows like those of learn.sql's pairs, and each voter's nearest in them."""
-        size, targets, liked, settings = problem
-        names = pairs.column_names
-        moments = _ranks(pairs["latest_at"]) if "latest_at" in names else None
-        users, voters = _array(pairs, "user_number"), _array(pairs, "voter_number")
-        ratings, held = (_array(pairs, c) if c in names else None for c in ("rating", "held"))
-        history, unseen = History(size, targets, users, voters, ratings, moments, liked), None
-        if held is not None:
+        size, settings = problem.voters, problem.settings
+        history, unseen = _history(problem, pairs), None
+        if "held" in pairs.column_names:
+            held = _array(pairs, "held")
             history, unseen = history[held == 0], history[held == 1]
             unseen.sort()
         target, source, overlap, rank = (
@@ -69,18 +72,35 @@ class Learner:
         kept = rank <= most_candidates(history.voter_counts, settings)[target]
         rows = Sparse.of(size, target[kept], source[kept], overlap[kept])
         history.sort()
-        return cls(history, rows, settings, _native_sums() if native else sums, unseen)
+        return cls(history, rows, problem, _native_sums() if native else sums, unseen)
 
-    def chosen(self, free: set[str]) -> Settings:
-        """The settings, with the free ones as they best foretell the held pairs."""
-        if not (self.held and self.history):
-            return self.settings
-        return choose(self.history, self.held, self.nearest, self.settings, free, self.sums)
+    @property
+    def settings(self) -> Settings:
+        return self.problem.settings
+
+    def chosen(self, free: set[str]) -> Problem:
+        """With the free settings, and then the mix, as they best foretell the held pairs."""
+        past, held, problem = self.history, self.held, self.problem
+        if not (held and held.of_goal() and past.of_goal()):
+            return problem
+        future = held.of_goal()
+        if future.moments is not None:  # their order is for the mix to use
+            future = replace(future, moments=np.ones_like(future.moments))
+        settings = choose(past, future, self.nearest, self.settings, free, self.sums)
+        problem = problem._replace(settings=settings)
+        if problem.mix == Mix() or not (questions := questions_of(past, held)):
+            return problem
+        learner = replace(self, problem=problem._replace(mix=Mix()))
+        signals = Signals(past, _links_in(learner.links()), problem.similar)
+        items = learner.items()
+        trend, rise, blend = (to_numpy(items[name]) for name in ("trend", "rise", "blend"))
+        trial = MixTrial(signals, questions, settings, problem.mix, rise, trend * (blend + 1e-9))
+        return problem._replace(mix=choose_mix(trial, problem.mix))
 
     def items(self) -> pa.Table:
         """Each target's trend and rise. Every row also has the numbers of `Strengths`."""
         history, settings = self.history, self.settings
-        if not history:
+        if not history.of_goal():
             return _table(ITEMS, np.zeros(0, np.int32), *np.zeros((len(ITEMS) - 1, 0)))
         numbers = asdict(history.strengths(settings))
         trend = Trend.of(history, settings)
@@ -88,6 +108,8 @@ class Learner:
             targets, sets, _ = candidates = leaders(history, self.nearest, settings)
             even = trend.even_blend(history, targets, sets, self._weights(candidates))
             numbers["blend"] = settings.blend * even
+        newness = Signals(history, joined(), self.problem.similar).newness
+        trend = trend._replace(boosts=trend.boosts * (self.problem.mix.novelty or 1) ** newness)
         repeated = (np.full(history.targets, numbers[name], float) for name in STRENGTHS)
         return _table(ITEMS, np.arange(history.targets, dtype=np.int32), *trend, *repeated)
 
@@ -134,6 +156,41 @@ class Learner:
         return Cooccurrence.of(self.history, self.settings, self.sums)
 
 
+def blended(problem: Problem, _: slice, pairs: pa.Table, weights: pa.Table) -> pa.Table:
+    """Each set of links that counts, from the pairs and their weights."""
+    history, weights = (
+        _history(problem, pairs),
+        weights.sort_by([(c, "ascending") for c in list(LINKS)[:2]]),
+    )
+    history.sort()
+    signals, mix = Signals(history, _links_in(weights), problem.similar), problem.mix
+    factors, k = signals.conversion(mix.conversion or 0), problem.settings.k
+    to_new, from_new = signals.new_links(k if k != "all" else history.size)
+    parts = [(TOGETHER, signals.weights, _array(weights, "overlap"), 0)]
+    parts += [(TOGETHER, to_new, 0, 1), (TOGETHER, from_new, 0, 0)]
+    counted = {link_set for link_set, event in mix.parts() if mix.strength(link_set, event)}
+    parts += [(link_set, signals.further(link_set), 0, 0) for link_set in counted - {TOGETHER}]
+    tables = []
+    for link_set, links, overlap, reserved in parts:
+        links = links if link_set == ITSELF else links.times(factors[links.targets])
+        more = (np.full(len(links.scores), x, np.int32) for x in (overlap, link_set, reserved))
+        tables.append(_table(BLENDED, *(c[links.scores > 0] for c in (*links, *more))))
+    return pa.concat_tables(tables)
+
+
+def _history(problem: Problem, pairs: pa.Table) -> History:
+    names = pairs.column_names
+    moments = _ranks(pairs["latest_at"]) if "latest_at" in names else None
+    users, voters = _array(pairs, "user_number"), _array(pairs, "voter_number")
+    ratings, kinds = (_array(pairs, c) if c in names else None for c in ("rating", "kinds"))
+    sizes = problem.voters, problem.targets
+    return History(*sizes, users, voters, ratings, moments, problem.liked, kinds)
+
+
+def _links_in(rows: pa.Table) -> Links:
+    return Links(*(_array(rows, name) for name in ("voter_number", "item_number", "score")))
+
+
 def _native_sums() -> Sums:
     from sqlsim.models.learned import native_sums  # which needs the fast extra
 
@@ -156,7 +213,7 @@ def _ranks(times: pa.ChunkedArray) -> Array:
 
 
 def _array(rows: pa.Table, name: str) -> Any:
-    kind = np.float64 if name == "rating" else np.int32
+    kind = np.float64 if name in ("rating", "score") else np.int32
     chunks = [to_numpy(chunk) for chunk in rows[name].chunks if len(chunk)]
     return np.concatenate([np.empty(0, kind), *chunks], dtype=kind)
 

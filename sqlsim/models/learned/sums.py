@@ -28,12 +28,16 @@ class Sparse(NamedTuple):
 
 def grouped(keys: Array, size: int) -> tuple[Array, Array]:
     """Where each key's run starts, and the stable order that makes those runs."""
+    return starts_of(np.bincount(keys, minlength=size)), stable_order(keys)
+
+
+def stable_order(keys: Array) -> Array:
     order = keys.astype(np.int64)
     order <<= 32
     order |= np.arange(len(keys), dtype=np.uint32)
     order.sort()  # several times as fast as a stable argsort
     order &= 2**32 - 1
-    return starts_of(np.bincount(keys, minlength=size)), order
+    return order
 
 
 def starts_of(lengths: Array) -> Array:

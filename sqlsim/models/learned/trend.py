@@ -19,7 +19,7 @@ class Trend(NamedTuple):
 
     @classmethod
     def of(cls, history: History, settings: Settings) -> "Trend":
-        history = history.of_targets()
+        history = history.of_goal()
         counts = history.voter_counts
         if settings.half_life is None:
             return cls(counts / counts.max(), np.ones(history.size))

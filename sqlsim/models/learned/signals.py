@@ -1,0 +1,163 @@
+"""The links of each signal besides the learned weights. All are on the scale of those."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlsim.lazy import cached_property
+from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.mix import ALIKE, FOLLOWS, ITSELF
+from sqlsim.models.learned.sums import ranges, stable_order
+
+REACH = 12  # places, within which one item follows another
+BACKWARDS = 1 / 4  # what it counts to have come before
+STEPS_AT_ONCE = 2**18  # pairs whose neighbours in time are held together
+KEPT = 50  # links of one item, under one signal
+ESTABLISHED = 3  # users, from which an item is no longer new
+ROOM = 1 / 5  # of a page, for new items
+
+
+class Links(NamedTuple):
+    sources: Array
+    targets: Array
+    scores: Array
+
+    def where(self, which: Array) -> "Links":
+        return Links(*(column[which] for column in self))
+
+    def times(self, factors: Array | float) -> "Links":
+        return self._replace(scores=self.scores * factors)
+
+    def keys(self) -> Array:
+        return self.sources.astype(np.int64) << 32 | self.targets
+
+    def summed(self) -> "Links":
+        """One for each source and target, in that order."""
+        links = self.where(_order(self.sources, self.targets))
+        firsts = np.flatnonzero(np.diff(links.keys(), prepend=-1))
+        return links.where(firsts)._replace(scores=np.add.reduceat(links.scores, firsts))
+
+    def places(self) -> Array:
+        """Among its source's links, from 0. Ties keep their order, and noise breaks none."""
+        order = _order(self.sources, 2**31 - 1 - self.scores.astype(np.float32).view(np.int32))
+        counts, places = np.bincount(self.sources), np.empty(len(order), int)
+        places[order] = ranges(np.zeros_like(counts), counts)
+        return places
+
+    def best(self, k: int) -> "Links":
+        return self.where(self.places() < k)
+
+    def highest(self, size: int) -> Array:
+        highest = np.zeros(size)
+        np.maximum.at(highest, self.sources, self.scores)
+        return highest
+
+
+def _order(major: Array, minor: Array) -> Array:
+    """Stable, and several times as fast as `lexsort`."""
+    order = stable_order(minor)
+    found: Array = order[stable_order(major[order])]
+    return found
+
+
+def joined(*parts: Links) -> Links:
+    none = Links(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
+    return Links(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+
+@dataclass(frozen=True)
+class Signals:
+    history: History
+    weights: Links
+    similar: Links  # by their attributes, from 0 to 1
+
+    @cached_property
+    def scale(self) -> float:
+        """The best weight of the average pair's item."""
+        return self._typical(self.weights) or 1.0
+
+    @cached_property
+    def rates(self) -> Array:
+        """How often a user who has any event of an item reaches the goal, against the average."""
+        had, met = self.history.of_goal().voter_counts, self.history.voter_counts
+        if self.history.kinds is None or not had.any():
+            return np.ones(self.history.size)
+        rates: Array = (had + 1) / (met + 20) * (had > 0)
+        return rates / np.average(rates, weights=had)
+
+    @cached_property
+    def newness(self) -> Array:
+        """From 1, for a described item that nobody has had, to 0."""
+        is_described = np.bincount(self.similar.sources, minlength=self.history.size) > 0
+        counts = self.history.of_goal().voter_counts
+        return (1 - counts / ESTABLISHED).clip(0) * is_described
+
+    def conversion(self, power: float) -> Array:
+        """What the links to each item are multiplied by. Its rate says nothing of a new one."""
+        return np.where(self.newness > 0, 1, self.rates**power * (self.rates > 0))
+
+    def new_links(self, k: int) -> tuple[Links, Links]:
+        """Those to new items and those from them, where no weight was learned.
+
+        An item's most alike new one ranks with its best weight, and the others fall away.
+        """
+        newness, learned = self.newness, self.weights.keys()
+        own = self.similar.where(newness[self.similar.sources] > 0)
+        own = own.times(newness[own.sources])
+        mirrored = Links(own.targets, own.sources, own.scores).where(newness[own.targets] == 0)
+        own, mirrored = (it.where(~np.isin(it.keys(), learned)) for it in (own, mirrored))
+        places, best = mirrored.places(), self.weights.highest(self.history.size)
+        best[best == 0] = self.scale
+        mirrored = mirrored.times(best[mirrored.sources] / np.sqrt(places + 1))
+        return mirrored.where(places < ROOM * k), own.times(self.scale)
+
+    def further(self, link_set: int) -> Links:
+        return {ITSELF: self.itself, FOLLOWS: self.follows, ALIKE: self.alike}[link_set]()
+
+    def itself(self) -> Links:
+        """What is only looked at may be taken next, the more so if others go on to take it."""
+        items = np.flatnonzero(self.rates).astype(np.int32)
+        return Links(items, items, self.rates[items] * self.scale)
+
+    def alike(self) -> Links:
+        links = self.similar.where(self.newness[self.similar.targets] < 1).best(KEPT)
+        return self._scaled(links.times(links.scores))
+
+    def follows(self) -> Links:
+        """What users take soon after an item, against how often they take it at all."""
+        history = self.history
+        parts = ceil(len(history) / STEPS_AT_ONCE)
+        discounts = (history.voter_counts + 30.0) ** -0.7
+        found = (self._steps(history.voters % parts == part).summed() for part in range(parts))
+        return self._scaled(joined(*(f.times(discounts[f.targets]).best(KEPT) for f in found)))
+
+    def _steps(self, chosen: Array) -> Links:
+        """From these pairs' items to those g places away, 1/g. Ties have no direction."""
+        order, users, items, moments = self._in_order
+        here, steps = np.flatnonzero(chosen[order]), []
+        for gap in (*range(-REACH, 0), *range(1, REACH + 1)):
+            start = here[(here + gap >= 0) & (here + gap < len(users))]
+            start = start[users[start] == users[start + gap]]
+            onward = (np.sign(moments[start + gap] - moments[start]) + 1) / 2
+            counts = (BACKWARDS + (1 - BACKWARDS) * onward) / abs(gap)
+            steps.append(Links(items[start], items[start + gap], counts))
+        return joined(*steps)
+
+    @cached_property
+    def _in_order(self) -> tuple[Array, Array, Array, Array]:
+        history = self.history
+        assert history.moments is not None
+        scattered = (history.users.astype(np.int64) * 48271 + history.voters) ** 2 % 1000003
+        order = stable_order(scattered)
+        order = order[_order(history.users[order], history.moments[order])]
+        return order, history.users[order], history.voters[order], history.moments[order]
+
+    def _scaled(self, links: Links) -> Links:
+        return links.times(self.scale / (self._typical(links) or 1))
+
+    def _typical(self, links: Links) -> float:
+        highest = links.highest(self.history.size)
+        counts = self.history.voter_counts * (highest > 0)
+        return float(highest @ counts / max(counts.sum(), 1))
