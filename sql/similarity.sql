@@ -159,11 +159,15 @@ _places AS MATERIALIZED (
         {% endif %}
 ),
 
+_gaps AS (
+    SELECT 1 AS gap{% for gap in range(2, formula.within + 1) %} UNION ALL SELECT {{ gap }}{% endfor +%}
+),
+
 -- The next {{ formula.within }} places after each. Joining on these keeps a long history from meeting all of itself.
 _places_ahead AS MATERIALIZED (
     SELECT id, rater, last_place, last_place + gap AS place
     FROM _places
-    CROSS JOIN (SELECT 1 AS gap{% for gap in range(2, formula.within + 1) %} UNION ALL SELECT {{ gap }}{% endfor %}) AS gaps
+    CROSS JOIN _gaps
     {% if seeds %}
     WHERE id {{ seeds }}
     {% endif %}

@@ -11,7 +11,6 @@ from sqlsim.kernel.readiness import CompilerLost
 from sqlsim.lazy import cached_property
 from sqlsim.log import log
 from sqlsim.source.dataset import Dataset, locate
-from sqlsim.source.inputs import checksums
 from sqlsim.store.publishing import Content, publish
 from sqlsim.store.scope import Scope, scope_of
 from sqlsim.store.tables import Built
@@ -65,6 +64,8 @@ class Job(ABC, Generic[Wanted]):
 
     def inputs(self, data: Dataset) -> dict[str, str]:
         """The checksum of each thing that the table is computed from."""
+        from sqlsim.source.inputs import checksums
+
         return checksums(data)
 
     def has_same_layout(self) -> bool:

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import pyarrow as pa
-
 from sqlsim.build.events import create_table
 from sqlsim.engines.base import Database
 from sqlsim.source.schema import EVIDENCE
 from sqlsim.source.signals import attributes_of
-from sqlsim.source.words import KEPT, Cell, read_cells
+from sqlsim.source.source import KEPT, Cell
 from sqlsim.store import catalog
 
 ATTRIBUTES = "sqlsim_attributes"
@@ -26,6 +24,8 @@ def open_evidence(db: Database) -> None:
 
 def loaded_attributes(db: Database, given: Any) -> str:
     """The query to read them by. A file's are kept, so that the database stands alone."""
+    from sqlsim.source.words import read_cells
+
     found = attributes_of(given, db)
     cells = read_cells(found.file) if found.file else found.cells
     return found.query or keep(db, ATTRIBUTES, cells)
@@ -33,6 +33,8 @@ def loaded_attributes(db: Database, given: Any) -> str:
 
 def keep(db: Database, table: str, cells: Sequence[Cell]) -> str:
     """Write cells in place of any that their items had, and give a query of them all."""
+    import pyarrow as pa
+
     with db.transaction():
         if not catalog.object_of(db, table, "table"):
             types = [db.dialect.text_column(long=name != "item_id") for name in KEPT]

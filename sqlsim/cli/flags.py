@@ -7,7 +7,7 @@ import click
 
 from sqlsim.cli.frame import Shared
 from sqlsim.models.metric import metric_files
-from sqlsim.models.metric.definition import AXES
+from sqlsim.models.metric.definition import AXES, BY
 from sqlsim.serve.predictions import METHODS
 from sqlsim.source.source import DUPLICATES
 
@@ -31,7 +31,7 @@ def metric_names(ctx: click.Context, option: click.Parameter, start: str) -> lis
 
 def _parameter_flags() -> list[Shared]:
     """A flag for each parameter in sql/. The common ones are shown, and `metrics` has the rest."""
-    common = metric_files.adjustments().parameters
+    common = metric_files.adjustments().parameters | {"by": BY}
     own = {
         name: each
         for metric in metric_files.catalogue()
@@ -42,7 +42,15 @@ def _parameter_flags() -> list[Shared]:
         flag, is_switch = name.replace("_", "-"), isinstance(parameter.default, bool)
         help = f"{parameter.description[:1].upper()}{parameter.description[1:]}."
         flags = f"--{flag}/--no-{flag}" if is_switch else f"--{flag}"
-        options.append(shared(PARAMETERS, flags, "N", help, hidden=name not in common))
+        options.append(
+            shared(
+                PARAMETERS,
+                flags,
+                "WHAT" if parameter is BY else "N",
+                help,
+                hidden=name not in common,
+            )
+        )
     return options
 
 
@@ -53,6 +61,10 @@ columns = [
     shared(COLUMNS, "--rating-column rating", "NAME", "Likewise."),
     shared(COLUMNS, "--weight-column weight", "NAME", "In place of a rating: how much, as plays."),
     shared(COLUMNS, "--time-column time", "NAME", "Likewise."),
+    shared(COLUMNS, "--event-column event", "NAME", "The kind of each row, as view or purchase."),
+    shared(COLUMNS, "--goal", "KIND", "What counts as having an item. Repeatable.", multiple=True),
+    shared(COLUMNS, "--attributes", "FILE|TABLE|SQL", "The items' ids, then what describes them."),
+    shared(COLUMNS, "--no-event", None, "Ignore a file's kinds: all rows count.", is_flag=True),
     shared(COLUMNS, "--no-rating", None, "Ignore ratings: a pair is simply present.", is_flag=True),
     shared(COLUMNS, "--no-time", None, "Ignore a file's times.", is_flag=True),
     shared(COLUMNS, "--duplicates", "RULE", f"For a repeated pair: {', '.join(DUPLICATES)}."),

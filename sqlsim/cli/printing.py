@@ -72,6 +72,7 @@ def _without_database(
     )
     named = {"table": "ratings"} | usual | session.given(flags.DATABASE) | columns
     chosen: dict[str, Any] = {role: value or None for role, value in named.items()}
+    chosen |= {"goal": tuple(columns.get("goal", ())), "attributes": None}
     source, dialect = Source(**chosen), dialect_named(name)
     model = define(session.metric, session.of, source.kind, session.parameters())
     if form == "predict" and not source.rating:

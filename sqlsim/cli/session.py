@@ -49,7 +49,7 @@ class Session:
 
     def columns(self) -> dict[str, Any]:
         columns = self.given(flags.COLUMNS)
-        ignored = [role for role in ("rating", "time") if columns.pop(f"no_{role}", False)]
+        ignored = [role for role in ("rating", "time", "event") if columns.pop(f"no_{role}", False)]
         return columns | dict.fromkeys(ignored, False)
 
     @cached_property

@@ -44,8 +44,8 @@ def _on_the_test(result: Evaluation, trial: Trial) -> Iterator[tuple[Part, ...]]
             Option("split", "basket"),
             ".",
         )
-    if total.new_items and trial.only != "ratings":
-        yield (f"Pairs with a new item, which no list can have: {total.new_items:,}.",)
+    if total.new_items and trial.only != "ratings" and trial.split != "items":
+        yield (f"Pairs with a new item, which only attributes can list: {total.new_items:,}.",)
     if total.unseen and any(row.rmse is not None for row in result):
         yield (
             f"Errors include the ratings by a new user or of a new item: {total.unseen:,} of"

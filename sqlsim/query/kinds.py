@@ -39,5 +39,5 @@ def spellings(kind: Any) -> list[str]:
         return [*by_value, kind.name] if isinstance(kind, str | int) else [kind.name, *by_value]
     if isinstance(kind := plain(kind), bool):
         return [str(int(kind)), str(kind).lower(), str(kind)]
-    is_whole = isinstance(kind, int | float) and float(kind).is_integer()
-    return [str(int(kind)), f"{int(kind)}.0"] if is_whole else [str(kind)]
+    text = str(int(kind) if isinstance(kind, float) and kind.is_integer() else kind)
+    return [text, f"{text}.0"] if text.isdecimal() else [text]

@@ -11,6 +11,8 @@ from sqlsim.query.user_sql import single_select
 
 Duplicates = Literal["latest", "mean", "sum", "max", "error"]
 DUPLICATES: tuple[Duplicates, ...] = get_args(Duplicates)
+Cell = tuple[str, str, str]  # of attributes: an item's id, a field's name and its text
+KEPT = ["item_id", "sqlsim_field", "sqlsim_text"]  # the columns of a table of cells
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Attributes:
 
     query: str | None = None
     file: str | None = None
-    cells: tuple[tuple[str, str, str], ...] = field(default=(), hash=False, repr=False)  # a frame's
+    cells: tuple[Cell, ...] = field(default=(), hash=False, repr=False)  # a frame's
 
 
 @dataclass(frozen=True)

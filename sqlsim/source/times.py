@@ -37,7 +37,9 @@ def odd_times(
 ) -> list[Any]:
     """A time that cannot be sorted, or two that cannot be sorted together, or none."""
     earlier: list[Any] = []
-    for time in _one_of_each_shape(data, f"({data.sql(step, plan)})", values):
+    parts = [step, *["evidence"] * data.schema.carries_evidence]
+    times = (f"SELECT rated_at FROM ({data.sql(each, plan)}) AS part" for each in parts)
+    for time in _one_of_each_shape(data, f"({' UNION ALL '.join(times)})", values):
         if not (isinstance(time, int | float) or (type(time) is str and SORTABLE.fullmatch(time))):
             return [time]
         for other in earlier:

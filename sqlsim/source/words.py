@@ -21,11 +21,9 @@ from sqlsim.source.dataset import Dataset
 from sqlsim.source.given import values_of
 from sqlsim.source.ids import Ids
 from sqlsim.source.schema import Schema
-from sqlsim.source.source import Attributes
+from sqlsim.source.source import KEPT, Attributes, Cell
 
-Cell = tuple[str, str, str]  # an item's id, a field's name and its text
 CELLS = pa.schema({"item": pa.int32(), "field": pa.string(), "cell": pa.large_string()})
-KEPT = ["item_id", "sqlsim_field", "sqlsim_text"]  # the columns of cells that have been kept
 
 
 class Words:

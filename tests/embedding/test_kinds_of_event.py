@@ -3,6 +3,7 @@
 from contextlib import closing
 from enum import Enum, IntEnum
 
+import duckdb
 import pytest
 
 import sqlsim
@@ -53,6 +54,14 @@ def test_a_view_makes_stale_only_what_reads_it(database):
     ratings.recommender().build("picks")
     database.insert("events", [(3, "tea", "view", 8)])
     assert {each.name: each.stale for each in ratings.status()} == {"alike": False, "picks": True}
+
+
+def test_the_times_of_other_kinds_must_sort_too():
+    connection = duckdb.connect()
+    rows = "(1, 1, 'buy', '2024-01-02'), (1, 2, 'view', '5/1/2024')"
+    query = f"FROM (VALUES {rows}) AS events (who, what, deed, moment)"
+    with pytest.raises(sqlsim.Error, match="5/1/2024"):
+        sqlsim.connect(connection, query=query, **COLUMNS, goal="buy").recommender().build("picks")
 
 
 class Deed(IntEnum):

@@ -52,6 +52,10 @@ class Review(models.Model):
     written = models.DateTimeField(default=WHEN)
 
 
+def described():
+    return Product.objects.values("id", "in_stock", "price")
+
+
 def good_reviews():
     return Review.objects.filter(stars__gt=2)
 
@@ -305,3 +309,15 @@ def test_commands_build_and_refresh():
     ):
         with pytest.raises(CommandError, match=message):
             call_command(*arguments)
+
+
+def test_kinds_of_event_and_attributes(engine):
+    pairs = {"user": "author", "item": "product", "event": "stars"}
+    best = sqlsim.connect(Review, **pairs, goal=5)
+    assert set(best.most_rated()) == {item for _, item, stars in ROWS if stars == 5}
+    named = {"attributes": f"{__name__}.described", "metric": "jaccard:by=attributes"}
+    call_command(
+        "sqlsim_build", "alike", "engines.Review", "--goal=5", **pairs, **named, verbosity=0
+    )
+    found = sqlsim.django.stored("alike").neighbours(FIRST, 2)
+    assert [(each.id, each.score) for each in found] == [(PRODUCTS[2], 1), (PRODUCTS[4], 1)]

@@ -1,5 +1,7 @@
 """What comes next."""
 
+import sqlite3
+
 import pytest
 
 import sqlsim
@@ -21,6 +23,19 @@ def test_the_lines_of_one_order_follow_only_the_order_before(database):
     after = database.ratings(rows).similarity("follows")
     pairs = {row[:3] for row in database.rows(after.sql())}
     assert pairs == {(a, b, 1) for a in ("tea", "pot") for b in ("mug", "cup")}
+
+
+def test_a_long_history_is_not_joined_to_all_of_itself():
+    def steps(length):
+        connection, taken = sqlite3.connect(":memory:"), []
+        connection.execute("CREATE TABLE ratings (user, item, time)")
+        connection.executemany("INSERT INTO ratings VALUES (1, ?1, ?1)", zip(range(length)))
+        every_pair = sqlsim.connect(connection).similarity("follows").sql()
+        connection.set_progress_handler(lambda: taken.append(1), 1000)
+        connection.execute(every_pair).fetchall()
+        return len(taken)
+
+    assert steps(400) < 5 * steps(100)
 
 
 @pytest.mark.parametrize("row", [(1, 2), (1, 2, 1.0, None)])

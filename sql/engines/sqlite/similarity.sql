@@ -24,6 +24,14 @@ _pairs AS (
     {% endif %}
 ),
 
+-- SQLite takes a window's rows to be few and a recursion's to be many, and indexes a join only for many.
+_gaps AS (
+    WITH RECURSIVE counted (gap) AS (
+        SELECT 1 UNION ALL SELECT gap + 1 FROM counted WHERE gap < {{ formula.within }}
+    )
+    SELECT gap FROM counted
+),
+
 -- A row for each pair of ids, with the metric's sums over the n raters that they share.
 _co_ratings AS (
     {% if (formula.pair_value or shifts) and not (seeds or half) %}

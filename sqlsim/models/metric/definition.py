@@ -21,7 +21,7 @@ NEUTRAL = {"significance": 1.0, "min_score": -1e300}
 TUNED = Parameter(
     "tuned", False, ("true", "false"), "make predictions and lists as the unnamed default does"
 )
-BY = Parameter("by", "events", ("events", "attributes"), "what two items have in common")
+BY = Parameter("by", "events", ("events", "attributes"), "compare items by events or by attributes")
 
 
 @dataclass(frozen=True)

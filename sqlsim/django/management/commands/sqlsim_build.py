@@ -12,7 +12,7 @@ from sqlsim.errors import Error
 from sqlsim.source.frameworks import is_django
 from sqlsim.source.querysets import queryset_of
 
-ROLES = ("user", "item", "rating", "weight", "time")
+ROLES = ("user", "item", "rating", "weight", "time", "event")
 
 
 class Build(Reporting):
@@ -25,6 +25,8 @@ class Build(Reporting):
         )
         for role in ROLES:
             parser.add_argument(f"--{role}", help=f"the field or lookup that holds the {role}")
+        parser.add_argument("--goal", action="append", help="a kind of event that counts as having")
+        parser.add_argument("--attributes", help="what describes the items, named as the source is")
         parser.add_argument("--metric", help="such as jaccard or pearson:shrinkage=10")
         parser.add_argument(
             "--of", choices=["items", "users"], default="items", help="for a metric"
@@ -37,7 +39,9 @@ class Build(Reporting):
         rows = rows.using(options["database"]) if options["database"] else rows
         if options["of"] == "users" and not options["metric"]:
             raise Error("A recommender is of items. To compare users, name a metric with --metric.")
-        with sqlsim.connect(rows, **{role: options[role] for role in ROLES}) as ratings:
+        named = {role: options[role] for role in (*ROLES, "goal")}
+        attributes = _rows(options["attributes"]) if options["attributes"] else None
+        with sqlsim.connect(rows, **named, attributes=attributes) as ratings:
             name, size = options["name"], {} if options["k"] is None else {"k": options["k"]}
             if metric := options["metric"]:
                 report = ratings.similarity(metric, of=options["of"]).build(name, **size).report
