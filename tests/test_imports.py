@@ -33,6 +33,12 @@ def test_a_stored_list_imports_nothing_for_building(tmp_path, engine, model):
     assert all(map(find_spec, unused)), "a module has moved"
 
 
+def test_the_command_starts_without_the_libraries_for_building():
+    script = "import sys, sqlsim.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert {"sqlsim.build", "numpy", "pyarrow"} & set(loaded.split()) == set()
+
+
 def test_every_public_name_is_there():
     assert [getattr(sqlsim, name).__name__ for name in sqlsim.__all__] == sqlsim.__all__
     assert set(sqlsim.__all__) <= set(dir(sqlsim))

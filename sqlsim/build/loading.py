@@ -21,12 +21,11 @@ from sqlsim.source.schema import EVIDENCE
 from sqlsim.source.source import Source
 from sqlsim.store import catalog, migrations, privileges
 from sqlsim.store.catalog import RATINGS
-from sqlsim.store.loaded import loaded_source, source_of
+from sqlsim.store.loaded import IF_EXISTS, loaded_source, source_of
 from sqlsim.store.migrations import RatingsTable
 from sqlsim.store.publishing import in_place_of
 from sqlsim.store.records import Entry
 
-IF_EXISTS = ("error", "append", "replace")
 ADD_KEY = f"ALTER TABLE {RATINGS} ADD PRIMARY KEY (user_id, item_id)"
 # Pairs with several occasions. With no time, each row is one, unless it is a rating that replaces.
 RECURRING = """SELECT user_id, item_id FROM staged GROUP BY ALL

@@ -6,13 +6,13 @@ from typing import Any, get_args
 import click
 
 import sqlsim
-from sqlsim import Error, Recommender, Report, Rows
-from sqlsim.build.loading import IF_EXISTS
+from sqlsim import Error, Recommender, Rows
 from sqlsim.cli import flags
 from sqlsim.cli.session import Session, command, counted, is_database, note
 from sqlsim.errors import Remark, parts_of
 from sqlsim.routes.database import RouteName
 from sqlsim.serve.forms import QUESTIONS, MacroForm
+from sqlsim.store.loaded import IF_EXISTS
 
 AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
@@ -94,7 +94,7 @@ def refresh(session: Session, names: tuple[str, ...], force: bool) -> None:
     """
     from sqlsim.build.refresh import refresh_each
 
-    reports: list[Report] = []
+    reports: list[sqlsim.Report] = []
     done = refresh_each(session.ratings._db, names, force)
     try:
         reports.extend(done)
@@ -199,12 +199,12 @@ def uninstall(session: Session) -> None:
     print(f"Removed {counted(len(removed), 'object')}. The ratings are untouched.")
 
 
-def _refreshed(report: Report) -> str:
+def _refreshed(report: "sqlsim.Report") -> str:
     wrote = f"wrote {report.rows_written:,} of {report.rows:,} rows"
     return "" if report.left else f"Refreshed {report.name}: {wrote}, {_how(report)}."
 
 
-def _how(report: Report) -> str:
+def _how(report: "sqlsim.Report") -> str:
     return f"in {report.seconds:.2f} s by the {report.route} route"
 
 

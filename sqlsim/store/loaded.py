@@ -7,6 +7,8 @@ from sqlsim.source.source import Attributes, Source
 from sqlsim.store import catalog
 from sqlsim.store.catalog import RATINGS
 
+IF_EXISTS = ("error", "append", "replace")
+
 
 def source_of(kind: str) -> Source:
     rating, weight = ("rating" if kind == each else None for each in ("ratings", "weights"))
