@@ -138,11 +138,19 @@ class SinglePool(Pool):
         super().__init__()
         self._connection, self._lock = connection, threading.RLock()
 
-    @contextmanager
-    def checkout(self) -> Iterator[Any]:
+    def checkout(self) -> AbstractContextManager[Any]:
+        return self
+
+    def __enter__(self) -> Any:
+        """Its lock counts the blocks. A loan would take longer than a lookup in SQLite."""
+        if self.closed:
+            raise Error(CLOSED)
         self._refuse_inherited("connection")
-        with self._lock:
-            yield self._connection
+        self._lock.acquire()
+        return self._connection
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.release()
 
 
 class DriverPool(Pool):
