@@ -169,7 +169,7 @@ class Ranker(WithinMemory, ABC):
         self, name: None = None, n: int = 10, **options: Any
     ) -> Rows[tuple[Any, ...]]: ...
 
-    def recommend_all(
+    def recommend_all(  # type: ignore[misc]
         self,
         name: str | None = None,
         n: int = 10,

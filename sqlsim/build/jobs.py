@@ -90,8 +90,10 @@ class Job(ABC, Generic[Wanted]):
     def report(self, built: Built, rebuilt: bool = False, **notes: Any) -> Report:
         """Every job ends in one, which is logged too."""
         seconds, label = time.perf_counter() - self._started, str(built.model)
-        work = (built.rows, True, None) if rebuilt else (0, False, 0)
-        report = Report(built.name, built.route, built.rows, *work, seconds, label, **notes)
+        written, changed = (built.rows, None) if rebuilt else (0, 0)
+        report = Report(
+            built.name, built.route, built.rows, written, rebuilt, changed, seconds, label, **notes
+        )
         done = ("Refreshed" if self.wanted.revision else "Built") if rebuilt else "Kept"
         facts = done, built.name, built.rows, seconds, built.route, built.k, label
         log.info("%s %s: %d rows in %.2f s, route %s, k=%d, %s", *facts, extra={"report": report})

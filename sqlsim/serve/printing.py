@@ -48,8 +48,8 @@ class Printer:
     def sql(self, form: str) -> str:
         """One statement, under a comment that names the model."""
         if (question := asked_by(form)) != form:
-            names = {"neighbours": f"similar_{self.model.of}", "audience": "audience_users"}
-            name = names.get(question, f"{question}_items")
+            odd = {"neighbours": f"similar_{self.model.of}", "audience": "audience_users"}
+            name = odd.get(question, f"{question}_items")
             return self.macro(name, question)
         if form.startswith("dbt"):
             return self._dbt_model(form)
@@ -190,11 +190,7 @@ class Printer:
     def _page(
         self, user: str, n: str, offset: str, repeats: str, basket: str = "", weights: str = ""
     ) -> Query:
-        offset, repeats = f"coalesce({offset}, 0)", f"coalesce({repeats}, false)"
-        plan = replace(self._lists(f"({n} + {offset})"), offset=offset, may_repeat=repeats)
-        if not self.dialect.computes_limits:
-            ranks = self.dialect.spelt(f"{offset} AND rank <= {plan.limit}")
-            plan = replace(plan, offset=ranks, limit=None, shortlist=None)
+        plan = replace(self._after(offset, n), may_repeat=f"coalesce({repeats}, false)")
         if basket:
             item, weights = self.schema.item, self._array(weights, self.dialect.double)
             ids = self._array(basket, item.declared)
@@ -203,8 +199,7 @@ class Printer:
         return "page", replace(plan, user=user)
 
     def _again(self, user: str, n: str, offset: str) -> Query:
-        offset = f"coalesce({offset}, 0)"
-        return "page", replace(self._lists(f"({n} + {offset})"), user=user, offset=offset)
+        return "page", replace(self._after(offset, n), user=user)
 
     def _audience(self, item: str, n: str, repeats: str) -> Query:
         plan = replace(self._lists(n), may_repeat=f"coalesce({repeats}, false)")
@@ -232,6 +227,15 @@ class Printer:
         similarity = SimilarityPlan(model.of, model.formula, k=self.k or STORED_K)
         shortlist = f"{SHORTLIST} * {n}" if self.dialect.computes_limits else "100"
         return replace(plan, similarity=similarity, limit=n, shortlist=shortlist)
+
+    def _after(self, offset: str, n: str) -> ListPlan:
+        """For the step `page`."""
+        offset = f"coalesce({offset}, 0)"
+        plan = replace(self._lists(f"({n} + {offset})"), offset=offset)
+        if self.dialect.computes_limits:
+            return plan
+        ranks = self.dialect.spelt(f"{offset} AND rank <= {plan.limit}")
+        return replace(plan, offset=ranks, limit=None, shortlist=None)
 
     def _array(self, mark: str, of: str) -> str:
         return f"CAST({mark} AS {of}[])" if self.dialect.has_macros and of else mark

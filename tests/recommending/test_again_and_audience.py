@@ -6,6 +6,7 @@ import pytest
 
 import sqlsim
 from tests.embedding.shops import on_files
+from tests.learned.test_signals import shop
 from tests.recommending.test_full_pages import on_servers_too
 from tests.recommending.test_sql_pages import run
 
@@ -87,10 +88,10 @@ def test_loaded_and_unbuilt_ratings_have_the_same_habits(database, engine, tmp_p
 def test_what_was_returned_or_disliked_does_not_come_again(database):
     rows = [(user, item, 1, at) for user, item, at in ORDERS] + [(0, "c", -1, 5), (0, "b", -1, 5)]
     ratings = database.ratings(rows)
-    shop = sqlsim.connect(
+    weighed = sqlsim.connect(
         database.connection, table=database.table, user="who", item="what", weight="stars"
     )
-    assert [each.item for each in shop.recommender().again(0)] == ["a", "b"]
+    assert [each.item for each in weighed.recommender().again(0)] == ["a", "b"]
     assert [each.item for each in ratings.recommender().again(0)] == ["a"]
     with pytest.raises(sqlsim.Error, match="Ask a recommender"):
         ratings.similarity().again(0)
@@ -168,3 +169,20 @@ def test_printed_sql_reads_the_repeats_of_loaded_ratings(engine, tmp_path):
         picks = loaded.recommender().build("picks")
         found = loaded._db.rows(picks.sql("again"), {"user": 0, "n": 3, "offset": 0})
         assert [row[:2] for row in found] == [pytest.approx(row[:2]) for row in picks.again(0)]
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_with_every_signal_an_audience_still_has_its_own_lists_scores(database, repeats):
+    draw = random.Random(8)
+    rows = [(*row[:2], draw.choice(["buy", "view", "view"]), row[2]) for row in ORDERS]
+    titles = {item: f"{draw.choice(['red', 'blue'])} mug" for item in "abdefz"}
+    ratings = shop(database, rows, titles, time="moment", event="deed", goal="buy")
+    picks, users = ratings.recommender().build("picks"), USERS[:5]
+    for item in "dz":  # nobody has had z
+        expected = expected_audience(picks, item, users, repeats)
+        assert picks.audience(item, None, among=users, repeats=repeats) == expected != []
+    bought = {item for user, item, deed, _ in rows if (user, deed) == (3, "buy")}
+    assert {each.item for each in picks.again(3, None)} == bought != set()
+    options = {"n": 4, "boost": {"z": 3}, "one_per": {"a": 1, "b": 1}, "repeats": repeats}
+    listed = [pytest.approx(each[:2]) for each in picks.recommend(3, **options)]
+    assert [row[1:3] for row in picks.recommend_all(users=[3], **options)] == listed
