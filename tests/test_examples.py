@@ -5,6 +5,7 @@ names. A SQL block runs on the last database file that the page has named and ma
 the line `<!-- not run -->` is skipped.
 """
 
+import io
 import os
 import re
 import runpy
@@ -13,13 +14,14 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 
 import duckdb
 import pytest
 from click.testing import CliRunner
 
+import sqlsim
 from sqlsim.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -28,29 +30,59 @@ BLOCK = re.compile(r"(<!-- not run -->\s*)?^```(\w*)\n(.*?)^```$", re.MULTILINE 
 DATABASE = re.compile(r"[\w-]+\.(?:db|duckdb)\b")
 
 
-SHOP_PAGES = {
-    "With a teapot": "tea (neighbours), cup (neighbours), mug (neighbours)",  # no cosy in stock
-    "With a press and beans": "mug (neighbours), grinder (neighbours), teapot (popular)",
-    "For customer 6": "press (neighbours), tea (neighbours), teapot (neighbours)",
-    "For a new visitor": "beans (popular), teapot (popular), mug (popular)",
-}
+@pytest.fixture(scope="module")
+def shop():
+    """What examples/shop/shop.py defines, and the ids on each page that it prints."""
+    with redirect_stdout(io.StringIO()) as printed:
+        names = runpy.run_path(str(ROOT / "examples/shop/shop.py"), run_name="__main__")
+    lines = (line.split(": ") for line in printed.getvalue().splitlines())
+    return names, {title: ids.split(", ") for title, ids in lines}
 
 
-def test_the_shop(capsys):
-    runpy.run_path(str(ROOT / "examples/shop/shop.py"), run_name="__main__")
-    assert capsys.readouterr().out.splitlines() == [": ".join(x) for x in SHOP_PAGES.items()]
+def test_the_shop(shop):
+    _, pages = shop
+    assert [len(ids) for ids in pages.values()] == [3] * 10
+    assert not any("cosy" in ids for ids in pages.values())  # it is out of stock
+    assert pages["With a teapot"][:2] == ["tea", "cup"]
+    assert "mug" not in pages["With a teapot"]  # it is of the cup's family
+    assert pages["With a teapot, in the sale"][:2] == ["mug", "tea"]
+    assert pages["With the new decaf"][0] == "beans"
+    assert "decaf" in pages["For customer 2's cart"]
+    assert pages["For customer 6"][0] == "press"
+    assert set(pages["For one who only looked"]) == {"beans", "press", "grinder"}
+    assert pages["For a new visitor"][:2] == ["beans", "teapot"]  # four customers have each
+    assert set(pages["Coffee for customer 1"]) < {"beans", "press", "grinder", "decaf"}
+    assert pages["Customer 1 buys again"][0] == "tea"
+    assert set(pages["Tell of the grinder"][:2]) == {"4", "7"}  # they looked, and did not buy
+
+
+def test_the_shops_pages_read_no_other_customers_rows(shop, tmp_path):
+    names, _ = shop
+    names["set_up"](tmp_path / "shop.db")
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        picks = sqlsim.connect(connection).stored("picks")
+
+        def steps():
+            ticks = []
+            connection.set_progress_handler(lambda: ticks.append(1), 20)
+            assert all(found for _, found in names["pages"](picks))
+            return len(ticks)
+
+        before, others = steps(), [(id,) for id in range(100, 3100)]
+        connection.executemany("INSERT INTO orders VALUES (?1, nullif(?1 % 2 * ?1, 0))", others)
+        connection.executemany("INSERT INTO order_lines VALUES (?, 'tea', 1)", others)
+        connection.executemany("INSERT INTO views VALUES (?, 'tea')", others)
+        assert steps() < 1.2 * before
 
 
 @pytest.mark.parametrize("shell", ["sqlite3", "duckdb"])
-def test_the_shop_from_sql_alone(shell, monkeypatch):
+def test_the_shop_from_sql_alone(shop, shell, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     if not shutil.which(shell):
         pytest.skip(f"needs the {shell} shell")
     printed = subprocess.check_output(["bash", ROOT / "examples/shop/pages.sh", shell], text=True)
-    rows = (line.split("|") for line in printed.splitlines())
-    assert ", ".join(f"{item} ({basis})" for item, _, basis in rows) == ", ".join(
-        SHOP_PAGES.values()
-    )
+    in_python = [id for ids in shop[1].values() for id in ids]
+    assert [line.split("|")[0] for line in printed.splitlines()] == in_python
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

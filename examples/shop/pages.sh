@@ -7,36 +7,55 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 db=$folder/shop.db
 
-"$shell" "$db" < "$(dirname "$0")/shop.sql"
-sqlsim build "$db" picks -m recommender >&2 \
+cat "$(dirname "$0")"/{shop,extras}.sql | "$shell" "$db"
+sqlsim build "$db" picks -m recommender --table events >&2 \
     --user-column customer_id --item-column sku --weight-column quantity \
-    --query "SELECT coalesce(customer_id, -orders.id) AS customer_id, sku, quantity
-        FROM order_lines JOIN orders ON orders.id = order_id"
+    --event-column kind --goal purchase \
+    --attributes "SELECT sku, name, category FROM products JOIN categories USING (sku)"
 
-in_stock=(--stored picks --among-query "SELECT sku FROM products WHERE stock > 0")
-families=(--one-per "SELECT sku, family FROM products")
+# One statement serves most pages. :section and :sale are the shop's own parameters.
+page=(--stored picks --form page
+    --among-query "SELECT sku FROM products JOIN categories USING (sku)
+        WHERE stock > 0 AND category = coalesce(:section, category)"
+    --one-per "SELECT sku, family FROM products"
+    --boost "SELECT sku, factor FROM promotions WHERE CAST(:sale AS INTEGER) = 1")
+again=(--stored picks --form again --among-query "SELECT sku FROM products WHERE stock > 0")
+audience=(--stored picks --form audience
+    --among-query "SELECT customer_id FROM orders UNION SELECT customer_id FROM views")
 
 if [ "$shell" = sqlite3 ]; then
-    for_cart=$(sqlsim sql "$db" --form basket "${in_stock[@]}")
-    for_customer=$(sqlsim sql "$db" --form recommend "${in_stock[@]}" "${families[@]}")
-    sqlite3 "$db" <<SQL
-.parameter set :n 3
-.parameter set :basket '["teapot"]'
-$for_cart
-.parameter set :basket '["press", "beans"]'
-$for_cart
-.parameter set :user 6
-$for_customer
-.parameter set :user 99
-$for_customer
-SQL
+    page_sql=$(sqlsim sql "$db" "${page[@]}")
+    # Run a query with some parameters. The others are NULL.
+    ask() {
+        local query=$1 bound=(-cmd ".parameter set :n 3")
+        shift
+        for parameter; do bound+=(-cmd ".parameter set :$parameter"); done
+        sqlite3 "${bound[@]}" "$db" <<<"$query"
+    }
+    ask "$page_sql" "basket '[\"teapot\"]'"
+    ask "$page_sql" "basket '[\"decaf\"]'"
+    ask "$page_sql" "user 2" "basket '[\"press\", \"beans\"]'" "weights \"'[1, 2]'\""
+    ask "$page_sql" "user 6"
+    ask "$page_sql" "user 8"
+    ask "$page_sql" "user 99"
+    ask "$page_sql" "user 1" "section coffee"
+    ask "$page_sql" "basket '[\"teapot\"]'" "sale 1"
+    ask "$(sqlsim sql "$db" "${again[@]}")" "user 1"
+    ask "$(sqlsim sql "$db" "${audience[@]}")" "item grinder"
 else
-    sqlsim create-macro "$db" for_cart --form basket "${in_stock[@]}" >&2
-    sqlsim create-macro "$db" for_customer --form recommend "${in_stock[@]}" "${families[@]}" >&2
+    sqlsim create-macro "$db" page "${page[@]}" >&2
+    sqlsim create-macro "$db" again "${again[@]}" >&2
+    sqlsim create-macro "$db" audience "${audience[@]}" >&2
     duckdb -list -noheader "$db" <<SQL
-FROM for_cart(['teapot'], n := 3);
-FROM for_cart(['press', 'beans'], n := 3);
-FROM for_customer(6, n := 3);
-FROM for_customer(99, n := 3);
+FROM page(basket := ['teapot'], n := 3);
+FROM page(basket := ['decaf'], n := 3);
+FROM page(visitor := 2, basket := ['press', 'beans'], weights := [1, 2], n := 3);
+FROM page(visitor := 6, n := 3);
+FROM page(visitor := 8, n := 3);
+FROM page(visitor := 99, n := 3);
+FROM page(visitor := 1, section := 'coffee', n := 3);
+FROM page(basket := ['teapot'], sale := 1, n := 3);
+FROM again(1, n := 3);
+FROM audience('grinder', n := 3);
 SQL
 fi
