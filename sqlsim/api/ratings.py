@@ -96,8 +96,8 @@ class Ratings(WithinMemory):
             how = Advice("Call recommender()", "Use it with build, recommend or evaluate")
             raise Error("The recommender is no metric. ", how, ".")
         common = {"min_overlap": min_overlap, "weighted": weighted, "significance": significance}
-        common |= {"shrinkage": shrinkage, "min_score": min_score, "by": by}
-        given = {name: value for name, value in common.items() if value is not None}
+        named = common | {"shrinkage": shrinkage, "min_score": min_score, "by": by}
+        given = {name: value for name, value in named.items() if value is not None}
         definition, data = define(metric, of, self._source.kind, own | given), self._data()
         require_inputs(data, definition, bool(self._source.attributes))
         refuse_negatives(data, definition.formula)

@@ -51,6 +51,7 @@ def load(session: Session, database: str | None, db: str | None, if_exists: Any)
         *[f"Not used: {', '.join(report.unused)}"] * bool(report.unused),
         f"Read {counted(report.read, 'row')}, merged {counted(report.merged, 'repeat')},"
         f" and left out {report.left_out:,} with no user, item or rating.",
+        *[f"Kept {counted(report.evidence, 'event')} of other kinds."] * bool(report.evidence),
         f"Loaded {counted(report.loaded, 'rating')}{there}."
         if db or database
         else f"That makes {counted(report.loaded, 'rating')}. To keep them, add --db ratings.db.",

@@ -55,6 +55,12 @@ def source(given: Any, columns: dict[str, Any], db: Database) -> Source:
 
 
 def described(given: Any, db: Database) -> str:
+    """As attributes, a model stands for its primary key and its columns of text."""
+    if isinstance(mapper := sa.inspect(given, raiseerr=False), Mapper):
+        texts = (
+            it for it in mapper.columns if isinstance(it.type, sa.String) and not it.primary_key
+        )
+        given = sa.select(mapper.primary_key[0], *texts).select_from(mapper)
     return as_text(given.select() if isinstance(given, sa.FromClause) else given, db)
 
 

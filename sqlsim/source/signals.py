@@ -36,7 +36,7 @@ def goal_in(data: Dataset, goal: Any) -> tuple[str, ...]:
 
 
 def attributes_of(given: Any, db: Database) -> Attributes:
-    if adapter := adapter_of(given):
+    if adapter := adapter_of(given) or adapter_of(getattr(given, "__table__", None)):
         return _query(adapter.described(given, db), db)
     if not isinstance(given, str | PathLike):
         from sqlsim.source.words import read_cells

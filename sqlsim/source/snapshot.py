@@ -63,8 +63,9 @@ class Snapshot(Dataset):
     @cached_property
     def words(self) -> "Snapshot | None":
         """The items' words, as their users."""
-        words = self.described
-        return words and Snapshot(Dataset(self._scratch, words.schema), self._parts["words"])
+        if not self.described:
+            return None
+        return Snapshot(Dataset(self._scratch, self.described.schema), self._parts["words"])
 
     @cached_property
     def schema(self) -> Schema:

@@ -46,7 +46,7 @@ class Words:
                 f" must hold the items' ids, and {odd[0]!r} cannot be one.",
             )
         self.items = list(numbers)
-        columns = [*zip(*cells, strict=True)] or [[]] * len(CELLS)
+        columns = [*zip(*cells, strict=True)] or [()] * len(CELLS)
         with closing(DuckDB.calculator()) as db:
             db.register("cells", pa.table(columns, schema=CELLS))
             self._pairs = db.export(render("words", DUCKDB))

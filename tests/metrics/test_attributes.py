@@ -1,7 +1,10 @@
 """Items compared by the words that describe them."""
 
+import sqlite3
+
 import duckdb
 import pytest
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 import sqlsim
 from tests import reference
@@ -98,6 +101,24 @@ def test_a_file_in_any_shape_is_remembered_and_needs_no_events(tmp_path, text):
 def test_words(a, b, shared):
     working = unsold({1: a, 2: b}).similarity(by="attributes").explain(1, 2)
     assert [each.rater for each in working.shared] == shared
+
+
+def test_a_model_gives_its_key_and_its_text():
+    class Base(DeclarativeBase):
+        pass
+
+    class Product(Base):
+        __tablename__ = "products"
+        title: Mapped[str]
+        stock: Mapped[int]
+        id: Mapped[int] = mapped_column(primary_key=True)
+
+    connection = sqlite3.connect(":memory:")
+    connection.executescript("""CREATE TABLE ratings (user_id INTEGER, item_id INTEGER);
+        CREATE TABLE products (title, stock, id);
+        INSERT INTO products VALUES ('mug', 5, 1), ('mug', 6, 2), ('tea', 5, 3)""")
+    alike = sqlsim.connect(connection, attributes=Product).similarity(by="attributes")
+    assert alike.neighbours(1) == [(2, 1, 1)]
 
 
 def test_numbers_match_only_in_their_own_column():
