@@ -75,6 +75,8 @@ def _without_database(
     chosen |= {"goal": tuple(columns.get("goal", ())), "attributes": None}
     source, dialect = Source(**chosen), dialect_named(name)
     model = define(session.metric, session.of, source.kind, session.parameters())
+    if model.reads_time and not source.time:
+        raise Error(f"The metric {model.metric} needs times. Name their column with --time-column.")
     if form == "predict" and not source.rating:
         raise Error("A prediction needs ratings. Name their column with --rating-column.")
     printer = Printer(dialect, describe(source, dialect), model, k=k, method=method)
