@@ -262,9 +262,10 @@ _strengths AS (
 _page AS (
     {% if "blended" in tables %}
     SELECT * FROM _blended
-    WHERE link_set = 0
+    WHERE link_set = 0 AND voter_number {{ voters }}
     {% else %}
     SELECT *, 0 AS reserved FROM _weights
+    WHERE voter_number {{ voters }}
     {% endif %}
 ),
 

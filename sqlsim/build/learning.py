@@ -95,9 +95,13 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
         events = solver.events()
         habit = 0.0 if events.schema.unique else events.rows("habits.habit")[0][0]
         strengths = replace(Strengths(liked, *numbers), memory=settings.memory, habit=habit)
+
+        def links(voters: str) -> str:
+            return steps.sql("links", k=model.k, voters=voters)
+
         yield Fit(
             Learned(settings, strengths, choice, mix if has_signals else None),
-            solver.ordered(steps.sql("links", k=model.k), "id, rank"),
+            solver.by_voter(links, steps.tables["catalogue"], items),
             solver.ordered(steps.sql("items"), "rank"),
             liked,
             data.db.rows(steps.sql("outsized")),

@@ -14,12 +14,14 @@ import pyarrow as pa
 from sqlsim.build.likeness import numbered
 from sqlsim.errors import Error
 from sqlsim.kernel import readiness
-from sqlsim.models.learned.learner import ITEMS, LINKS, Learner, Problem
+from sqlsim.models.learned.history import LESSER
+from sqlsim.models.learned.learner import ITEMS, LINKS, Learner, Problem, links_from_sums
 from sqlsim.models.learned.mix import Mix
 from sqlsim.models.learned.settings import Settings
+from sqlsim.models.learned.weights import room_for
 from sqlsim.models.metric.definition import Definition, define
 from sqlsim.progress import progress
-from sqlsim.query.plans import SimilarityPlan
+from sqlsim.query.plans import Plan, SimilarityPlan
 from sqlsim.query.templates import ROOT
 from sqlsim.routes.choosing import FEW_RATINGS
 from sqlsim.routes.database import Route
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 
 Work = Callable[..., pa.Table]
 NEARNESS = ROOT / "sql" / "nearness.sql"
+MOST_PAIRS_HELD = 20_000_000  # by the Spark task that finds the trend: about 2 GB
+VOTERS_AT_ONCE = 25_000
 NUMPY_SECONDS = 2e-5  # that a pair costs without machine code, roughly
 
 
@@ -52,6 +56,12 @@ class InProcess:
         """Joining again is quick, and a second copy of the ratings might not fit."""
         return f"({sql})"
 
+    def by_voter(self, query: Callable[[str], str], catalogue: str, items: int) -> pa.Table:
+        """Links in order, a block of voters at a time: ranking them all would take gigabytes."""
+        ordered = f"SELECT item_number FROM {catalogue} ORDER BY item_id ASC LIMIT {VOTERS_AT_ONCE}"
+        blocks = (f"IN ({ordered} OFFSET {at})" for at in range(0, items or 1, VOTERS_AT_ONCE))
+        return pa.concat_tables(self.ordered(query(block), "id, rank") for block in blocks)
+
     def ordered(self, sql: str, columns: str) -> pa.Table:
         return self._db.export(f"{sql} ORDER BY {columns}")
 
@@ -69,6 +79,7 @@ class InProcess:
         """The tables of links and of items."""
         nearest = self._candidates.pop(pairs, None) or self._nearest(problem, pairs)
         learner = self._learner(problem, pairs, nearest)
+        del nearest  # on a wide catalogue it is larger than the ratings
         with progress("Learning", 1) as advance:
             links = learner.links(threads=self._route.data.threads, progress=advance)
         return self._table("learned_links", links), self._table("learned_items", learner.items())
@@ -76,7 +87,7 @@ class InProcess:
     def apply(self, work: Work, inputs: tuple[str, str], columns: dict[str, str]) -> str:
         """The table that `work` makes of two others."""
         rows = (self._db.export(f"FROM {each}") for each in inputs)
-        return self._table("applied", work(slice(None), *rows))
+        return self._table("applied", work(*rows))
 
     def _table(self, name: str, rows: pa.Table) -> str:
         self._route.data.db.register(name, rows)
@@ -94,7 +105,7 @@ class InProcess:
 
 
 class OnSpark:
-    """Each task holds the pairs as arrays, and solves for its share of the targets."""
+    """Spark SQL makes the sums, and each task solves for its share of the targets."""
 
     def __init__(self, route: Route, scratch: ExitStack) -> None:
         if route.data.db.copies_out:
@@ -109,6 +120,9 @@ class OnSpark:
 
     def pairs(self, sql: str) -> str:
         return self._scratch.enter_context(self._db.computed(sql))
+
+    def by_voter(self, query: Callable[[str], str], catalogue: str, items: int) -> str:
+        return query("IS NOT NULL")
 
     def ordered(self, sql: str, columns: str) -> str:
         """Its tables have no order."""
@@ -127,14 +141,20 @@ class OnSpark:
         return problem._replace(settings=Settings.named(**settings), mix=Mix.from_json(mix))
 
     def apply(self, work: Work, inputs: tuple[str, str], columns: dict[str, str]) -> str:
-        return self._mapped(work, inputs, columns, tasks=1)
+        """In one task, from the pairs of as many users as it has room for."""
+        pairs, other = (f"SELECT *, 0 AS task FROM {each}" for each in inputs)
+        one_in = self._db.value(f"SELECT count(*) FROM {inputs[0]}") // MOST_PAIRS_HELD + 1
+        return self._mapped(work, (f"{pairs} WHERE user_number % {one_in} = 0", other), columns, 1)
 
     def solve(self, problem: Problem, pairs: str) -> tuple[str, str]:
-        inputs = pairs, self._nearest(problem, pairs)
-        return (
-            self._mapped(partial(_links, problem), inputs, LINKS, tasks=0),
-            self._mapped(partial(_items, problem), inputs, ITEMS, tasks=1),
-        )
+        nearest = self._nearest(problem, pairs)
+        trends = self.apply(partial(_items, problem), (pairs, nearest), ITEMS)
+        room = room_for(problem.voters, problem.settings) / 4  # as the sums come with their keys
+        tasks = self._db.whole_rounds(problem.targets / room)
+        if problem.settings.candidates == "all":  # every target needs every sum
+            tasks = 1
+        inputs = shares(self._route.data, problem, tasks, pairs, nearest, trends)
+        return self._mapped(partial(links_from_sums, problem), inputs, LINKS, tasks), trends
 
     def _nearest(self, problem: Problem, pairs: str) -> str:
         data, formula = numbered(self._db, pairs), _nearness(problem).formula
@@ -148,6 +168,24 @@ class OnSpark:
         return self._scratch.enter_context(self._db.mapped(work, *inputs, declared, tasks))
 
 
+def shares(
+    data: Dataset, problem: Problem, tasks: int, pairs: str, nearest: str, trends: str
+) -> tuple[str, str]:
+    """Queries of each task's targets with their candidates, and of the sums among those."""
+
+    def sql(step: str) -> str:
+        return data.sql(f"shares.{step}", Plan("items", tables=tables), **names)
+
+    lesser = LESSER if "kinds" in data.db.columns(pairs) else None
+    names = {"tasks": tasks, "damping": problem.settings.damping, "lesser": lesser}
+    names["among_all"] = problem.settings.candidates == "all"
+    tables = {"numbered": pairs, "nearest": nearest, "trends": trends}
+    rows, formula = numbered(data.db, pairs), _nearness(problem).formula
+    join = SimilarityPlan("items", formula, tables={"values": f"({sql('amounts')})"})
+    tables["products"] = f"({rows.sql('pairs', rows.each_pair_once(join))})"
+    return sql("candidates"), sql("sums")
+
+
 def _nearness(problem: Problem) -> Definition:
     """The metric that picks a target's candidates."""
     return define(NEARNESS, "items", "pairs", {"damping": problem.settings.damping})
@@ -158,14 +196,10 @@ def _in_executor(problem: Problem, pairs: pa.Table, nearest: pa.Table) -> Learne
     return Learner.of(problem, pairs, nearest, native=repays and not readiness.obstacle())
 
 
-def _chosen(problem: Problem, free: set[str], _: slice, *rows: pa.Table) -> pa.Table:
+def _chosen(problem: Problem, free: set[str], *rows: pa.Table) -> pa.Table:
     chosen = _in_executor(problem, *rows).chosen(free)
     return pa.table({"settings": [json.dumps([chosen.settings.given(), chosen.mix.to_json()])]})
 
 
-def _links(problem: Problem, share: slice, *rows: pa.Table) -> pa.Table:
-    return _in_executor(problem, *rows).links(share)
-
-
-def _items(problem: Problem, _: slice, *rows: pa.Table) -> pa.Table:
+def _items(problem: Problem, *rows: pa.Table) -> pa.Table:
     return _in_executor(problem, *rows).items()

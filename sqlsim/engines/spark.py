@@ -91,9 +91,13 @@ class Spark(Database):
 
     def tasks_for(self, joined_rows: Callable[[], float]) -> int:
         """Few enough that each task sums many rows for a pair before the shuffle."""
+        return self.whole_rounds(joined_rows() / JOINED_ROWS_A_TASK)
+
+    def whole_rounds(self, tasks: float) -> int:
+        """At least so many tasks, and as many for each core."""
         with self.driver() as spark:
             cores = int(spark.sparkContext.defaultParallelism)
-        return cores * math.ceil(max(joined_rows(), 1) / JOINED_ROWS_A_TASK / cores)
+        return cores * math.ceil(max(tasks, 1) / cores)
 
     def notes(self, name: str | None = None) -> dict[str, str]:
         names = (each for each in self._names(None) if not name or each.lower() == name.lower())
@@ -131,24 +135,21 @@ class Spark(Database):
 
     @contextmanager
     def mapped(
-        self, work: Callable[..., Any], left: str, right: str, columns: str, tasks: int = 0
+        self, work: Callable[..., Any], left: str, right: str, columns: str, tasks: int
     ) -> Iterator[str]:
-        """A table of what `work` gives in the executors, by default in one task for each core.
+        """A table of what `work` gives in the executors, from each task's rows of two queries.
 
-        It is called with the task's share as a slice, and with both tables whole, in Arrow.
+        Their column `task` says whose a row is. The rows come in Arrow.
         """
         view = f"sqlsim_{uuid.uuid4().hex}"
 
-        def in_task(key: Any, one: Any, other: Any) -> Any:
-            return work(slice(key[0].as_py(), None, tasks), one, other)
+        def in_task(one: Any, other: Any) -> Any:  # Spark counts a function's parameters
+            return work(one, other)
 
         with self.driver() as spark:
-            tasks = tasks or int(spark.sparkContext.defaultParallelism)
             one, other = (
-                spark.sql(f"SELECT *, explode(sequence(0, {tasks - 1})) AS task FROM {table}")
-                .repartition(tasks * SPARE_PARTITIONS, "task")
-                .groupBy("task")
-                for table in (left, right)
+                spark.sql(str(query)).repartition(tasks * SPARE_PARTITIONS, "task").groupBy("task")
+                for query in (left, right)
             )
             one.cogroup(other).applyInArrow(in_task, columns).createTempView(view)
         try:

@@ -35,6 +35,7 @@ def test_with_every_candidate_and_no_cuts_it_has_the_positive_weights_of_ease(da
 @pytest.mark.parametrize("route", ["kernel", "sql"])
 def test_each_item_is_regressed_on_its_nearest(shop, route, seed, monkeypatch):
     monkeypatch.setattr(weights, "CELLS_HELD", 300)  # so that there are many batches
+    monkeypatch.setattr("sqlsim.build.solvers.VOTERS_AT_ONCE", 7)
     rows = bare(history(users=60, items=40, each=6, seed=seed))
     settings = {"penalty": 2, "relative_penalty": 0.5, "sharpness": 1.5, "candidates": 8, "k": 5}
     shop(rows).recommender(**settings).build("picks", route=route)

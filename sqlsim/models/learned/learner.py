@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sqlsim.arrays import to_arrow, to_numpy
 from sqlsim.errors import Error
-from sqlsim.kernel.threads import Progress, Task, run
+from sqlsim.kernel.threads import Progress, together
 from sqlsim.lazy import cached_property
 from sqlsim.models.learned import sums
 from sqlsim.models.learned.choosing import choose, leaders
@@ -25,13 +25,14 @@ from sqlsim.models.learned.trend import Trend
 from sqlsim.models.learned.weights import (
     Candidates,
     Cooccurrence,
+    KnownSums,
     most_candidates,
     room_for,
     sharpened,
     solve,
 )
 
-MOST_THREADS = 8  # more would make the batches small, and each batch sums its items afresh
+TARGETS_A_TASK = 256
 LINKS = {"voter_number": "int", "item_number": "int", "score": "double", "overlap": "int"}
 BLENDED = LINKS | {"link_set": "int", "reserved": "int"}
 STRENGTHS = ("origin", "flat", "unit", "blend")
@@ -60,17 +61,13 @@ class Learner:
     @classmethod
     def of(cls, problem: Problem, pairs: pa.Table, nearest: pa.Table, native: bool) -> Self:
         """From rows like those of learn.sql's pairs, and each voter's nearest in them."""
-        size, settings = problem.voters, problem.settings
         history, unseen = _history(problem, pairs), None
         if "held" in pairs.column_names:
             held = _array(pairs, "held")
             history, unseen = history[held == 0], history[held == 1]
             unseen.sort()
-        target, source, overlap, rank = (
-            _array(nearest, name) for name in ("id", "neighbour_id", "overlap", "rank")
-        )
-        kept = rank <= most_candidates(history.voter_counts, settings)[target]
-        rows = Sparse.of(size, target[kept], source[kept], overlap[kept])
+        counts = history.voter_counts[_array(nearest, "id")]
+        rows = _nearest(problem, nearest, counts)
         history.sort()
         return cls(history, rows, problem, _native_sums() if native else sums, unseen)
 
@@ -106,57 +103,88 @@ class Learner:
         trend = Trend.of(history, settings)
         if settings.blend:
             targets, sets, _ = candidates = leaders(history, self.nearest, settings)
-            even = trend.even_blend(history, targets, sets, self._weights(candidates))
+            weights = solve(candidates, self._cooccurrence.among(sets), history.size, settings)
+            even = trend.even_blend(history, targets, sets, sharpened(weights, settings))
             numbers["blend"] = settings.blend * even
         newness = Signals(history, joined(), self.problem.similar).newness
         trend = trend._replace(boosts=trend.boosts * (self.problem.mix.novelty or 1) ** newness)
         repeated = (np.full(history.targets, numbers[name], float) for name in STRENGTHS)
         return _table(ITEMS, np.arange(history.targets, dtype=np.int32), *trend, *repeated)
 
-    def links(
-        self, share: slice = slice(None), threads: int = 1, progress: Progress | None = None
-    ) -> pa.Table:
-        """The votes for a share of the targets."""
-        targets = np.arange(self.history.targets, dtype=np.int32)[share]
-        targets = targets[np.diff(self.nearest.starts)[targets] > 0]
-        if not len(targets):
-            return _table(LINKS, targets, targets, np.zeros(0), targets)
-        threads = 1 if self.sums is sums else min(threads, MOST_THREADS)
-        _ = self._cooccurrence  # once, before the threads ask for it
-        tasks = [Task(partial(self._links, batch)) for batch in self._batches(targets, threads)]
-        return pa.concat_tables(run(threads, tasks, progress))
-
-    def _batches(self, targets: Array, threads: int) -> list[Array]:
-        """Each sums its candidates afresh, so targets that share many should be together."""
-        room = room_for(self.history.size, self.settings, threads)
-        if len(targets) <= room * threads:
-            return [targets[each::threads] for each in range(min(threads, len(targets)))]
-        hubs = np.arange(self.history.size)  # the most popular item near each
-        linked = np.flatnonzero(np.diff(self.nearest.starts))
-        hubs[linked] = np.minimum.reduceat(self.nearest.columns, self.nearest.starts[linked])
-        near = targets[np.lexsort((hubs[targets], hubs[hubs[targets]]))]
-        batches = min(threads * ceil(len(targets) / threads / room), len(targets))
-        return [np.sort(batch) for batch in np.array_split(near, batches)]
-
-    def _links(self, targets: Array) -> pa.Table:
-        candidates = Candidates.of(self.nearest, targets, self.settings)
-        scores = self._weights(candidates)
-        kept = scores != 0
-        targets = np.repeat(targets, kept.sum(axis=1))
-        voters, overlaps = candidates.sets[kept], candidates.overlaps[kept]
-        return _table(LINKS, voters, targets, scores[kept], overlaps)
-
-    def _weights(self, candidates: Candidates) -> Array:
-        triangles = self._cooccurrence.among(candidates.sets)
-        weights = solve(candidates, triangles, self.history.size, self.settings)
-        return sharpened(weights, self.settings)
+    def links(self, threads: int = 1, progress: Progress | None = None) -> pa.Table:
+        """The votes for every target."""
+        if not self.history:
+            return _no_links()
+        threads = 1 if self.sums is sums else threads
+        room = room_for(self.history.size, self.settings, len(self.history))
+        return _links(self.problem, self.nearest, self._cooccurrence, room, threads, progress)
 
     @cached_property
     def _cooccurrence(self) -> Cooccurrence:
         return Cooccurrence.of(self.history, self.settings, self.sums)
 
 
-def blended(problem: Problem, _: slice, pairs: pa.Table, weights: pa.Table) -> pa.Table:
+def links_from_sums(problem: Problem, nearest: pa.Table, known: pa.Table) -> pa.Table:
+    """The votes for some targets, with no pairs at hand. The rows are those of shares.sql."""
+    rows = _nearest(problem, nearest, _array(nearest, "users"))
+    cells = KnownSums.of(*(_array(known, name) for name in ("later", "earlier", "score")))
+    return _links(problem, rows, cells, room_for(problem.voters, problem.settings))
+
+
+def _nearest(problem: Problem, rows: pa.Table, counts: Array) -> Sparse:
+    """Each target's candidates. `counts` has, for each row, its target's users."""
+    kept = _array(rows, "rank") <= most_candidates(counts, problem.settings)
+    columns = (_array(rows, name)[kept] for name in ("id", "neighbour_id", "overlap"))
+    return Sparse.of(problem.voters, *columns)
+
+
+def _links(
+    problem: Problem,
+    nearest: Sparse,
+    cooccurrence: Cooccurrence | KnownSums,
+    room: int,
+    threads: int = 1,
+    progress: Progress | None = None,
+) -> pa.Table:
+    """A batch of targets at a time. The threads share out its sums, and then its solving."""
+
+    def solved(candidates: Candidates, triangles: Array, rows: slice) -> pa.Table:
+        targets, sets, overlaps = some = Candidates(*(each[rows] for each in candidates))
+        scores = sharpened(solve(some, triangles[rows], problem.voters, settings), settings)
+        kept = scores != 0
+        targets = np.repeat(targets, kept.sum(axis=1))
+        return _table(LINKS, sets[kept], targets, scores[kept], overlaps[kept])
+
+    def of_batch(targets: Array) -> list[pa.Table]:
+        candidates = Candidates.of(nearest, targets, settings)
+        work = partial(solved, candidates, cooccurrence.among(candidates.sets, threads))
+        parts = (slice(at, at + TARGETS_A_TASK) for at in range(0, len(targets), TARGETS_A_TASK))
+        return together(threads, *(partial(work, rows) for rows in parts))
+
+    settings, tables = problem.settings, [_no_links()]
+    for batch in (batches := _batches(nearest, problem.targets, room)):
+        tables += of_batch(batch)
+        if progress:
+            progress(1 / len(batches))
+    return pa.concat_tables(tables)
+
+
+def _batches(nearest: Sparse, targets: int, room: int) -> list[Array]:
+    """Each sums its candidates afresh, so targets that share many should be together."""
+    hubs = np.arange(len(nearest.starts) - 1)  # the most popular item near each
+    linked = np.flatnonzero(np.diff(nearest.starts)).astype(np.int32)
+    if not len(own := linked[linked < targets]):
+        return []
+    hubs[linked] = np.minimum.reduceat(nearest.columns, nearest.starts[linked])
+    near = own[np.lexsort((hubs[own], hubs[hubs[own]]))]
+    return [np.sort(batch) for batch in np.array_split(near, ceil(len(own) / room))]
+
+
+def _no_links() -> pa.Table:
+    return _table(LINKS, *(np.zeros(0, float if it == "score" else np.int32) for it in LINKS))
+
+
+def blended(problem: Problem, pairs: pa.Table, weights: pa.Table) -> pa.Table:
     """Each set of links that counts, from the pairs and their weights."""
     history, weights = (
         _history(problem, pairs),

@@ -4,16 +4,20 @@ This is EASE (Steck, 2019), solved for each target among a few items instead of 
 """
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from sqlsim.kernel.threads import together
 from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.settings import Settings
 from sqlsim.models.learned.sums import Sparse, Sums, grouped, ranges, starts_of
 
 NOISE = 1e-12  # a weight this small is a rounded zero
-CELLS_HELD = 2**25  # of G, by all threads together: 256 MB
+CELLS_HELD = 2**25  # of G: 256 MB, and as much again for every so many pairs
+PAIRS_FOR_MORE = 2_500_000
 CELLS_SOLVED = 2**17  # in one call: they should stay in the cache
 
 
@@ -47,15 +51,19 @@ class Candidates(NamedTuple):
 def most_candidates(counts: Array, settings: Settings) -> Array:
     """An item with a user or two cannot tell many candidates apart, and most items are such."""
     if settings.candidates == "all":
-        return np.full(len(counts), len(counts))
+        return np.full(len(counts), settings.most_candidates)
     most: Array = np.ceil(settings.most_candidates * ((counts + 1) / 8).clip(max=1))
     return most
 
 
-def room_for(size: int, settings: Settings, threads: int = 1) -> int:
-    """How many targets a thread can take at once."""
+def room_for(size: int, settings: Settings, pairs: int = 0) -> int:
+    """How many targets to take at once.
+
+    Each batch passes over most of the pairs. Were batches not to grow with those, the time would
+    grow as pairs times items.
+    """
     width = min(size, settings.most_candidates + 1)
-    return max(2 * CELLS_HELD // threads // width**2, 1)
+    return max(int(2 * CELLS_HELD * max(pairs / PAIRS_FOR_MORE, 1)) // width**2, 1)
 
 
 @dataclass(frozen=True)
@@ -75,14 +83,42 @@ class Cooccurrence:
         by_item = Sparse.of(history.size, history.voters, history.users, values)
         return cls(by_item, Sparse(starts_of(history.user_counts), history.voters, values), sums)
 
-    def among(self, sets: Array) -> Array:
+    def among(self, sets: Array, threads: int = 1) -> Array:
         """For each set, the lower triangle of G among its members. Padding has no users."""
         size, width = len(self.by_item.starts) - 1, sets.shape[1]
         starts, order = grouped(sets.ravel(), size + 1)
         rows, positions = np.divmod(order.astype(np.int32), width)
         triangles = np.zeros((len(sets), width * (width + 1) // 2))
-        places = Sparse(starts[:-1], rows, positions)
-        self.sums.gather(self.by_item, self.by_user, places, sets, triangles, np.zeros(size))
+
+        def gather(first: int, stop: int) -> None:  # some items' rows, which no other task writes
+            places = Sparse(starts[:-1].clip(first, stop), rows, positions)
+            self.sums.gather(self.by_item, self.by_user, places, sets, triangles, np.zeros(size))
+
+        cuts = starts[starts.searchsorted(np.linspace(0, starts[-2], 8 * threads + 1))]
+        together(threads, *(partial(gather, *ends) for ends in pairwise(cuts)))
+        return triangles
+
+
+class KnownSums(NamedTuple):
+    """Some cells of G's lower triangle that were summed elsewhere. Any other is 0."""
+
+    keys: Array  # ascending
+    values: Array
+
+    @classmethod
+    def of(cls, later: Array, earlier: Array, values: Array) -> "KnownSums":
+        keys = later.astype(np.int64) << 32 | earlier
+        order = keys.argsort()
+        return cls(np.append(keys[order], 2**63 - 1), np.append(values[order], 0))
+
+    def among(self, sets: Array, threads: int = 1) -> Array:
+        """As `Cooccurrence.among`."""
+        later, earlier = np.tril_indices(sets.shape[1])
+        triangles = np.empty((len(sets), len(later)))
+        for members, triangle in zip(sets.astype(np.int64), triangles, strict=True):
+            wanted = members[later] << 32 | members[earlier]
+            places = self.keys.searchsorted(wanted)
+            triangle[:] = np.where(self.keys[places] == wanted, self.values[places], 0)
         return triangles
 
 
