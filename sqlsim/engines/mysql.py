@@ -188,6 +188,10 @@ class MySQL(Database):
         """By its exact name first, for which the server opens no other table."""
         if "\0" in name or len(name) > LONGEST_NAME or max(name, default="") > "\uffff":
             return None
+        with suppress(Error):  # no catalog lists a temporary table
+            [(_, made_by, *_)] = self.rows(f"SHOW CREATE TABLE {self.dialect.quote(schema, name)}")
+            if made_by.startswith("CREATE TEMPORARY"):
+                return Relation(schema, name, "table", ours=False)
         text = self.dialect.literal(name)
         for match in (f"table_name = {text}", f"lower(table_name) = lower({text})"):
             for each in self._relations(schema, match):

@@ -17,7 +17,7 @@ from sqlsim.errors import Error
 from sqlsim.query.dialects import MYSQL
 
 BATCH = 20_000  # rows
-LONGEST_ID = 750  # characters: at four bytes each, with some numbers, they fill an index's 3,072
+LONGEST_ID = 255  # characters, of four bytes. An index holds 3,072 bytes, and a sort reads 1,024
 NULL = "N"
 ARROW_TYPES = {"bigint": "int64", "bigint unsigned": "uint64", "double": "double"}
 ARROW_TYPES |= {"date": "date32", "datetime(6)": "timestamp[us]"}
@@ -91,7 +91,7 @@ def fitted(name: str, declared: str, column: Any) -> str:
     lengths = pc.utf8_length(column) if kind == "string" else pc.binary_length(column)
     if (width := pc.max(lengths).as_py() or 1) > LONGEST_ID:
         raise Error(
-            f"A value of {name} has {width:,} characters, and MySQL can index only {LONGEST_ID}."
+            f"A value of {name} has {width:,} characters, and MySQL can index and sort only {LONGEST_ID}."
             " Use a shorter id, or a hash of it."
         )
     return f"varbinary({width})" if kind == "binary" else f"varchar({width}){MYSQL.exact}"

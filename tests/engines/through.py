@@ -27,6 +27,8 @@ SUITES = [
 # A test that opens the file, or calls the driver, would not go through the host.
 AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\.|typed_shop|printed_list"
 OF_FILES_ONLY = r"\.engine\b|DROP TABLE reviews"  # PostgreSQL keeps a table that a view reads
+# MySQL differs in these, as test_mysql.py shows: a new table commits, and a name's case counts.
+NOT_ON_MARIADB = "is_theirs_to_end|temporary_table_that_hides|leaves_the_range_is_refused"
 STATEMENT = r"(?s)(?=\S)(?:'[^']*'|\$\$.*?\$\$|[^;])+"  # a semicolon in a function's body ends none
 # Enough of SQLite's catalog for the shop to list what it has.
 CATALOG = """CREATE TEMPORARY VIEW sqlite_master AS
@@ -66,7 +68,7 @@ class Hosted:
         if self.engine == "postgres":
             sql = re.sub(r"\bDOUBLE\b(?! PRECISION)", "DOUBLE PRECISION", sql)
         if self.engine == "mariadb":
-            sql = re.sub(r"\bsql\b(?= FROM)", "`sql`", re.sub(r"\bTEXT\b", "VARCHAR(200)", sql))
+            sql = re.sub(r"\b(sql|lines)\b", r"`\1`", re.sub(r"\bTEXT\b", "VARCHAR(200)", sql))
         *before, last = [sql] if sql.startswith("INSERT") else re.findall(STATEMENT, sql)
         for statement in before:  # asyncpg takes one at a time
             self.host.rows(statement)
@@ -103,6 +105,8 @@ class Through:
         def fits(item):
             *test, engine = case(item)
             if "printed" in item.nodeid:  # SQL that other clients run
+                return False
+            if self.engine == "mariadb" and re.search(NOT_ON_MARIADB, item.nodeid):
                 return False
             source = inspect.getsource(item.function)
             if "database" in item.fixturenames:
