@@ -1,17 +1,22 @@
-"""PostgreSQL and Spark, on private local servers: python -m benchmarks.servers [postgres|spark]."""
+"""On private local servers: python -m benchmarks.servers [postgres|mariadb|spark]."""
 
+import os
 import sys
 import tempfile
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as parquet
+from scipy import sparse
 
 import sqlsim
+from benchmarks import peers
 from benchmarks.bench import K, build, race, seconds
 from benchmarks.shapes import SHAPES, generate
-from tests.servers import postgres_cluster, spark_session, spark_status
+from tests.servers import mysql_server_of, postgres_cluster, spark_session, spark_status
 
 BY_HAND = f"""
     CREATE TABLE by_hand USING parquet AS
@@ -58,6 +63,37 @@ def postgres():
             print(f"PostgreSQL {name} neighbours {best * 1000:.2f} ms")
 
 
+def mariadb():
+    def script(server):
+        """Fetch, similaripy's cosine, and an indexed table."""
+        cursor = server.cursor()
+        cursor.execute("SELECT item_id, user_id, rating FROM ratings")
+        rows = np.fromiter(cursor, "i4, i4, f4")
+        matrix = sparse.csr_matrix((rows["f2"], (rows["f0"], rows["f1"])))
+        top = peers.similaripy(matrix, "cosine", os.cpu_count()).tocoo()
+        found = zip(top.row.tolist(), top.col.tolist(), top.data.tolist(), strict=True)
+        cursor.execute("CREATE OR REPLACE TABLE peer_top (id INT, neighbour_id INT, score DOUBLE)")
+        cursor.executemany("INSERT INTO peer_top VALUES (%s, %s, %s)", list(found))
+        cursor.execute("CREATE INDEX by_id ON peer_top (id)")
+
+    with mysql_server_of("mariadb", "innodb-buffer-pool-size=512M") as private:
+        with closing(private.connect()) as server:
+            server.cursor().execute("CREATE DATABASE shop")
+        with sqlsim.load(generate(SHAPES["1M"]), db=private.url("shop")) as ratings:
+            ratings.recommender().build("picks")
+            user = ratings.most_rated("users", 3_000)[-1]  # of middling size
+        for driver in ("pymysql", "MySQLdb"):
+            with closing(private.connect("shop", driver=driver, autocommit=True)) as server:
+                ours, theirs = race(partial(build, server, "cosine"), partial(script, server))
+                print(
+                    f"MariaDB by {driver}: build {ours:.2f} s, similaripy's script {theirs:.2f} s"
+                )
+                picks = sqlsim.connect(server).stored("picks")
+                for name, visitor in (("user", {"user": user}), ("basket", {"basket": [1, 2, 3]})):
+                    [best] = race(partial(picks.recommend, **visitor))
+                    print(f"MariaDB by {driver}: stored list for a {name} {best * 1000:.1f} ms")
+
+
 def spark():
     def shuffled():
         stages = spark_status(session, "stages")
@@ -86,6 +122,6 @@ def spark():
 
 
 if __name__ == "__main__":
-    for run in (postgres, spark):
+    for run in (postgres, mariadb, spark):
         if run.__name__ in (sys.argv[1:] or [run.__name__]):
             run()

@@ -91,8 +91,8 @@ def fitted(name: str, declared: str, column: Any) -> str:
     lengths = pc.utf8_length(column) if kind == "string" else pc.binary_length(column)
     if (width := pc.max(lengths).as_py() or 1) > LONGEST_ID:
         raise Error(
-            f"A value of {name} has {width:,} characters, and MySQL can index and sort only {LONGEST_ID}."
-            " Use a shorter id, or a hash of it."
+            f"A value of {name} has {width:,} characters, and MySQL can index and sort only"
+            f" {LONGEST_ID}. Use a shorter id, or a hash of it."
         )
     return f"varbinary({width})" if kind == "binary" else f"varchar({width}){MYSQL.exact}"
 

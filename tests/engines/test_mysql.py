@@ -118,7 +118,10 @@ def test_text_matches_no_other_number(database):
         ("DECIMAL(30)", [10**29 + each for each in range(7)]),
         ("DECIMAL(9, 2)", [Decimal(each) / 4 for each in range(7)]),
         ("BINARY(16)", [uuid.UUID(int=each << 120).bytes for each in range(7)]),
-        ("VARCHAR(255)", ["\N{TEACUP WITHOUT HANDLE}" * 254 + each for each in "abcdefg"]),
+        (
+            "VARCHAR(255) CHARSET utf8mb4",
+            ["\N{TEACUP WITHOUT HANDLE}" * 254 + each for each in "abcdefg"],
+        ),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
