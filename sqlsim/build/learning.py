@@ -26,6 +26,7 @@ from sqlsim.source.inputs import words_of
 from sqlsim.source.snapshot import Snapshot
 
 FEWEST_PAIRS, MOST_PAIRS = 1_000, 2_000_000  # to choose settings on
+FEWEST_TO_MIX = 150  # pairs, to choose how much each signal counts
 MOST_KINDS = 8  # of event, besides the goal
 LONG_TAIL = 1 / 4  # of the pairs: a catalogue has one if its leading items have fewer
 
@@ -78,7 +79,8 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
         every_pair = _with_hints(steps, kinds)
         if last and has_same_settings and mix.is_like(model.mix) and last.stands_for(choice.sketch):
             problem, choice = problem._replace(settings=model.settings, mix=model.mix or mix), last
-        elif (free or mix != Mix()) and pairs >= FEWEST_PAIRS:
+        elif (free and pairs >= FEWEST_PAIRS) or (mix != Mix() and pairs >= FEWEST_TO_MIX):
+            free = free if pairs >= FEWEST_PAIRS else set()
             size = data.db.value(f"SELECT count(*) FROM {every_pair}") if kinds else pairs
             problem = _chosen(solver, steps, problem, free, every_pair, ceil(size / MOST_PAIRS))
         settings, mix = problem.settings, problem.mix

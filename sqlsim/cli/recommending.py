@@ -1,6 +1,7 @@
 """Commands that predict and recommend."""
 
 from contextlib import closing
+from itertools import cycle
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from sqlsim.cli import flags
 from sqlsim.cli.session import Session, command, counted, note
 from sqlsim.engines.duck import DuckDB
 from sqlsim.reading import Options, read
+from sqlsim.results import Rows
 
 offset = click.Option(["--offset"], type=click.IntRange(0), default=0, help="How many to skip.")
 paging = [flags.how_many("-n"), offset]
@@ -19,6 +21,12 @@ listing = [*paging, flags.one_per, flags.boost, *flags.filters, *flags.output, f
 @command(flags.source_argument, *flags.for_many, *listing, *flags.metric, *flags.source)
 @click.option("--user", "who", metavar="ID", help="Recommend for this user.")
 @click.option("--basket", metavar="ID", multiple=True, help="Or for these items. Repeatable.")
+@click.option(
+    "--kind", multiple=True, help="The basket's kind of event: one, or one for each item."
+)
+@click.option(
+    "--in-order", is_flag=True, help="The basket is one visit: its last items count most."
+)
 @click.option("--all", "everyone", is_flag=True, help="Or for every user.")
 @click.option("--into", metavar="TABLE", help="Keep many users' lists in this table.")
 @click.option("--repeats", is_flag=True, help="Allow items that the user already has.")
@@ -37,11 +45,16 @@ def recommend(
         sqlsim recommend films.db --all --into lists
     """
     session.writes = into is not None
-    page = {name: request.pop(name) for name in ("order", "offset")}
+    page = {name: request.pop(name) for name in ("order", "offset", "in_order")}
+    kinds = request.pop("kind")
     many = {name: request.pop(name) for name in ("users", "exclude_pairs")}
     by_rating, is_many = page["order"] == "rating", bool(request.pop("everyone") or many["users"])
     if (who is not None or bool(basket)) == is_many:
         raise click.UsageError("Give --user ID or --basket ID, or else --all or --users SQL.")
+    if len(kinds) not in (0, 1, len(basket)) or ((kinds or page["in_order"]) and not basket):
+        raise click.UsageError(
+            "--in-order and --kind go with --basket. Give one kind, or one each."
+        )
     if is_many and (by_rating or page["offset"]):
         raise click.UsageError("--order and --offset are for one list.")
     if not is_many and (session.writes or many["exclude_pairs"]):
@@ -56,9 +69,13 @@ def recommend(
         lists = ranker.recommend_all(None, **request, **many)
         session.show(lists, "user_id", "item_id", empty="There is nothing to recommend.")
         return
-    found = ranker.recommend(who, basket=session.typed(basket, "items") or None, **request, **page)
+    items: Any = session.typed(basket, "items")
+    items = dict(zip(items, cycle(kinds))) if kinds else items
+    found: Rows[Any] = ranker.recommend(who, basket=items or None, **request, **page)
+    if any({*each.kinds} - {"had"} for each in found):
+        found = Rows((*found.columns, "kinds"), ((*each, each.kinds) for each in found))
     session.show(found, "item", "because", empty="There is nothing to recommend.")
-    if found and not page["offset"] and not any(each.because for each in found):
+    if found and not page["offset"] and not any(because for _, _, because, *_ in found):
         whose = "basket" if who is None else "user"
         note(f"Nothing is known of this {whose} to go on, so these are popular items.")
 

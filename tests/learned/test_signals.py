@@ -5,6 +5,7 @@ import random
 import pytest
 
 import sqlsim
+from tests.recommending.test_pages import printed_list
 
 COLUMNS = {"user": "who", "item": "what"}
 KINDS = {"event": "deed", "goal": "buy"}
@@ -102,12 +103,12 @@ def viewers(views_are_bought, users=300):
     return rows
 
 
-def test_order_is_learned():
-    rows = [row for row in viewers(True) if row[2] == "buy"]
-    with sqlsim.load([(u, i, 1, t) for u, i, _, t in rows], rating=False, time=3) as ratings:
-        found = ratings.recommender().build("picks").recommend(basket=["e20"])
+def test_episodes_are_followed_in_their_order(database):
+    rows = [(user, f"e{user % 9 + at + 15}", "buy", at) for user in range(60) for at in range(6)]
+    picks = shop(database, rows, time="moment").recommender().build("picks")
+    found = picks.recommend(basket=["e20"])
     scores = {each.item: each.score for each in found}
-    assert found[0].item == "e21"
+    assert (found[0].item, found[0].kinds) == ("e21", ("follows",))
     assert scores["e19"] < 0.6 * scores["e21"]
 
 
@@ -127,5 +128,7 @@ def test_every_way_to_ask_gives_the_same_lists(database, views_are_bought):
             (each.item, pytest.approx(each.score), *(*each.because, None, None, None)[:3])
             for each in found
         ]
+        printed = printed_list(database, picks.sql("recommend"), user, 5)
+        assert printed == [(each.item, pytest.approx(each.score)) for each in found]
         prospects = {each.user: each.score for each in picks.audience(found[0].item, n=None)}
         assert prospects[user] == pytest.approx(found[0].score)

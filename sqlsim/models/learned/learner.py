@@ -16,7 +16,7 @@ from sqlsim.lazy import cached_property
 from sqlsim.models.learned import sums
 from sqlsim.models.learned.choosing import choose, leaders
 from sqlsim.models.learned.history import Array, History
-from sqlsim.models.learned.mix import ITSELF, TOGETHER, Mix
+from sqlsim.models.learned.mix import DIRECTED, ITSELF, TOGETHER, Mix
 from sqlsim.models.learned.mixing import MixTrial, choose_mix, questions_of
 from sqlsim.models.learned.settings import Settings
 from sqlsim.models.learned.signals import Links, Signals, joined
@@ -78,6 +78,8 @@ class Learner:
     def chosen(self, free: set[str]) -> Problem:
         """With the free settings, and then the mix, as they best foretell the held pairs."""
         past, held, problem = self.history, self.held, self.problem
+        if past.moments is not None and Signals(past, joined(), joined()).has_direction():
+            problem = problem._replace(mix=replace(problem.mix, follows=DIRECTED))
         if not (held and held.of_goal() and past.of_goal()):
             return problem
         future = held.of_goal()
@@ -92,7 +94,11 @@ class Learner:
         items = learner.items()
         trend, rise, blend = (to_numpy(items[name]) for name in ("trend", "rise", "blend"))
         trial = MixTrial(signals, questions, settings, problem.mix, rise, trend * (blend + 1e-9))
-        return problem._replace(mix=choose_mix(trial, problem.mix))
+        factors: dict[str, Any] = dict.fromkeys(free & {"boost", "blend"}, 1)
+        mix = choose_mix(trial, replace(problem.mix, **factors))
+        scaled = {name: getattr(settings, name) * getattr(mix, name) for name in factors}
+        mix = replace(mix, boost=None, blend=None)
+        return problem._replace(settings=replace(settings, **scaled), mix=mix)
 
     def items(self) -> pa.Table:
         """Each target's trend and rise. Every row also has the numbers of `Strengths`."""

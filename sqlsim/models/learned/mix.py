@@ -8,6 +8,7 @@ from sqlsim.query.plans import Signal
 
 TOGETHER, ITSELF, FOLLOWS, ALIKE = range(4)  # the sets of links. The first is the stored table
 HIDDEN = -1.0  # for `returns`: such items are not listed at all
+DIRECTED = 2.0  # where `follows` starts, if items come in a set order, as episodes do
 LATEST = 0.7  # the memory of `follows`
 
 
@@ -24,18 +25,20 @@ class Mix:
     """A number is None if the source has no such signal."""
 
     kinds: tuple[Kind, ...] = ()
-    together: float = 1
     conversion: float | None = None  # the power on an item's rate, which multiplies links to it
     follows: float | None = None
     alike: float | None = None
     novelty: float | None = None  # what a history's votes for a new item are multiplied by
+    # While it is chosen: factors on these two settings, which were chosen on the leading items.
+    boost: float | None = None
+    blend: float | None = None
 
     @classmethod
     def usual(cls, events: Iterable[str], timed: bool, described: bool) -> Self:
         """Where choosing starts, and what too little data gets."""
         kinds = tuple(map(Kind, events))
         alike, novelty = (0, 0.5) if described else (None, None)
-        return cls(kinds, 1, 0.5 if kinds else None, 0 if timed else None, alike, novelty)
+        return cls(kinds, 0.5 if kinds else None, 0 if timed else None, alike, novelty)
 
     def is_like(self, chosen: "Mix | None") -> bool:
         """Whether that was chosen among the same signals."""
@@ -76,7 +79,7 @@ class Mix:
     def strength(self, link_set: int, event: int) -> float:
         if link_set == ITSELF:
             return max(self.kinds[event - 1].returns, 0)
-        strength = {TOGETHER: self.together, FOLLOWS: self.follows, ALIKE: self.alike}[link_set]
+        strength = {TOGETHER: 1, FOLLOWS: self.follows, ALIKE: self.alike}[link_set]
         return (strength or 0) * (self.kinds[event - 1].worth if event else 1)
 
     def signals(self, memory: float | None) -> tuple[Signal, ...]:

@@ -1,6 +1,5 @@
 """How much each signal counts, chosen by the lists that they make together for held-out pairs."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,20 +10,22 @@ from sqlsim.models.learned.choosing import CLEARLY, FEWEST_USERS, LISTED
 from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.mix import FOLLOWS, HIDDEN, ITSELF, LATEST, TOGETHER, Mix
 from sqlsim.models.learned.settings import Settings
-from sqlsim.models.learned.signals import KEPT, Links, Signals, joined
+from sqlsim.models.learned.signals import KEPT, Links, Signals, among, joined
 from sqlsim.models.learned.sums import Sparse, ranges
 
-STRENGTHS = (0, 0.03, 0.1, 0.2, 0.3, 0.5, 1, 2, 4, 8, 16)
+STRENGTHS = (0, 0.03, 0.1, 0.2, 0.3, 0.5, 1, 2, 4, 8)
 LADDERS = {
-    "returns": (HIDDEN, *STRENGTHS, 32),
+    "boost": (0, 0.5, 1),
+    "blend": (0, 0.1, 0.3, 1, 3),
+    "returns": (HIDDEN, 0, 0.1, 0.3, 1, 2, 4, 8, 16),
     "worth": STRENGTHS[1:8],
     "conversion": (0, 0.25, 0.5, 1),
     "follows": STRENGTHS,
-    "alike": STRENGTHS,
-    "together": STRENGTHS[2:9],
-    "novelty": STRENGTHS[1:6],
+    "alike": STRENGTHS[:8],
+    "novelty": STRENGTHS[2:6],
 }
-ROUNDS = 3
+ROUNDS = 2
+SOMEWHAT = 0.5  # standard errors
 MOST_QUESTIONS, MOST_VOTES, SOME_QUESTIONS = 4_000, 3_000_000, 200  # which bound the cost
 SHORTLIST, TRENDING = 80, 20  # items for each question, among which any mix finds its best
 FAINT = 0.05  # of a signal's best total for a question: less puts no item on the shortlist
@@ -64,43 +65,27 @@ def questions_of(past: History, held: History) -> Questions | None:
 
 
 def choose_mix(trial: "MixTrial", start: Mix) -> Mix:
-    """Move one number at a time, while the lists get clearly better, and no worse at the cut."""
+    """Move one number at a time to its best step, if the lists are then clearly better.
+
+    Questions at the cut have a veto, so that the next item is not bought with the later ones.
+    """
     best, gains = start, lru_cache(None)(trial.gains)
 
-    def is_better(tried: Mix, than: Mix) -> bool:
-        lost = (gains(start) - gains(tried))[trial.at_cut]
-        return _is_clear(gains(tried) - gains(than), CLEARLY) and not _is_clear(lost, 0.5)
+    def is_safe(mix: Mix) -> bool:
+        return not _is_clear((gains(start) - gains(mix))[trial.at_cut], SOMEWHAT)
 
     for name, kind in [*start.numbers(LADDERS)] * ROUNDS:
-        if name != "together" or len(best.signals(None)) > 1:
-            best = _climb(best, name, kind, gains, is_better)
+        steps = filter(is_safe, (best.having(name, kind, step) for step in LADDERS[name]))
+        top = max(steps, key=lambda mix: round(gains(mix).mean(), 12), default=best)
+        best = top if _is_clear(gains(top) - gains(best), CLEARLY) else best
     for at, each in enumerate(best.kinds if len(trial.ideal) >= ENOUGH_TO_DROP else ()):
         without = best.having("worth", at, 0).having("returns", at, min(each.returns, 0))
-        best = best if _is_clear(gains(best) - gains(without), 0.5) else without
-    return best if len(best.signals(None)) > 1 else replace(best, together=1)
+        best = best if _is_clear(gains(best) - gains(without), SOMEWHAT) else without
+    return best
 
 
 def _is_clear(gained: Array, errors: float) -> bool:
     return bool(len(gained) and gained.mean() > errors * gained.std() / np.sqrt(len(gained)))
-
-
-def _climb(
-    start: Mix,
-    name: str,
-    kind: int | None,
-    gains: Callable[[Mix], Array],
-    is_better: Callable[[Mix, Mix], bool],
-) -> Mix:
-    steps, here, best = LADDERS[name], start.number(name, kind), start
-    for onward in ([s for s in steps if s > here], [s for s in steps[::-1] if s < here]):
-        last, falls = start, 0
-        for step in onward:
-            tried = start.having(name, kind, step)
-            best = tried if is_better(tried, best) else best
-            last, falls = tried, falls + (gains(tried).mean() < gains(last).mean())
-            if falls == 2:
-                break
-    return best
 
 
 class MixTrial:
@@ -129,14 +114,14 @@ class MixTrial:
             voters = has.times(memory / (memory + known.newer) if memory else 1)
             voters = voters.where(known.has(event) & (known.has(0) == (event == 0)))
             votes = _votes(voters, links[link_set]).summed()
-            totals.append(votes.times(rise[votes.targets]).where(~_among(votes.keys(), owned)))
+            totals.append(votes.where(~among(votes.keys(), owned)))
 
         trending = np.argsort(-bonus.astype(np.float32), kind="stable")[:TRENDING]
         everyone = np.repeat(np.arange(len(numbers)), len(trending))
         trends = Links(everyone, np.tile(trending, len(numbers)), np.ones(len(everyone)))
         shares = [each.times(1 / each.highest(len(numbers))[each.sources]) for each in totals]
         listed = joined(trends, *(each.where(each.scores > FAINT) for each in shares)).summed()
-        listed = listed.where(~_among(listed.keys(), owned)).best(SHORTLIST)
+        listed = listed.where(~among(listed.keys(), owned)).best(SHORTLIST)
         keys, places = listed.keys(), listed.places()
 
         def grid(values: Array) -> Array:
@@ -146,30 +131,33 @@ class MixTrial:
 
         self.signals, self.at_cut, self.items = signals, numbers % 2 == 0, grid(listed.targets)
         self.votes = [grid(_looked_up(keys, each)) for each in totals]
-        self.bonus = np.where(grid(keys >= 0), bonus[self.items], -np.inf)
-        self.met = [grid(_among(keys, has.keys()[known.has(e + 1)])) for e in range(len(mix.kinds))]
-        self.wanted = grid(_among(keys, wants.keys()))
+        self.rise, self.bonus, self.unused = rise, bonus[self.items], ~grid(keys >= 0)
+        self.met = [grid(among(keys, has.keys()[known.has(e + 1)])) for e in range(len(mix.kinds))]
+        is_wanted = grid(among(keys, wants.keys()))
+        self.asked = np.flatnonzero(is_wanted.any(axis=1))  # no mix gains anything for the others
+        self.wanted = np.nonzero(is_wanted[self.asked])
         self.discounts = 1 / np.log2(np.arange(LISTED) + 2)
         self.ideal = self.discounts.cumsum()[np.bincount(wants.sources).clip(max=LISTED) - 1]
 
     def gains(self, mix: Mix) -> Array:
         """Each question's nDCG."""
-        conversion = self.signals.conversion(mix.conversion or 0)[self.items]
-        totals = np.zeros(self.items.shape)
+        asked, rows, places = self.asked, *self.wanted
+        items, totals = self.items[asked], np.zeros((len(asked), SHORTLIST))
+        conversion = self.signals.conversion(mix.conversion or 0)[items]
         for (link_set, event), votes in zip(self.parts, self.votes, strict=True):
             if strength := mix.strength(link_set, event):
-                totals += strength * votes * (1 if link_set == ITSELF else conversion)
-        totals *= ((mix.novelty or 1) ** self.signals.newness)[self.items]
-        totals += self.bonus
+                totals += strength * votes[asked] * (1 if link_set == ITSELF else conversion)
+        boost, blend = (1 if each is None else each for each in (mix.boost, mix.blend))
+        totals *= (self.rise**boost * (mix.novelty or 1) ** self.signals.newness)[items]
+        totals += max(blend, 1e-9) * self.bonus[asked]
+        totals[self.unused[asked]] = -np.inf
         for kind, met in zip(mix.kinds, self.met, strict=True):
-            totals[met & (kind.returns == HIDDEN)] = -np.inf
-        rows, places = np.nonzero(self.wanted & (totals > -np.inf))
-        ranks = (totals[rows] >= totals[rows, places, None] * (1 - 1e-9)).sum(axis=1) - 1
-        hits = ranks < LISTED
-        gains: Array = (
-            np.bincount(rows[hits], self.discounts[ranks[hits]], len(totals)) / self.ideal
-        )
-        return gains
+            totals[met[asked] & (kind.returns == HIDDEN)] = -np.inf
+        own = totals[rows, places]
+        ranks = (totals[rows] >= own[:, None] * (1 - 1e-9)).sum(axis=1) - 1
+        hits = (ranks < LISTED) & (own > -np.inf)
+        gains = np.bincount(asked[rows[hits]], self.discounts[ranks[hits]], len(self.ideal))
+        return np.divide(gains, self.ideal)
 
 
 def _link_sets(signals: Signals, mix: Mix) -> dict[int, Sparse]:
@@ -194,13 +182,6 @@ def _votes(voters: Links, links: Sparse) -> Links:
     entries = ranges(firsts, lengths)
     scores = np.repeat(voters.scores, lengths) * links.values[entries]
     return Links(np.repeat(voters.sources, lengths), links.columns[entries], scores)
-
-
-def _among(ascending: Array, keys: Array) -> Array:
-    """`np.isin`, which would sort them again."""
-    at, found = ascending.searchsorted(keys), np.zeros(len(ascending) + 1, bool)
-    found[at[np.append(ascending, -1)[at] == keys]] = True
-    return found[:-1]
 
 
 def _looked_up(wanted: Array, totals: Links) -> Array:

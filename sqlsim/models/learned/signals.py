@@ -16,6 +16,7 @@ BACKWARDS = 1 / 4  # what it counts to have come before
 STEPS_AT_ONCE = 2**18  # pairs whose neighbours in time are held together
 KEPT = 50  # links of one item, under one signal
 ESTABLISHED = 3  # users, from which an item is no longer new
+NEAREST = 3  # look-alikes of a new item, whose pages are sure to show it
 ROOM = 1 / 5  # of a page, for new items
 
 
@@ -62,6 +63,12 @@ def _order(major: Array, minor: Array) -> Array:
     return found
 
 
+def among(keys: Array, ascending: Array) -> Array:
+    """`np.isin`, which would sort them again."""
+    found: Array = np.append(ascending, -1)[ascending.searchsorted(keys)] == keys
+    return found
+
+
 def joined(*parts: Links) -> Links:
     none = Links(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
     return Links(*map(np.concatenate, zip(none, *parts, strict=True)))
@@ -99,19 +106,33 @@ class Signals:
         return np.where(self.newness > 0, 1, self.rates**power * (self.rates > 0))
 
     def new_links(self, k: int) -> tuple[Links, Links]:
-        """Those to new items and those from them, where no weight was learned.
+        """Those to new items and those from them, where no weight was learned."""
+        own = self.similar.where(self.newness[self.similar.sources] > 0)
+        to_new = self._to_new(own.where(self.newness[own.targets] == 0))
+        own = own.times(self.newness[own.sources] * self.scale)
+        learned = np.sort(self.weights.keys())
+        to_new, own = (it.where(~among(it.keys(), learned)) for it in (to_new, own))
+        return to_new.best(ceil(ROOM * k)), own
 
-        An item's most alike new one ranks with its best weight, and the others fall away.
-        """
-        newness, learned = self.newness, self.weights.keys()
-        own = self.similar.where(newness[self.similar.sources] > 0)
-        own = own.times(newness[own.sources])
-        mirrored = Links(own.targets, own.sources, own.scores).where(newness[own.targets] == 0)
-        own, mirrored = (it.where(~np.isin(it.keys(), learned)) for it in (own, mirrored))
-        places, best = mirrored.places(), self.weights.highest(self.history.size)
+    def _to_new(self, own: Links) -> Links:
+        """From each new item's established look-alikes. On one page, the later fall away."""
+        size, squares = self.history.size, own.scores**2
+        counts = self.history.of_goal().voter_counts[own.targets]
+        # It should sell as its nearest look-alikes do, and not by how many of them there are.
+        sales, nearness, crowd = (
+            np.bincount(own.sources, terms, size)[own.sources]
+            for terms in (squares**2 * counts, squares**2, squares)
+        )
+        promise = np.sqrt(sales / nearness / crowd)
+        scores = squares * self.scale * promise / (promise.mean() if len(promise) else 1)
+        best = self.weights.highest(size)[own.targets]
         best[best == 0] = self.scale
-        mirrored = mirrored.times(best[mirrored.sources] / np.sqrt(places + 1))
-        return mirrored.where(places < ROOM * k), own.times(self.scale)
+        # It is high on the pages of its very nearest, and above the best weight of none.
+        scores = np.where(own.places() < NEAREST, scores.clip(best * own.scores), scores).clip(
+            0, best
+        )
+        links = Links(own.targets, own.sources, scores * self.newness[own.sources])
+        return links.times(1 / np.sqrt(links.places() + 1))
 
     def further(self, link_set: int) -> Links:
         return {ITSELF: self.itself, FOLLOWS: self.follows, ALIKE: self.alike}[link_set]()
@@ -132,6 +153,20 @@ class Signals:
         discounts = (history.voter_counts + 30.0) ** -0.7
         found = (self._steps(history.voters % parts == part).summed() for part in range(parts))
         return self._scaled(joined(*(f.times(discounts[f.targets]).best(KEPT) for f in found)))
+
+    def has_direction(self) -> bool:
+        """Whether two items that often come next to each other mostly come in one order."""
+        _, users, items, moments = self._in_order
+        is_tied = np.pad((users[1:] == users[:-1]) & (moments[1:] == moments[:-1]), 1)
+        at = np.flatnonzero(
+            (users[1:] == users[:-1]) & ~(is_tied[:-2] | is_tied[1:-1] | is_tied[2:])
+        )
+        pairs = np.minimum(items[at], items[at + 1]), np.maximum(items[at], items[at + 1])
+        ways = np.where(items[at] < items[at + 1], 1.0, -1.0)
+        net, times = (Links(*pairs, each).summed().scores for each in (ways, abs(ways)))
+        # Of any two such steps between the same items, those that agree less those that do not.
+        agreed, compared = (net**2 - times).sum(), (times**2 - times).sum()
+        return bool(compared >= 2 * max(len(at), 100) and agreed > 0.6 * compared)
 
     def _steps(self, chosen: Array) -> Links:
         """From these pairs' items to those g places away, 1/g. Ties have no direction."""
