@@ -14,7 +14,7 @@ from sqlsim.source.filters import Filters, Selection
 from sqlsim.source.snapshot_cache import SnapshotCache
 from sqlsim.store.tables import StoredTable
 
-FILTERED_DEPTH = 3  # times k: how far down its list most ids find enough that pass a filter
+FILTERED_DEPTH = 2  # times k: how far down its list most ids find enough that pass a filter
 
 
 class Lookup:
