@@ -48,6 +48,8 @@ def shop():
 
 @pytest.fixture
 def prefer(monkeypatch):
+    assert not readiness.obstacle()  # which starts it, so that small jobs take it too
+
     def choose(route):
         monkeypatch.setattr(choosing, "FEW_RATINGS", 0 if route == "kernel" else 10**9)
 
@@ -212,6 +214,8 @@ def run(script, **environment):
 
 BUILD = """
 import duckdb, sqlsim, sys
+from sqlsim.kernel import readiness
+readiness.COMPILING_SECONDS = 0.2  # so that a quick job repays it
 db = duckdb.connect()
 db.execute(
     "CREATE TABLE ratings AS SELECT range // 4 AS user_id, 'i' || range * range % 97 AS item_id"
