@@ -20,6 +20,7 @@ from sqlalchemy.orm import Session
 import sqlsim
 from sqlsim.engines import mysql
 from tests.cases import TEXTBOOK, random_ratings
+from tests.databases import SQLite
 from tests.embedding.shops import check, right_list
 from tests.engines.hosts import ODD_MODES, Django
 from tests.faults.processes import Child
@@ -70,7 +71,7 @@ def test_ids_compare_by_their_bytes(database, charset):
     check(ratings, rows)
     check(ratings, rows, of="users")
     top = ratings.similarity("cosine").build("top")
-    elsewhere = sqlsim.load(rows, "sqlite://").similarity("cosine")
+    elsewhere = SQLite(None).ratings(rows).similarity("cosine")
     for user in LOOKALIKES[:4]:
         assert items(top.recommend(user)) == items(elsewhere.recommend(user)) != []
     assert top.recommend("\N{TEACUP WITHOUT HANDLE}") == top.popular()
