@@ -48,6 +48,7 @@ def serve(ratings):
     """What runs in the user's own database, whichever that is."""
     ratings.inspect()
     ratings.most_rated()
+    ratings.rules(5)
     for metric, of in ("bm25", "items"), ("pearson_baseline", "users"), (None, "items"):
         live = ratings.similarity(metric, of)
         live.explain(1, 2)
@@ -58,13 +59,18 @@ def serve(ratings):
     for model in ratings.recommender(), ratings.similarity("pearson"):
         stored = model.build("best", route="sql")
         stored.recommend(1, basket=[2], among=[3, 999], one_per={3: 1})
+        stored.recommend(1, 99, among=[3, 999], one_per={3: 1}, boost={3: 2})
+        stored.recommend(1, 1, one_per={3: 1}, repeats=True)
         stored.recommend(999)
+        stored.audience(2, among=[1])
+        stored.recommend_all(users=[1], one_per={3: 1}, boost={3: 2}, exclude_pairs=[(1, 2)])
         stored.list_selectable(1)
         stored.recommend_all("lists", among=[3, 999])
         stored.neighbours(1)
         stored.neighbours_many([1, 2])
-        for form in ("between", "recommend"):
+        for form in ("between", "recommend", "page"):
             stored.sql(form)
+    ratings.recommender().build("picks").again(1, among=[3])
     with suppress(sqlsim.Error):  # not every engine has macros
         stored.create_macro("near")
     ratings.add([(1, 2, 3, 9999)])
@@ -76,6 +82,7 @@ def evaluate(ratings):
         ratings.evaluate(["recommender", None], split=split)
     ratings.evaluate(split="time", repeats=True)
     ratings.evaluate(test=EVENTS[:50])
+    ratings.evaluate(lambda training: {}, split="time", among=[1, 2, 3])
 
 
 def use_the_kernel(ratings):
@@ -125,6 +132,11 @@ if __name__ == "__main__":
     with sqlsim.load(EVENTS, "sqlite://", weight=3) as ratings:
         ratings.add([(1, 2, 3, 9999)])
         ratings.evaluate(split="time", only="lists")
+    kinds = [(*event, event[0] % 2 * event[3] % 2) for event in EVENTS]
+    with sqlsim.load(
+        kinds, user=1, item=2, time=4, event=5, goal=0, attributes={1: "a"}
+    ) as ratings:
+        ratings.evaluate("follows", split="items")
     for dialect in PRINTED_ONLY:
         print_for(dialect)
     renderer.render("events.of_format_4", DUCKDB, kind="ratings")  # only an old database asks
