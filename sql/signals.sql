@@ -27,7 +27,8 @@ _hints AS (
     SELECT hint.rater, hint.id, signals.event_number, signals.hides{{ ", max(hint.rated_at) AS rated_at" if source.time }}
     FROM _browsing AS hint
     INNER JOIN _signals AS signals ON hint.kind = signals.kind AND signals.link_set = 1
-    WHERE NOT EXISTS (SELECT 1 FROM _events AS had WHERE had.rater = hint.rater AND had.id = hint.id)
+    LEFT JOIN (SELECT DISTINCT rater, id FROM _events) AS had ON hint.rater = had.rater AND hint.id = had.id
+    WHERE had.id IS NULL
     GROUP BY hint.rater, hint.id, signals.event_number, signals.hides
 ),
 
