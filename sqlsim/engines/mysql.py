@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -206,7 +206,8 @@ class MySQL(Database):
             f"SELECT table_name, table_type, table_comment FROM information_schema.tables {where}"
         )
         views = f"SELECT table_name, view_definition FROM information_schema.views {where}"
-        bodies = dict(self.rows(views)) if any(kind == "VIEW" for _, kind, _ in found) else {}
+        has_views = any(kind == "VIEW" for _, kind, _ in found)
+        bodies: dict[str, str] = dict(self.rows(views) if has_views else [])
         return [
             Relation(schema, name, "view", VIEW_MARK in (bodies.get(name) or ""))
             if kind == "VIEW"
@@ -253,9 +254,10 @@ class MySQL(Database):
         marked = f"SELECT * FROM (\n{select}\n) AS {VIEW_MARK}"
         self.rows(f"CREATE SQL SECURITY INVOKER VIEW {self.dialect.quote(name)} AS {marked}")
 
-    def computed(self, sql: str) -> AbstractContextManager[Any]:
+    @contextmanager
+    def computed(self, sql: str) -> Iterator[Any]:
         """Out of the server, where INSERT ... SELECT would lock the application's rows."""
-        return nullcontext(self.export(sql))
+        yield self.export(sql)
 
     def export(self, sql: str) -> pa.Table:
         from sqlsim.engines import mysql_bulk

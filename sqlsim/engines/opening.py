@@ -14,7 +14,7 @@ from sqlsim.errors import Error, unknown
 
 URL = re.compile(r"([\w+]+)://")
 IN_MEMORY = (":memory:", "duckdb://", "duckdb:///:memory:", "sqlite://", "sqlite:///:memory:")
-DRIVERS = {"postgresql": ("psycopg", "psycopg2", "asyncpg")}
+DRIVERS: dict[str, tuple[str, ...]] = {"postgresql": ("psycopg", "psycopg2", "asyncpg")}
 DRIVERS |= dict.fromkeys(("mysql", "mariadb"), ("pymysql", "mysqldb"))
 # By the scheme of a URL, a framework's name for the engine, or the package of a driver.
 UNSERVED = {

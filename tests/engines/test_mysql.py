@@ -85,7 +85,9 @@ def test_ids_compare_by_their_bytes(database, charset):
 @pytest.mark.parametrize("user", ["VARCHAR(20)", "VARCHAR(20) CHARSET latin1", "BIGINT UNSIGNED"])
 def test_a_users_list_uses_the_applications_index(database, user):
     rows = [(str(who), (who + step) % 9, 5) for who in range(3000) for step in (0, 1)]
-    picks = shop(database, rows, user).recommender().build("picks")
+    kinds = {"event": "stars", "goal": "5"} if user == "VARCHAR(20)" else {}
+    rows += [(str(who), (who + 2) % 9, 4) for who in range(3000) if kinds]
+    picks = shop(database, rows, user, **kinds).recommender().build("picks")
     database.rows("ANALYZE TABLE reviews")
     printed = picks.sql("recommend")
     assert 0 < rows_read(database, lambda: picks.recommend("7")) < 1000

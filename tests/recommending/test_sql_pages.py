@@ -50,7 +50,7 @@ def test_printed_pages_and_macros_are_pythons(database, more):
     picks, *_ = timed_shop(database)
     promote(database, [("s20", 50.0), ("s00", 0.1)])
     sql = picks.sql("page", among=IN_CATEGORY, **more)
-    if has_macros := type(database).__name__ != "SQLite":
+    if has_macros := type(database).__name__ in ("DuckDB", "Postgres"):
         picks.create_macro("shop_page", "page", among=IN_CATEGORY, **more)
     for request in REQUESTS:
         values = USUAL | {"fewest": 1, "hidden": "p"} | request

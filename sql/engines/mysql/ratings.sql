@@ -3,10 +3,19 @@
 WITH
 
 _columns AS (
-    {% set carried = "source." ~ source.user.column | quote ~ " AS user_as_indexed, " %}
-    {{ default() | replace("SELECT", "SELECT " ~ carried if user is defined and user and source.user.merges else "SELECT", 1) }}
+    {% set column = "source." ~ source.user.column | quote ~ " AS user_as_indexed" %}
+    {% set is_carried = user is defined and user and source.user.merges %}
+    {{ default() | replace("SELECT", "SELECT " ~ column ~ "," if is_carried else "SELECT", 1) }}
+),
+
+_evidence AS (
+    {% set column = "source." ~ source.user.column | quote ~ " AS user_as_indexed" %}
+    {% set is_carried = user is defined and user and source.user.merges %}
+    {{ default() | replace("SELECT", "SELECT " ~ column ~ "," if is_carried else "SELECT", 1) }}
 ),
 
 _source AS (
-    {{ default() | replace("SELECT", "SELECT user_as_indexed," if user is defined and user and source.user.merges else "SELECT", 1) }}
+    {% set column = "user_as_indexed" %}
+    {% set is_carried = user is defined and user and source.user.merges %}
+    {{ default() | replace("SELECT", "SELECT " ~ column ~ "," if is_carried else "SELECT", 1) }}
 )
