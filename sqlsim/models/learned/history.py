@@ -42,8 +42,9 @@ class History:
 
     @staticmethod
     def joined(parts: "list[History]") -> "History":
-        names = parts[0]._columns()
-        whole = replace(parts[0], **{n: np.concatenate([vars(p)[n] for p in parts]) for n in names})
+        columns = parts[0]._columns()
+        columns |= {name: np.concatenate([vars(it)[name] for it in parts]) for name in columns}
+        whole = replace(parts[0], **columns)
         whole.sort()
         return whole
 

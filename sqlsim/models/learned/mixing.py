@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlsim.models.learned.choosing import CLEARLY, FEWEST_USERS, LISTED
+from sqlsim.models.learned.choosing import FEWEST_USERS, LISTED
 from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.mix import FOLLOWS, HIDDEN, ITSELF, LATEST, TOGETHER, Mix
 from sqlsim.models.learned.settings import Settings
@@ -25,7 +25,7 @@ LADDERS = {
     "novelty": STRENGTHS[2:6],
 }
 ROUNDS = 2
-SOMEWHAT = 0.5  # standard errors
+CLEARLY, SOMEWHAT = 2, 0.5  # standard errors. The best of many steps is partly luck
 MOST_QUESTIONS, MOST_VOTES, SOME_QUESTIONS = 4_000, 3_000_000, 200  # which bound the cost
 SHORTLIST, TRENDING = 80, 20  # items for each question, among which any mix finds its best
 FAINT = 0.05  # of a signal's best total for a question: less puts no item on the shortlist
@@ -48,7 +48,7 @@ def questions_of(past: History, held: History) -> Questions | None:
 
     future = held.of_goal()
     known, wanted = [asked(past[np.isin(past.users, future.users)], 0)], [asked(future, 0)]
-    if held.moments is not None:
+    if held.moments is not None and future.moments is not None:
         last = np.zeros(held.users.max() + 1, np.int32)
         np.maximum.at(last, future.users, future.moments)
         since = held[held.moments < last[held.users]]
@@ -59,9 +59,8 @@ def questions_of(past: History, held: History) -> Questions | None:
         if ending.kinds is not None:  # what is taken was looked at first
             known += [asked(replace(ending, kinds=ending.kinds & ~1)[ending.kinds > 1], 1)]
     questions = Questions(History.joined(known), History.joined(wanted))
-    return (
-        questions if len(np.intersect1d(*(it.users for it in questions))) >= FEWEST_USERS else None
-    )
+    answerable = np.intersect1d(questions.known.users, questions.wanted.users)
+    return questions if len(answerable) >= FEWEST_USERS else None
 
 
 def choose_mix(trial: "MixTrial", start: Mix) -> Mix:
@@ -157,7 +156,7 @@ class MixTrial:
         ranks = (totals[rows] >= own[:, None] * (1 - 1e-9)).sum(axis=1) - 1
         hits = (ranks < LISTED) & (own > -np.inf)
         gains = np.bincount(asked[rows[hits]], self.discounts[ranks[hits]], len(self.ideal))
-        return np.divide(gains, self.ideal)
+        return np.asarray(gains / self.ideal)
 
 
 def _link_sets(signals: Signals, mix: Mix) -> dict[int, Sparse]:

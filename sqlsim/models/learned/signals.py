@@ -32,7 +32,7 @@ class Links(NamedTuple):
         return self._replace(scores=self.scores * factors)
 
     def keys(self) -> Array:
-        return self.sources.astype(np.int64) << 32 | self.targets
+        return np.asarray(self.sources.astype(np.int64) << 32 | self.targets)
 
     def summed(self) -> "Links":
         """One for each source and target, in that order."""
@@ -92,14 +92,14 @@ class Signals:
         if self.history.kinds is None or not had.any():
             return np.ones(self.history.size)
         rates: Array = (had + 1) / (met + 20) * (had > 0)
-        return rates / np.average(rates, weights=had)
+        return rates / float(np.average(rates, weights=had))
 
     @cached_property
     def newness(self) -> Array:
         """From 1, for a described item that nobody has had, to 0."""
         is_described = np.bincount(self.similar.sources, minlength=self.history.size) > 0
         counts = self.history.of_goal().voter_counts
-        return (1 - counts / ESTABLISHED).clip(0) * is_described
+        return np.where(is_described, 1 - counts / ESTABLISHED, 0).clip(0)
 
     def conversion(self, power: float) -> Array:
         """What the links to each item are multiplied by. Its rate says nothing of a new one."""
