@@ -38,7 +38,7 @@ CATALOG = """CREATE TEMPORARY VIEW sqlite_master AS
 CATALOGS = {
     "postgres": CATALOG,
     "mariadb": """CREATE VIEW sqlite_master AS
-    SELECT table_name AS name, if(table_type = 'VIEW', 'view', 'table') AS type, '' AS `sql`
+    SELECT table_name AS name, if(table_type = 'VIEW', 'view', 'table') AS type, '' AS sql
     FROM information_schema.tables
     WHERE table_schema = database() AND table_name <> 'sqlite_master'""",
 }
