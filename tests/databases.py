@@ -104,7 +104,7 @@ class MariaDB(Application):
         values = {k: json.dumps(v) if isinstance(v, list) else v for k, v in values.items()}
         cursor = self.connection.cursor()
         cursor.execute(
-            re.sub(r"(?<!\w):(\w+)", lambda it: cursor.mogrify("%s", [values[it[1]]]), sql)
+            re.sub(r"(?<![\w']):(\w+)", lambda it: cursor.mogrify("%s", [values[it[1]]]), sql)
         )
         return cursor
 

@@ -199,7 +199,8 @@ MYSQL = MySQLDialect(
     materializes=False,
     table_options=f" ENGINE InnoDB{EXACT} COMMENT 'made by sqlsim'",
     elements=f"SELECT {{id}}, 1 FROM {ELEMENTS}",
-    weighted="SELECT {id}, coalesce(json_value({1}, concat('$[', place - 1, ']')) + 0, 1)"
+    weighted="SELECT {id}, coalesce(nullif(json_unquote("
+    "json_extract({1}, concat('$[', place - 1, ']'))), 'null') + 0, 1)"
     f" FROM {ELEMENTS}",
     json_rows="json_table({0}, '$[*]' COLUMNS (cells JSON PATH '$')) AS given",
     json_cell="json_value(cells, '$[{0}]')",

@@ -11,7 +11,7 @@ from tests.recommending.test_full_pages import on_servers_too, timed_shop
 from tests.recommending.test_pages import ROWS
 
 IN_CATEGORY = """SELECT sku FROM products
-    WHERE stock >= CAST(:fewest AS INTEGER) AND coalesce(products.family, ':none') <> :hidden"""
+    WHERE stock >= CAST(:fewest AS DECIMAL) AND coalesce(products.family, ':none') <> :hidden"""
 USUAL = {"user": None, "basket": None, "weights": None, "n": 4, "offset": 0, "repeats": False}
 REQUESTS = [
     {"user": 5},
