@@ -18,7 +18,11 @@ k_option = flags.how_many("-k")
 
 
 @command(*flags.about_ids, k_option, *flags.filters, *flags.output, *flags.asking)
-@click.option("--complete", is_flag=True, help="Score more if filters cut a stored list short.")
+@click.option(
+    "--complete",
+    is_flag=True,
+    help="If filters leave a stored list short, fill it from the ratings.",
+)
 def neighbours(session: Session, k: int, complete: bool) -> None:
     """List the most similar items or users.
 
@@ -104,10 +108,20 @@ def matrix(session: Session) -> None:
 
 
 @command(flags.source_argument, *flags.output, *flags.source)
-@click.option("-n", type=flags.COUNT, help="How many. [default: all]")
-@click.option("--min-support", default=0.01, help="The least share with both. [default: 0.01]")
-@click.option("--min-confidence", default=0.0, help="The least confidence, from 0 to 1.")
-@click.option("--min-lift", default=0.0, help="The least lift. Chance gives 1.")
+@click.option("-n", type=flags.COUNT, help="How many to list. [default: all]")
+@click.option(
+    "--min-support",
+    default=0.01,
+    help="The least share of all users who have both items. [default: 0.01]",
+)
+@click.option(
+    "--min-confidence",
+    default=0.0,
+    help="The least share of those with the first who have the second.",
+)
+@click.option(
+    "--min-lift", default=0.0, help="The least lift: how many times as often as by chance."
+)
 def rules(session: Session, **asked: Any) -> None:
     """List pairs of items that go together, with support, confidence and lift.
 

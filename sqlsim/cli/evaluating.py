@@ -9,20 +9,41 @@ from sqlsim.cli.session import Session, command, note
 from sqlsim.evaluation.trial import MEASURED, SPLITS
 
 options = [
-    shared(SPLIT, "--split", None, "[default: time, if it can]", type=click.Choice(SPLITS)),
+    shared(
+        SPLIT,
+        "--split",
+        None,
+        "Which rows to hold out: those after a time, each user's latest, a random fold, one item"
+        " of each basket, or whole items. [default: time if it can, or else kfold]",
+        type=click.Choice(SPLITS),
+    ),
     shared(SPLIT, "--at", "DATE", "Train up to this time. Repeatable.", multiple=True),
     shared(SPLIT, "--cuts", "N", "Or test this many periods in turn.", type=flags.COUNT),
-    shared(SPLIT, "--test-share", "X", "Of each period. [default: 0.1]", type=float),
-    shared(SPLIT, "--folds", "N", "Of kfold. [default: 5]", type=int),
-    shared(SPLIT, "--seed", "N", "For folds and baskets. [default: 0]", type=int),
-    shared(SPLIT, "--test", "FILE", "Hold out these ratings.", type=click.Path()),
-    shared(TRIAL, "--only", None, "Measure just these.", type=click.Choice(MEASURED)),
+    shared(SPLIT, "--test-share", "X", "The share to hold out. [default: 0.1]", type=float),
+    shared(SPLIT, "--folds", "N", "How many random folds to test. [default: 5]", type=int),
+    shared(SPLIT, "--seed", "N", "Fixes what is held out at random. [default: 0]", type=int),
+    shared(SPLIT, "--test", "FILE", "Or test on the rows of this file.", type=click.Path()),
+    shared(
+        TRIAL,
+        "--only",
+        None,
+        "Measure only predicted ratings, or only lists.",
+        type=click.Choice(MEASURED),
+    ),
     shared(TRIAL, "--repeats", None, "Count having an item again as a hit.", is_flag=True),
     shared(TRIAL, "--method", "NAME", "How to predict, as in `sqlsim predict`."),
     shared(TRIAL, "-n", "N", "The length of a list. [default: 10]", type=flags.COUNT),
-    shared(TRIAL, "-k", "N", "Neighbours to use. Repeatable.", type=flags.COUNT, multiple=True),
-    shared(TRIAL, "--grid", "NAME=V,W,...", "Try each value. Repeatable.", multiple=True),
-    *flags.several_metrics,
+    shared(
+        TRIAL, "-k", "N", "How many neighbours to use. Repeatable.", type=flags.COUNT, multiple=True
+    ),
+    shared(
+        TRIAL,
+        "--grid",
+        "NAME=V,W,...",
+        "Try each of a parameter's values. Repeatable.",
+        multiple=True,
+    ),
+    *flags.several_models,
 ]
 
 

@@ -12,17 +12,24 @@ from sqlsim.output.writers import FORMATS, MAHOUT_FORMS
 from sqlsim.store import catalog
 
 picture = flags.shared(
-    flags.OUTPUT, "--output -o", "FILE", "A .png, .svg or .pdf file.", type=click.Path()
+    flags.OUTPUT, "--output -o", "FILE", "The .png, .svg or .pdf file to write.", type=click.Path()
 )
 
 
 @command(flags.source_argument, flags.labels, *flags.model)
 @click.argument("name", required=False)
 @click.option(
-    "--output", "-o", "path", type=click.Path(), default="-", help="[default: standard output]"
+    "--output",
+    "-o",
+    "path",
+    type=click.Path(),
+    default="-",
+    help="The file to write. [default: standard output]",
 )
 @click.option(
-    "--format", type=click.Choice(FORMATS), help="[default: from the file's name, or csv]"
+    "--format",
+    type=click.Choice(FORMATS),
+    help="What to write. [default: from the file's name, or csv]",
 )
 @click.option(
     "--mahout", type=click.Choice(MAHOUT_FORMS), help="Write each pair once, as Mahout does."
@@ -65,7 +72,10 @@ def plot() -> None:
 
 @command(*flags.about_ids, picture, flags.labels, *flags.asking, group=plot)
 @click.option(
-    "--top", type=click.IntRange(2, 200), default=25, help="With no ids, how many. [default: 25]"
+    "--top",
+    type=click.IntRange(2, 200),
+    default=25,
+    help="With no ids, draw this many of the most rated. [default: 25]",
 )
 def heatmap(session: Session, top: int) -> None:
     """Draw the scores among some ids, or among the most rated, in clusters.

@@ -22,6 +22,14 @@ from sqlsim.log import without_passwords
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # 128 and the signal, as shells have them
 RANGE = re.compile(r" +\[[\d<=]*x[<>]=\d+\]")  # click's note on a count
+GROUPS = {
+    "Find what is similar": "neighbours between explain compare matrix rules",
+    "Recommend": "recommend again audience popular predict",
+    "Measure, draw and export": "evaluate plot export",
+    "Keep tables in a database": "load build refresh status inspect drop uninstall",
+    "Work in SQL": "sql create-view create-macro migrations metrics",
+    "Set up": "compile completion",
+}
 
 
 class Shared(click.Option):
@@ -103,9 +111,15 @@ class Commands(click.Group):
             atexit.register(gc.freeze)
         return super().main(args, *others, **settings)
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        """Related commands stay together, in the order of a first use."""
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        groups = {"Commands": " ".join(self.commands)} if ctx.parent else GROUPS
+        for title, names in groups.items():
+            rows = [
+                (it.ljust(width), self.commands[it].get_short_help_str(100)) for it in names.split()
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         if ctx.parent:
@@ -146,8 +160,10 @@ def main() -> None:
     """Similarity and recommendations for collaborative filtering, in your own database.
 
     A SOURCE is a ratings file, - for standard input, a SQLite or DuckDB file, or a database URL.
+    `sqlsim COMMAND --help` gives a command's options and examples.
 
     \b
     Example:
-      sqlsim neighbours examples/films.csv --item Alien
+      sqlsim recommend examples/movies/ratings.csv --labels examples/movies/movies.csv \\
+          --basket "Toy Story (1995)"
     """

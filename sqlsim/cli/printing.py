@@ -22,18 +22,26 @@ from sqlsim.store.migrations import RatingsTable, script
 
 ID_TYPE = click.Choice(("integer", "text", "uuid"))
 
-dialect_option = click.Option(["--dialect"], help=f"{', '.join(DIALECTS)}. [default: sqlite]")
+dialect_option = click.Option(
+    ["--dialect"], help=f"Whose SQL: {', '.join(DIALECTS)}. [default: sqlite]"
+)
 
 
 @command(dialect_option, flags.method, *flags.scripted)
 @click.argument("words", metavar="[METRIC] [DATABASE]", nargs=-1, shell_complete=flags.metric_names)
 @click.option("--db", metavar="DATABASE", help="Take the dialect and types from this database.")
-@click.option("--form", type=click.Choice(FORMS), help="[default: pairs, or recommend]")
+@click.option(
+    "--form",
+    type=click.Choice(FORMS),
+    metavar="FORM",
+    help=f"Which query: {', '.join(FORMS)}."
+    " [default: pairs, or recommend from a stored recommender]",
+)
 @click.option("-k", type=flags.COUNT, help="How many neighbours, in the forms that fix it.")
 def sql(
     session: Session, words: list[str], db: str | None, dialect: str | None, **how: Any
 ) -> None:
-    """Print a metric as standalone SQL, with or without a database.
+    """Print a metric, or a query of a stored table, as standalone SQL.
 
     Example:
         sqlsim sql pearson --of users --dialect sqlite --table reviews \\

@@ -13,16 +13,21 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.reading import Options, read
 from sqlsim.results import Rows
 
-offset = click.Option(["--offset"], type=click.IntRange(0), default=0, help="How many to skip.")
+offset = click.Option(
+    ["--offset"], type=click.IntRange(0), default=0, help="Skip this many, as for a second page."
+)
 paging = [flags.how_many("-n"), offset]
 listing = [*paging, flags.one_per, flags.boost, *flags.filters, *flags.output, flags.stored]
 
 
-@command(flags.source_argument, *flags.for_many, *listing, *flags.metric, *flags.source)
+@command(flags.source_argument, *flags.for_many, *listing, *flags.ranking, *flags.source)
 @click.option("--user", "who", metavar="ID", help="Recommend for this user.")
 @click.option("--basket", metavar="ID", multiple=True, help="Or for these items. Repeatable.")
 @click.option(
-    "--kind", multiple=True, help="The basket's kind of event: one, or one for each item."
+    "--kind",
+    metavar="KIND",
+    multiple=True,
+    help="The basket's kind of event: one, or one for each item.",
 )
 @click.option(
     "--in-order", is_flag=True, help="The basket is one visit: its last items count most."
@@ -31,7 +36,12 @@ listing = [*paging, flags.one_per, flags.boost, *flags.filters, *flags.output, f
 @click.option("--into", metavar="TABLE", help="Keep many users' lists in this table.")
 @click.option("--repeats", is_flag=True, help="Allow items that the user already has.")
 @click.option("--liked", type=float, help="The lowest rating that counts as liking.")
-@click.option("--order", type=click.Choice(ORDERS), default=ORDERS[0], help="What ranks the list.")
+@click.option(
+    "--order",
+    type=click.Choice(ORDERS),
+    default=ORDERS[0],
+    help="Rank by score, or by a metric's predicted rating. [default: score]",
+)
 def recommend(
     session: Session, who: str | None, basket: tuple[str, ...], into: str | None, **request: Any
 ) -> None:
@@ -92,7 +102,7 @@ def popular(session: Session, **request: Any) -> None:
 
 
 @command(flags.source_argument, *listing, *flags.source)
-@click.option("--user", "who", metavar="ID", required=True, help="Whose items.")
+@click.option("--user", "who", metavar="ID", required=True, help="The user whose items to list.")
 def again(session: Session, who: str, **request: Any) -> None:
     """List what a user is most likely to have again.
 
@@ -103,8 +113,16 @@ def again(session: Session, who: str, **request: Any) -> None:
     session.show(found, "item", "because", empty="This user has had nothing that may be listed.")
 
 
-@command(flags.source_argument, *paging, *flags.filters, *flags.output, *flags.model)
-@click.option("--item", "what", metavar="ID", required=True, help="Who wants this item.")
+@command(
+    flags.source_argument,
+    *paging,
+    *flags.filters,
+    *flags.output,
+    flags.stored,
+    *flags.ranking,
+    *flags.source,
+)
+@click.option("--item", "what", metavar="ID", required=True, help="The item to find users for.")
 @click.option("--repeats", is_flag=True, help="Allow users who already have it.")
 def audience(session: Session, what: str, **request: Any) -> None:
     """List the users who are most likely to want an item.
@@ -120,8 +138,8 @@ def audience(session: Session, what: str, **request: Any) -> None:
 
 
 @command(flags.source_argument, flags.method, *flags.output, *flags.model)
-@click.option("--user", "who", metavar="ID", help="Whose rating.")
-@click.option("--item", "what", metavar="ID", help="Of which item.")
+@click.option("--user", "who", metavar="ID", help="The user whose rating to predict.")
+@click.option("--item", "what", metavar="ID", help="The item that they would rate.")
 @click.option("--pairs", type=click.Path(allow_dash=True), help="Or a file of user, item rows.")
 @click.option("-k", type=flags.COUNT, help="The most neighbours to use.")
 @click.option("--scale", type=float, nargs=2, metavar="LOW HIGH", help="The range of a rating.")

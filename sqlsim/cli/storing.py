@@ -16,19 +16,19 @@ from sqlsim.store.loaded import IF_EXISTS
 
 AGES = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
-making = [*flags.metric, *flags.in_database]
-
 
 @command(flags.file_argument, flags.format, *flags.columns, *flags.file)
 @click.argument("database", required=False, type=click.Path(readable=False))
 @click.option(
-    "--db", metavar="DATABASE", help="A URL, a .duckdb file, or any other name for SQLite."
+    "--db",
+    metavar="DATABASE",
+    help="Where to keep the rows: a URL, a .duckdb file, or any other name for SQLite.",
 )
 @click.option(
     "--if-exists",
     type=click.Choice(IF_EXISTS),
     default=IF_EXISTS[0],
-    help="When the database already has ratings.",
+    help=f"What to do if the database already has ratings. [default: {IF_EXISTS[0]}]",
 )
 def load(session: Session, database: str | None, db: str | None, if_exists: Any) -> None:
     """Load a ratings file into a database. Without one, only check the file.
@@ -59,12 +59,12 @@ def load(session: Session, database: str | None, db: str | None, if_exists: Any)
     note(*report.hints)
 
 
-@command(flags.database_argument, flags.format, *making, writes=True)
+@command(flags.database_argument, flags.format, *flags.building, *flags.in_database, writes=True)
 @click.argument("name")
-@click.option("-k", type=flags.COUNT, help="How many neighbours of each to keep.")
+@click.option("-k", type=flags.COUNT, help="How many neighbours of each to keep. [default: 100]")
 @click.option("--route", help="Where to compute: kernel, sql or database. [default: the quickest]")
 def build(session: Session, name: str, k: int | None, route: RouteName | None) -> None:
-    """Store each item's or user's best neighbours, or the recommender, in the table NAME.
+    """Store the recommender, or each id's best neighbours, in the table NAME.
 
     Example:
         sqlsim build films.db similar_films -k 5
@@ -86,7 +86,9 @@ def build(session: Session, name: str, k: int | None, route: RouteName | None) -
 
 @command(flags.database_argument, flags.format, writes=True)
 @click.argument("names", nargs=-1)
-@click.option("--force", is_flag=True, help="Even if there are no ratings, which empties them.")
+@click.option(
+    "--force", is_flag=True, help="Refresh even from an empty source, which empties the tables."
+)
 def refresh(session: Session, names: tuple[str, ...], force: bool) -> None:
     """Bring stored tables and their lists up to date: those named, or all.
 
@@ -150,7 +152,7 @@ def inspect(session: Session) -> None:
     note(*() if loaded else found.hints)  # loading a file has given them
 
 
-@command(flags.database_argument, *making, writes=True)
+@command(flags.database_argument, *flags.metric, *flags.in_database, writes=True)
 @click.argument("name")
 def create_view(session: Session, name: str) -> None:
     """Make a view NAME of every pair's score, which is always up to date.
@@ -164,9 +166,13 @@ def create_view(session: Session, name: str) -> None:
 
 @command(flags.database_argument, *flags.scripted, writes=True)
 @click.argument("name")
-@click.option("--form", type=click.Choice(get_args(MacroForm)), help="What it gives, and takes.")
+@click.option(
+    "--form",
+    type=click.Choice(get_args(MacroForm)),
+    help="Which question it answers. [default: neighbours, or recommend from a stored recommender]",
+)
 def create_macro(session: Session, name: str, form: MacroForm | None, **ranking: Any) -> None:
-    """Make a table macro NAME that gives one id's neighbours, or one list.
+    """Make a DuckDB macro or PostgreSQL function NAME that gives neighbours or a list.
 
     Example:
         sqlsim create-macro films.duckdb alike

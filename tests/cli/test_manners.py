@@ -37,6 +37,30 @@ def test_each_command_is_documented(run, name):
     assert f"| `{name}" in (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
 
 
+def test_the_help_has_each_command_in_one_group(run):
+    groups = run("--help").stdout.partition("Show this message and exit.")[2]
+    assert sorted(re.findall(r"(?m)^  ([a-z-]+)  ", groups)) == sorted(main.commands)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_option_is_described(name):
+    for option in COMMANDS[name].params:
+        if isinstance(option, click.Option) and not option.hidden:
+            assert len(option.help.partition("[default")[0].split()) > 1, option.opts
+
+
+def test_the_recommender_is_offered_only_to_commands_that_take_it():
+    helps = {
+        name: option.help
+        for name, each in COMMANDS.items()
+        for option in each.params
+        if "--metric" in option.opts and "recommender" in option.help
+    }
+    assert set(helps) == {"recommend", "audience", "build", "evaluate", "plot evaluation"}
+    by_default = {name for name, help in helps.items() if "[default: recommender]" in help}
+    assert by_default == {"recommend", "audience"}
+
+
 def test_the_examples_in_help_run(run):
     run("load examples/films.csv --db films.duckdb")
     last = ("drop", "uninstall")
