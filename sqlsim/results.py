@@ -145,7 +145,7 @@ class Rows(list[R], Generic[R]):
             if name in chosen:
                 names.append(TITLES.get(name, f"{name}_title"))
                 values.append([titled(row[at]) for row in self])
-        return Rows(names, (_row(tuple(names), *row) for row in zip(*values, strict=True)))
+        return named_rows(names, zip(*values, strict=True))
 
     def instances(self, model: Any, field: str = "pk") -> list[Any]:
         """The Django objects that the rows name, in order and in one query.
@@ -185,3 +185,9 @@ class Rows(list[R], Generic[R]):
         else:
             writers.write_text(path, format, self.columns, self)
         return len(self)
+
+
+def named_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Rows[tuple[Any, ...]]:
+    """For results that have no type of their own, so that their fields have names too."""
+    names = tuple(columns)
+    return Rows(columns, (_row(names, *row) for row in rows))

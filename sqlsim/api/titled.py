@@ -10,7 +10,8 @@ from sqlsim.output.titles import Titles
 from sqlsim.results import Rows
 
 # The arguments and columns that hold ids. The others' axis depends on the model or the question.
-AXES = dict.fromkeys(("item", "basket", "boost", "one_per"), "items") | {"user": "users"}
+AXES = dict.fromkeys(("item", "item_id", "basket", "boost", "one_per"), "items")
+AXES |= dict.fromkeys(("user", "user_id", "users"), "users")
 COMPARED = ("id", "ids", "a", "b", "neighbour_id", "because")
 
 

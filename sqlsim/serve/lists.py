@@ -11,7 +11,7 @@ from sqlsim.errors import Error, Option
 from sqlsim.models.parameters import count
 from sqlsim.query.plans import ANYONE, SHORTLIST, ListPlan
 from sqlsim.query.renderer import changed
-from sqlsim.results import Reasons, Recommendation, Rows
+from sqlsim.results import Reasons, Recommendation, Rows, named_rows
 from sqlsim.serve.baskets import basket_of
 from sqlsim.serve.links import Links
 from sqlsim.source.dataset import Dataset, Values
@@ -146,7 +146,7 @@ def fetched_lists(links: Links, request: Request) -> Rows[tuple[Any, ...]]:
         (user(a), item(b), score, rank, *map(reason, because))
         for a, b, score, rank, *because in rows
     )
-    return Rows(LIST_COLUMNS, found)
+    return named_rows(LIST_COLUMNS, found)
 
 
 def _lone(data: Dataset, basket: Any) -> Any:

@@ -33,6 +33,13 @@ def test_titles_go_in_and_come_out(films):
     assert (row.title, row.because_titles) == ("Heat (1995)", ("Toy Story (1995)",))
 
 
+def test_many_users_lists_have_named_fields_and_titles(ratings, films):
+    [plain] = ratings.similarity("jaccard").recommend_all(n=1, users=[4])
+    assert (plain.user_id, plain.item_id, plain.because_1) == (4, 2, 1)
+    [titled] = films.recommend_all(n=1, users=[4])
+    assert (titled.user_id, titled.item_id, titled.item_id_title) == (4, 2, "Heat (1995)")
+
+
 def test_users_do_not_get_the_titles_of_items(ratings):
     viewers = ratings.similarity("jaccard", "users").titled(TITLES)
     assert viewers.neighbours(1).columns == ("id", "score", "overlap")
