@@ -13,6 +13,7 @@ SERVERS |= {"mariadb": "mariadb_server", "mysql": "mysql_server"}
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="folder with ml-latest-small and other real data")
+    parser.addoption("--rewrite-docs", action="store_true", help="write in what examples print")
     parser.addoption("--postgres-bin", type=Path, help="folder with another version's initdb")
     parser.addoption(
         "--with",

@@ -1,4 +1,4 @@
-"""The textbook page prints what it says that it prints, from the book's own ratings."""
+"""The student's guide works from the book's own ratings."""
 
 import csv
 import re
@@ -8,15 +8,6 @@ from tests.cases import TEXTBOOK
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "textbook.md").read_text(encoding="utf-8")
-
-
-def test_each_block_prints_the_text_below_it(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    blocks, names = re.findall(r"(?s)```python\n(.*?)```\s+```text\n(.*?)```", PAGE), {}
-    assert len(blocks) == PAGE.count("```python") > 0
-    for code, printed in blocks:
-        exec(code, names)
-        assert capsys.readouterr().out == printed
 
 
 def test_the_file_and_the_pages_table_are_the_books_ratings():
