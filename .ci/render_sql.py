@@ -15,7 +15,12 @@ import psycopg
 from click.testing import CliRunner
 
 import sqlsim
+from sqlsim.build.likeness import numbered
+from sqlsim.build.solvers import shares
 from sqlsim.cli import main
+from sqlsim.engines.duck import DuckDB
+from sqlsim.models.learned.learner import Problem
+from sqlsim.models.learned.settings import Settings
 from sqlsim.query import renderer
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.templates import ROOT, steps
@@ -106,6 +111,13 @@ def refuse(db):
                 bad.similarity("bm25").build("bad")
 
 
+def share_out():
+    """What Spark's tasks are given, which is the same SQL on any engine."""
+    db, settings = DuckDB.private(), Settings().completed("weights", False)
+    db.rows("CREATE TABLE pairs (user_number INTEGER, voter_number INTEGER, kinds INTEGER)")
+    shares(numbered(db, "pairs"), Problem(9, 9, None, settings), 2, "pairs", "nearest", "trends")
+
+
 def print_for(dialect):
     for form in ("pairs", "predict", "recommend"):
         line = ["sql", "pearson_baseline", "--dialect", dialect, "--form", form]
@@ -132,6 +144,7 @@ if __name__ == "__main__":
     with sqlsim.load(EVENTS, "sqlite://", weight=3) as ratings:
         ratings.add([(1, 2, 3, 9999)])
         ratings.evaluate(split="time", only="lists")
+    share_out()
     kinds = [(*event, event[0] % 2 * event[3] % 2) for event in EVENTS]
     with sqlsim.load(
         kinds, user=1, item=2, time=4, event=5, goal=0, attributes={1: "a"}
