@@ -166,7 +166,8 @@ class Signals:
         net, times = (Links(*pairs, each).summed().scores for each in (ways, abs(ways)))
         # Of any two such steps between the same items, those that agree less those that do not.
         agreed, compared = (net**2 - times).sum(), (times**2 - times).sum()
-        return bool(compared >= 2 * max(len(at), 100) and agreed > 0.6 * compared)
+        is_plenty = compared >= 2 * max(len(at), 100) and np.count_nonzero(times > 2) >= 5
+        return bool(is_plenty and agreed > 0.6 * compared)
 
     def _steps(self, chosen: Array) -> Links:
         """From these pairs' items to those g places away, 1/g. Ties have no direction."""
