@@ -191,6 +191,8 @@ MYSQL = MySQLDialect(
         r"(?<=DESC) NULLS LAST|(?<=ASC) NULLS FIRST": "",
         r"\b([\w.]+) ASC NULLS LAST": r"\1 IS NULL, \1 ASC",
         r"AS (?:INTEGER|BIGINT)\)": "AS SIGNED)",
+        # MySQL 8.4 can take a CTE that is read twice to be in order, and so split its groups.
+        r"(?s)SELECT(?! \*)(?= DISTINCT|.*GROUP BY)": "SELECT /*!80017 SQL_BIG_RESULT */",
         r"\bTIMESTAMP\b": "DATETIME(6)",
     },
     text_as_number="CASE WHEN {0} REGEXP '" + NUMBER + "' THEN CAST(concat({0}) AS DOUBLE) END",

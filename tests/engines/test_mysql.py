@@ -94,6 +94,15 @@ def test_a_users_list_uses_the_applications_index(database, user):
     assert 0 < rows_read(database, lambda: database.printed(printed, {"user": 7, "n": 3})) < 1000
 
 
+@pytest.mark.parametrize("of", ["items", "users"])
+def test_printed_lists_need_no_build(database, of):
+    live = shop(database, random_ratings(seed=2, users=9, items=14)).similarity("cosine", of=of)
+    for user in (2, 3, 99):
+        found = database.printed(live.sql("recommend"), {"user": user, "n": 4})
+        right = [(each.item, pytest.approx(each.score)) for each in live.recommend(user, 4)]
+        assert [row[1:3] for row in found] == right != []
+
+
 def test_a_number_matches_no_other_text(database):
     rows = renamed("abcde", "mnopqrs")
     top = shop(database, rows, "VARCHAR(9)", "VARCHAR(9)").similarity("cosine").build("top")

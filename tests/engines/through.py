@@ -17,7 +17,7 @@ from sqlalchemy.util import greenlet_spawn
 
 from tests import databases
 from tests.embedding import shops
-from tests.engines.hosts import HOSTS
+from tests.engines.hosts import HOSTS, Django
 
 SUITES = [
     "tests/metrics/test_conformance.py",
@@ -29,6 +29,7 @@ AROUND_THE_HOST = r"\.path\b|\.open\(|\.shell\(|\.connection\.|typed_shop|printe
 OF_FILES_ONLY = r"\.engine\b|DROP TABLE reviews"  # PostgreSQL keeps a table that a view reads
 # MySQL differs in these, as test_mysql.py shows: a new table commits, and a name's case counts.
 NOT_ON_MARIADB = "is_theirs_to_end|temporary_table_that_hides|leaves_the_range_is_refused"
+OF_A_BARE_CONNECTION = "does_not_use_the_applications_connection"
 STATEMENT = r"(?s)(?=\S)(?:'[^']*'|\$\$.*?\$\$|[^;])+"  # a semicolon in a function's body ends none
 # Enough of SQLite's catalog for the shop to list what it has.
 CATALOG = """CREATE TEMPORARY VIEW sqlite_master AS
@@ -63,7 +64,7 @@ class Hosted:
         return self.host.handle
 
     def rows(self, sql, *values):
-        literals = map(databases.Application().literal, values)
+        literals = map(self.literal_of, values)
         sql = re.sub(r"\?", lambda _: next(literals), sql) if values else sql
         if self.engine == "postgres":
             sql = re.sub(r"\bDOUBLE\b(?! PRECISION)", "DOUBLE PRECISION", sql)
@@ -73,6 +74,11 @@ class Hosted:
         for statement in before:  # asyncpg takes one at a time
             self.host.rows(statement)
         return self.host.rows(last)
+
+    def literal_of(self, value):
+        if self.engine == "mariadb" and isinstance(value, str):  # whatever the sql_mode
+            return f"_utf8mb4 X'{value.encode().hex()}'"
+        return databases.Application().literal(value)
 
     def close(self):
         """The host is closed when the test ends."""
@@ -107,6 +113,8 @@ class Through:
             if "printed" in item.nodeid:  # SQL that other clients run
                 return False
             if self.engine == "mariadb" and re.search(NOT_ON_MARIADB, item.nodeid):
+                return False
+            if OF_A_BARE_CONNECTION in item.nodeid and self.host is Django:
                 return False
             source = inspect.getsource(item.function)
             if "database" in item.fixturenames:
