@@ -70,7 +70,7 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
         if has_long_tail:  # choosing looks at the leading items, and would fit the weights to them
             free -= {"penalty", "relative_penalty", "sharpness"}
         mix = Mix.usual(kinds, timed, bool(words))
-        problem = Problem(items, items, liked, settings, mix)
+        problem = Problem(items, liked, settings, mix)
         if words:
             similar = look_alikes(solver.fetched(steps.sql("numbered_words")), route.name)
             problem = problem._replace(similar=similar)

@@ -149,8 +149,8 @@ class OnSpark:
     def solve(self, problem: Problem, pairs: str) -> tuple[str, str]:
         nearest = self._nearest(problem, pairs)
         trends = self.apply(partial(_items, problem), (pairs, nearest), ITEMS)
-        room = room_for(problem.voters, problem.settings) / 4  # as the sums come with their keys
-        tasks = self._db.whole_rounds(problem.targets / room)
+        room = room_for(problem.items, problem.settings) / 4  # as the sums come with their keys
+        tasks = self._db.whole_rounds(problem.items / room)
         if problem.settings.candidates == "all":  # every target needs every sum
             tasks = 1
         inputs = shares(self._route.data, problem, tasks, pairs, nearest, trends)

@@ -13,7 +13,7 @@ from sqlsim.models.learned.settings import Settings
 
 ITEMS, TASKS, CANDIDATES = 60, 6, 4
 SETTINGS = Settings(candidates=CANDIDATES, emphasis=0.3).completed("weights", False)
-PROBLEM = Problem(ITEMS, ITEMS, None, SETTINGS)
+PROBLEM = Problem(ITEMS, None, SETTINGS)
 
 
 def shared_out(users):

@@ -34,7 +34,7 @@ CLEARLY = 1.5  # standard errors, by which a step must gain
 
 def leaders(history: History, nearest: Sparse, settings: Settings) -> Candidates:
     """Those of the items that fill most lists, which stand in for the catalogue."""
-    counts = history.voter_counts[: history.targets]
+    counts = history.voter_counts
     prospects = Trend.of(history, settings).scores + counts / counts.max()
     most = min(MOST_TARGETS, room_for(history.size, settings))
     return Candidates.of(nearest, np.sort(np.argsort(-prospects, kind="stable")[:most]), settings)

@@ -21,12 +21,10 @@ LEEWAY = 1.5  # times its share by users' standing, that an item may have of the
 class History:
     """One entry for each liked pair, by user and then voter. Both are numbered from 0.
 
-    The targets are the items that can be voted for, and one may have no pairs. Having target t is
-    voter t, and any voters past those are never voted for.
+    An item is a voter where a user has it, and a target where it is voted for. Some have no pairs.
     """
 
-    size: int  # the number of voters
-    targets: int
+    size: int  # the number of items
     users: Array
     voters: Array
     ratings: Array | None = None  # or weights

@@ -42,8 +42,7 @@ ITEMS = {"item_number": "int"} | dict.fromkeys(("trend", "rise", *STRENGTHS), "d
 class Problem(NamedTuple):
     """What a learner must know besides its rows. `History` says how things are numbered."""
 
-    voters: int
-    targets: int
+    items: int
     liked: float | None
     settings: Settings
     mix: Mix = Mix()
@@ -114,8 +113,8 @@ class Learner:
             numbers["blend"] = settings.blend * even
         newness = Signals(history, joined(), self.problem.similar).newness
         trend = trend._replace(boosts=trend.boosts * (self.problem.mix.novelty or 1) ** newness)
-        repeated = (np.full(history.targets, numbers[name], float) for name in STRENGTHS)
-        return _table(ITEMS, np.arange(history.targets, dtype=np.int32), *trend, *repeated)
+        repeated = (np.full(history.size, numbers[name], float) for name in STRENGTHS)
+        return _table(ITEMS, np.arange(history.size, dtype=np.int32), *trend, *repeated)
 
     def links(self, threads: int = 1, progress: Progress | None = None) -> pa.Table:
         """The votes for every target."""
@@ -134,14 +133,14 @@ def links_from_sums(problem: Problem, nearest: pa.Table, known: pa.Table) -> pa.
     """The votes for some targets, with no pairs at hand. The rows are those of shares.sql."""
     rows = _nearest(problem, nearest, _array(nearest, "users"))
     cells = KnownSums.of(*(_array(known, name) for name in ("later", "earlier", "score")))
-    return _links(problem, rows, cells, room_for(problem.voters, problem.settings))
+    return _links(problem, rows, cells, room_for(problem.items, problem.settings))
 
 
 def _nearest(problem: Problem, rows: pa.Table, counts: Array) -> Sparse:
     """Each target's candidates. `counts` has, for each row, its target's users."""
     kept = _array(rows, "rank") <= most_candidates(counts, problem.settings)
     columns = (_array(rows, name)[kept] for name in ("id", "neighbour_id", "overlap"))
-    return Sparse.of(problem.voters, *columns)
+    return Sparse.of(problem.items, *columns)
 
 
 def _links(
@@ -156,7 +155,7 @@ def _links(
 
     def solved(candidates: Candidates, triangles: Array, rows: slice) -> pa.Table:
         targets, sets, overlaps = some = Candidates(*(each[rows] for each in candidates))
-        scores = sharpened(solve(some, triangles[rows], problem.voters, settings), settings)
+        scores = sharpened(solve(some, triangles[rows], problem.items, settings), settings)
         kept = scores != 0
         targets = np.repeat(targets, kept.sum(axis=1))
         return _table(LINKS, sets[kept], targets, scores[kept], overlaps[kept])
@@ -168,7 +167,7 @@ def _links(
         return together(threads, *(partial(work, rows) for rows in parts))
 
     settings, tables = problem.settings, [_no_links()]
-    for batch in (batches := _batches(nearest, problem.targets, room)):
+    for batch in (batches := _batches(nearest, problem.items, room)):
         tables += of_batch(batch)
         if progress:
             progress(1 / len(batches))
@@ -217,8 +216,7 @@ def _history(problem: Problem, pairs: pa.Table) -> History:
     moments = _ranks(pairs["latest_at"]) if "latest_at" in names else None
     users, voters = _array(pairs, "user_number"), _array(pairs, "voter_number")
     ratings, kinds = (_array(pairs, c) if c in names else None for c in ("rating", "kinds"))
-    sizes = problem.voters, problem.targets
-    return History(*sizes, users, voters, ratings, moments, problem.liked, kinds)
+    return History(problem.items, users, voters, ratings, moments, problem.liked, kinds)
 
 
 def _links_in(rows: pa.Table) -> Links:
