@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, Generic, NamedTuple, SupportsIndex, TypeVar, overload
 
 from sqlsim.errors import unknown
-from sqlsim.output.display import MOST_SHOWN, html_table, text_table
+from sqlsim.output.display import MOST_SHOWN, html_table, list_table, text_table
 from sqlsim.output.extras import optional
 from sqlsim.output.labels import title_of
 
@@ -122,7 +122,7 @@ class Rows(list[R], Generic[R]):
         return "[" + (", " if len(", ".join(rows)) < 99 else ",\n ").join(rows) + "]"
 
     def __str__(self) -> str:
-        return text_table(self.columns, self)
+        return (list_table if "because" in self.columns else text_table)(self.columns, self)
 
     def _repr_html_(self) -> str:
         return html_table(self.columns, self)

@@ -28,7 +28,6 @@ from sqlsim.output.titles import Titles, attribute_titles
 
 TEXT_OPTIONS = ("separator", "quote", "encoding")
 AXES = {"user": "users", "item": "items", "user_id": "users", "item_id": "items"}
-WIDEST_LINE, WIDEST_TITLE = 120, 45  # of a list with reasons, on a screen
 
 
 class Session:
@@ -191,7 +190,7 @@ class Session:
         elif not self.is_for_reading:
             WRITERS[output["format"]](sys.stdout, rows.columns, rows)
         elif rows:
-            print(_fitted(_with_titles_for_lists(rows)))
+            print(rows)
         if empty and not rows:
             note(empty)
 
@@ -263,37 +262,3 @@ def _assignments(texts: Sequence[str]) -> dict[str, str]:
             raise click.UsageError(f"Write a metric's parameter as NAME=VALUE, not {text!r}.")
         parameters[name.replace("-", "_")] = value
     return parameters
-
-
-def _with_titles_for_lists(rows: Rows[Any]) -> Rows[Any]:
-    """On a screen, a list of titles says all that its list of ids would."""
-    if "because_titles" not in rows.columns:
-        return rows
-    at = rows.columns.index("because")
-    columns = [name for name in rows.columns if name != "because_titles"]
-    return Rows(columns, ((*row[:at], *row[at + 1 :]) for row in rows))
-
-
-def _fitted(rows: Rows[Any]) -> Rows[Any]:
-    """With as many reasons as a line has room for. JSON and CSV have them all."""
-    if "because" not in rows.columns:
-        return rows
-    at = rows.columns.index("because")
-    lines = [
-        [
-            _cut(it, WIDEST_TITLE) if name == "title" and it else it
-            for name, it in zip(rows.columns, row, strict=True)
-        ]
-        for row in rows
-    ]
-    others = str(Rows(rows.columns, ([*line[:at], "", *line[at + 1 :]] for line in lines)))
-    room = max(20, WIDEST_LINE - max(map(len, others.splitlines())) + len("because"))
-    for line in lines:
-        while len(line[at]) > 1 and len(shown(line[at])) > room:
-            line[at] = line[at][:-1]
-        line[at] = _cut(shown(line[at]), room)
-    return Rows(rows.columns, lines)
-
-
-def _cut(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[: width - 3]}..."

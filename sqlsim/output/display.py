@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 MOST_SHOWN = 50  # in a notebook or a repr
+WIDEST_LINE, WIDEST_TITLE = 120, 45  # of a list with reasons
 
 Row = Sequence[Any]
 
@@ -20,6 +21,23 @@ def text_table(columns: Sequence[str], rows: Sequence[Row]) -> str:
             padding = " " * (width - _width(line[at]))
             line[at] = padding + line[at] if is_numeric else line[at] + padding
     return "\n".join("  ".join(line).rstrip() for line in lines)
+
+
+def list_table(columns: Sequence[str], rows: Sequence[Row]) -> str:
+    """With as many reasons as a line has room for. Their titles stand in for their ids."""
+    lines = [dict(zip(columns, row, strict=True)) for row in rows]
+    columns = [name for name in columns if name != "because_titles"]
+    for line in lines:
+        line["title"] = line.get("title") and _cut(line["title"], WIDEST_TITLE)
+    others = [[line[name] if name != "because" else "" for name in columns] for line in lines]
+    taken = max(map(len, text_table(columns, others).splitlines())) - len("because")
+    room = max(20, WIDEST_LINE - taken)
+    for line in lines:
+        reasons = line.get("because_titles", line["because"])
+        while isinstance(reasons, tuple) and len(reasons) > 1 and len(shown(reasons)) > room:
+            reasons = reasons[:-1]
+        line["because"] = _cut(shown(reasons), room)
+    return text_table(columns, [[line[name] for name in columns] for line in lines])
 
 
 def html_table(columns: Sequence[str], rows: Sequence[Row]) -> str:
@@ -56,6 +74,10 @@ def shown(value: object) -> str:
 def plain(value: object) -> str:
     """An id of any type as text."""
     return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
 def _width(text: str) -> int:

@@ -86,7 +86,7 @@ def attribute_titles(data: Dataset, attributes: Attributes | None) -> Labels:
         fields[simplified(field)].setdefault(id, text)
     named = [
         field
-        for end in ("title", "name", "label")
+        for end in ("title", "name", "label", "description")
         for field in fields
         if field == end or (field.endswith(end) and "item" in guess_columns([field]))
     ]
@@ -112,7 +112,7 @@ def titles_of(
     raise Error(
         "Name a file, table or data frame of titles, or give ",
         Option("attributes"),
-        " with a column called title or name.",
+        " with a column called title, name or description.",
     )
 
 

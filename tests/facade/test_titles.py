@@ -62,7 +62,7 @@ def test_an_id_can_always_be_given(films):
 def test_without_titles_the_message_says_how_to_get_them(ratings):
     with pytest.raises(sqlsim.UnknownId, match=r"ids are numbers\. To ask by title, call titled"):
         ratings.similarity().neighbours("Toy Story")
-    with pytest.raises(sqlsim.Error, match="title or name"):
+    with pytest.raises(sqlsim.Error, match="title, name or description"):
         ratings.similarity().titled()
 
 
@@ -76,6 +76,22 @@ def test_titles_come_from_the_attributes(tmp_path):
         assert ratings.stored("top").titled().neighbours("Up")[0].title == "Heat"
     words = ["neighbours", str(tmp_path / "films.db"), "Up", "--stored", "top"]
     assert "Heat" in CliRunner().invoke(main, words).output
+
+
+@pytest.mark.parametrize(("other", "title"), [("colour", "Red teapot"), ("name", "Ruby")])
+def test_a_description_is_the_title_if_there_is_no_other(tmp_path, other, title):
+    (path := tmp_path / "products.csv").write_text(f"sku,description,{other}\n1,Red teapot,Ruby\n")
+    with sqlsim.load(SEEN, attributes=path) as ratings:
+        assert ratings.labels() == {1: title}
+
+
+def test_a_printed_list_fits_too_and_keeps_its_fields(ratings):
+    long = {id: f"Film {id} {'and so on ' * 3 * id}" for id in range(1, 7)}
+    found = ratings.similarity("jaccard").titled(long).recommend(2)
+    header, *lines = str(found).splitlines()
+    assert header.split() == ["item", "title", "score", "because", "basis"]
+    assert [len(line) <= 120 and "Film 3" in line for line in lines] == [True] * 3
+    assert (found[0].because, found[0].because_titles) == ((3,), (long[3],))
 
 
 def test_reasons_fit_on_a_screen(tmp_path):
