@@ -1,6 +1,7 @@
 """The words that describe each item, as they are today."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -45,6 +46,8 @@ class Words:
                 Option("attributes"),
                 f" must hold the items' ids, and {odd[0]!r} cannot be one.",
             )
+        if ids.kind == "text" and (had := set(_first_items(origin, 100))).isdisjoint(numbers):
+            _refuse_ids_among(_cells(names, rows), had)
         self.items = list(numbers)
         columns = [*zip(*cells, strict=True)] or [()] * len(CELLS)
         with closing(DuckDB.calculator()) as db:
@@ -117,6 +120,18 @@ def _cells(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[tupl
                 yield int(id) if isinstance(id, float) and id.is_integer() else id, field, text
 
 
+def _refuse_ids_among(cells: Iterator[tuple[Any, str, str]], had: set[Any]) -> None:
+    """As in products (id, sku, name), whose row numbers would be recommended as new items."""
+    found = Counter(field for field, _ in {(field, it) for _, field, it in cells if it in had})
+    for field, count in found.most_common(1):
+        if count > max(2, len(had) / 2):
+            raise Error(
+                "The first column of ",
+                Option("attributes"),
+                f" must hold the items' ids, and they are in {field!r}. Put that column first.",
+            )
+
+
 def _text(value: Any) -> str:
     """The same for a value, whichever driver or file it came from."""
     if isinstance(value, bytes | memoryview):
@@ -132,10 +147,15 @@ def _folded(text: str) -> str:
 
 def _item_ids(origin: Dataset) -> Ids:
     """A column of SQLite's may have no type. Then its first value tells."""
-    ids, db = origin.schema.item, origin.db
+    ids = origin.schema.item
     if ids.kind != "other":
         return ids
-    first = db.value(
-        f"SELECT {ids.sql(db.dialect)} FROM {origin.schema.relation} AS source LIMIT 1"
-    )
+    first = next(iter(_first_items(origin, 1)), None)
     return replace(ids, kind={int: "integer", str: "text"}.get(type(first), ids.kind))
+
+
+def _first_items(origin: Dataset, count: int) -> list[Any]:
+    item, relation = origin.schema.item.sql(origin.db.dialect), origin.schema.relation
+    return [
+        id for (id,) in origin.db.rows(f"SELECT {item} FROM {relation} AS source LIMIT {count}")
+    ]
