@@ -77,7 +77,7 @@ def test_the_examples_in_help_run(run):
         ("neighbours book.csv --user 1 -k 0", 2, "-k"),
         ("neighbours book.csv --user 1 --table t", 2, "--table is for a database"),
         ("neighbours book.csv --user 1 -p shrinkage", 2, "NAME=VALUE"),
-        ("recommend book.csv --all", 2, "--into"),
+        ("recommend book.csv --user 1 --into lists", 2, "go with --all"),
         ("predict book.csv --user 1", 2, "--pairs"),
         ("neighbours boook.csv --user 1", 1, "Did you mean 'book.csv'"),
         ("neighbours missing.db --user 1", 1, "no file"),
