@@ -24,10 +24,10 @@ from sqlsim.models.learned.settings import Settings
 from sqlsim.query import renderer
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.templates import ROOT, steps
-from tests.servers import postgres_cluster
+from tests.servers import mysql_server_of, postgres_cluster
 
 SQL = ROOT / "sql"
-LINTED_AS = {"postgresql": "postgres", "spark": "sparksql"}
+LINTED_AS = {"mysql": "mariadb", "postgresql": "postgres", "spark": "sparksql"}
 # These are linted as they stand, or inside the files that use them.
 NO_STEPS = ("metrics/", "adjustments", "nearness", "crawlers", "macros")
 PARAMETER = re.compile(r"(?<=[ (]):[a-z]\w*")  # sqlfluff cannot parse those of Spark
@@ -118,6 +118,21 @@ def share_out():
     shares(numbered(db, "pairs"), Problem(9, 9, None, settings), 2, "pairs", "nearest", "trends")
 
 
+def use_mariadb():
+    """For MySQL's own steps."""
+    with mysql_server_of("mariadb") as server:
+        with server.connect() as connection:
+            connection.cursor().execute("CREATE DATABASE shop")
+        with sqlsim.load(EVENTS, server.url("shop"), weight=3) as ratings:
+            ratings.add([(1, 2, 3, 9999)])
+        query = (
+            "SELECT concat(user_id) AS user_id, item_id, rating, rating > 2 AS kind FROM ratings"
+        )
+        with sqlsim.connect(server.url("shop"), query=query, event="kind", goal=1) as ratings:
+            ratings.similarity().sql("recommend")
+            ratings.recommender().build("best").recommend("1")
+
+
 def print_for(dialect):
     for form in ("pairs", "predict", "recommend"):
         line = ["sql", "pearson_baseline", "--dialect", dialect, "--form", form]
@@ -145,6 +160,7 @@ if __name__ == "__main__":
         ratings.add([(1, 2, 3, 9999)])
         ratings.evaluate(split="time", only="lists")
     share_out()
+    use_mariadb()
     kinds = [(*event, event[0] % 2 * event[3] % 2) for event in EVENTS]
     with sqlsim.load(
         kinds, user=1, item=2, time=4, event=5, goal=0, attributes={1: "a"}
@@ -155,6 +171,8 @@ if __name__ == "__main__":
     renderer.render("events.of_format_4", DUCKDB, kind="ratings")  # only an old database asks
 
     for (dialect, step), sql in rendered.items():
+        if dialect == "mysql" and not step.startswith("engines/"):
+            continue
         path = Path(sys.argv[1], LINTED_AS.get(dialect, dialect), f"{step.replace('/', '-')}.sql")
         path.parent.mkdir(exist_ok=True)
         path.write_text(sql and PARAMETER.sub("1", sql) + "\n")
