@@ -23,13 +23,16 @@ from sqlsim.models.learned.learner import Problem
 from sqlsim.models.learned.settings import Settings
 from sqlsim.query import renderer
 from sqlsim.query.dialects import DUCKDB
+from sqlsim.query.plans import Plan
 from sqlsim.query.templates import ROOT, steps
+from sqlsim.source.schema import describe
+from sqlsim.store.loaded import source_of
 from tests.servers import mysql_server_of, postgres_cluster
 
 SQL = ROOT / "sql"
 LINTED_AS = {"mysql": "mariadb", "postgresql": "postgres", "spark": "sparksql"}
 # These are linted as they stand, or inside the files that use them.
-NO_STEPS = ("metrics/", "adjustments", "nearness", "crawlers", "macros")
+NO_STEPS = ("metrics/", "adjustments", "nearness", "likeness", "crawlers", "macros")
 PARAMETER = re.compile(r"(?<=[ (]):[a-z]\w*")  # sqlfluff cannot parse those of Spark
 PRINTED_ONLY = ("spark",)  # whose servers take too long to start
 
@@ -115,7 +118,7 @@ def share_out():
     """What Spark's tasks are given, which is the same SQL on any engine."""
     db, settings = DuckDB.private(), Settings().completed("weights", False)
     db.rows("CREATE TABLE pairs (user_number INTEGER, voter_number INTEGER, kinds INTEGER)")
-    shares(numbered(db, "pairs"), Problem(9, 9, None, settings), 2, "pairs", "nearest", "trends")
+    shares(numbered(db, "pairs"), Problem(9, None, settings), 2, "pairs", "nearest", "trends")
 
 
 def use_mariadb():
@@ -166,8 +169,14 @@ if __name__ == "__main__":
         kinds, user=1, item=2, time=4, event=5, goal=0, attributes={1: "a"}
     ) as ratings:
         ratings.evaluate("follows", split="items")
+        picks = ratings.recommender().build("best", route="kernel")
+        picks.recommend(1, basket={2: "1"})
+        picks.recommend_all("lists")
+        picks.audience(2)
     for dialect in PRINTED_ONLY:
         print_for(dialect)
+    # Only a model with other signals, and no links from them, asks.
+    renderer.compose("blocks.no_further", DUCKDB, describe(source_of("pairs"), DUCKDB), Plan())
     renderer.render("events.of_format_4", DUCKDB, kind="ratings")  # only an old database asks
 
     for (dialect, step), sql in rendered.items():
