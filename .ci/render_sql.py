@@ -22,7 +22,7 @@ from sqlsim.engines.duck import DuckDB
 from sqlsim.models.learned.learner import Problem
 from sqlsim.models.learned.settings import Settings
 from sqlsim.query import renderer
-from sqlsim.query.dialects import DUCKDB
+from sqlsim.query.dialects import DUCKDB, EXACT
 from sqlsim.query.plans import Plan
 from sqlsim.query.templates import ROOT, steps
 from sqlsim.source.schema import describe
@@ -33,7 +33,7 @@ SQL = ROOT / "sql"
 LINTED_AS = {"mysql": "mariadb", "postgresql": "postgres", "spark": "sparksql"}
 # These are linted as they stand, or inside the files that use them.
 NO_STEPS = ("metrics/", "adjustments", "nearness", "likeness", "crawlers", "macros")
-PARAMETER = re.compile(r"(?<=[ (]):[a-z]\w*")  # sqlfluff cannot parse those of Spark
+PARAMETER = re.compile(r"(?<=[ (]):[a-z]\w*|\$offset")  # those that sqlfluff cannot parse
 PRINTED_ONLY = ("spark",)  # whose servers take too long to start
 
 draw = random.Random(0)
@@ -164,7 +164,7 @@ if __name__ == "__main__":
         ratings.evaluate(split="time", only="lists")
     share_out()
     use_mariadb()
-    kinds = [(*event, event[0] % 2 * event[3] % 2) for event in EVENTS]
+    kinds = [(*event, int(event[3] % 20 == 0)) for event in EVENTS]
     with sqlsim.load(
         kinds, user=1, item=2, time=4, event=5, goal=0, attributes={1: "a"}
     ) as ratings:
@@ -184,7 +184,9 @@ if __name__ == "__main__":
             continue
         path = Path(sys.argv[1], LINTED_AS.get(dialect, dialect), f"{step.replace('/', '-')}.sql")
         path.parent.mkdir(exist_ok=True)
-        path.write_text(sql and PARAMETER.sub("1", sql) + "\n")
+        path.write_text(
+            sql and PARAMETER.sub("1", sql.replace(EXACT, " COLLATE utf8mb4_nopad_bin")) + "\n"
+        )
     files = (path.relative_to(SQL).with_suffix("").as_posix() for path in SQL.rglob("*.sql"))
     wanted = {f"{f}.{step}" for f in files if not f.startswith(NO_STEPS) for step in steps(f)}
     if missed := sorted(wanted - {step for _, step in rendered}):

@@ -20,7 +20,11 @@ _backers AS MATERIALIZED (
 _prospects AS MATERIALIZED (
     SELECT DISTINCT {{ user_key }} AS user_id
     {% if blends and source.event %}
-    FROM (SELECT rater, id FROM _source UNION ALL SELECT rater, id FROM _evidence) AS every_kind
+    FROM (
+        SELECT rater, id FROM _source
+        UNION ALL
+        SELECT rater, id FROM _evidence
+    ) AS every_kind
     {% else %}
     FROM _source
     {% endif %}

@@ -121,7 +121,7 @@ _votes AS (
     {% endif %}
     {% if has_habits %}
     UNION ALL
-    SELECT {{ each_user }}item_id, item_id, {{ "'had', " if blends }}{{ "0, " if balances }}vote FROM _habit_votes
+    SELECT {{ each_user }}item_id, item_id AS reason, {{ "'had', " if blends }}{{ "0, " if balances }}vote FROM _habit_votes
     {% endif %}
     {% else %}
     -- Each similar user votes for the items that they like.

@@ -126,7 +126,7 @@ _popular_lists AS (
         SELECT {{ user_key }} AS user_id, {{ 0 if repeats else "count(*)" }} AS owned FROM _visits
         GROUP BY {{ user_key }}
     ) AS audience
-    {% set barred = "audience.owned" ~ (" + coalesce(pairs, 0)" if exclude_pairs else "") %}
+    {% set barred = "audience.owned" ~ (" + coalesce(exclusions.pairs, 0)" if exclude_pairs else "") %}
     {% if exclude_pairs %}
     LEFT JOIN (
         SELECT user_id, count(*) AS pairs FROM _excluded_pairs

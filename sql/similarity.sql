@@ -160,7 +160,11 @@ _places AS MATERIALIZED (
 ),
 
 _gaps AS (
-    SELECT 1 AS gap{% for gap in range(2, formula.within + 1) %} UNION ALL SELECT {{ gap }}{% endfor +%}
+    SELECT 1 AS gap
+    {% for gap in range(2, formula.within + 1) %}
+    UNION ALL
+    SELECT {{ gap }}
+    {% endfor %}
 ),
 
 -- The next {{ formula.within }} places after each. Joining on these keeps a long history from meeting all of itself.

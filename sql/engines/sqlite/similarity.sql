@@ -27,7 +27,9 @@ _pairs AS (
 -- SQLite takes a window's rows to be few and a recursion's to be many, and indexes a join only for many.
 _gaps AS (
     WITH RECURSIVE counted (gap) AS (
-        SELECT 1 UNION ALL SELECT gap + 1 FROM counted WHERE gap < {{ formula.within }}
+        SELECT 1
+        UNION ALL
+        SELECT gap + 1 FROM counted WHERE gap < {{ formula.within }}
     )
     SELECT gap FROM counted
 ),
