@@ -2,7 +2,7 @@
 
 A page's blocks run in order, in a folder that has a copy of examples/. Python blocks share their
 names. A SQL block runs on the last database file that the page has named and made. A block after
-the line `<!-- not run -->` is skipped.
+the line `<!-- not run -->` is skipped, and so is one that needs the peers extra without it.
 
 What a block prints must be in a `text` block right below it, where `...` stands for anything.
 `pytest tests/test_examples.py --rewrite-docs` writes in those that are missing or have changed.
@@ -19,6 +19,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, redirect_stdout
+from importlib.util import find_spec
 from pathlib import Path
 
 import duckdb
@@ -116,7 +117,7 @@ def test_a_pages_examples_print_what_it_shows(page, tmp_path, monkeypatch, pytes
 
     def with_its_result(block):
         skipped, language, code, _, shown = block.groups("")
-        if skipped:
+        if skipped or ("from implicit" in code and not find_spec("implicit")):
             return block[0]
         printed = run(language, code, text[: block.start(3)], page, names)
         if shows(shown, printed):
@@ -158,8 +159,6 @@ def run(language, code, before, page, names):
         made = [name for name in DATABASE.findall(before) if Path(name).exists()]
         assert made, f"no database to run this on:\n{code}"
         return run_sql(made[-1], code)
-    if "from implicit" in code:
-        pytest.importorskip("implicit", reason="needs the peers extra")
     with redirect_stdout(io.StringIO()) as printed:
         # The padding gives a traceback the page's own line numbers.
         exec(compile("\n" * before.count("\n") + code, page, "exec"), names)
