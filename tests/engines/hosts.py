@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 ALIASES = itertools.count()
+STANDARD = "ANSI,TRADITIONAL,NO_BACKSLASH_ESCAPES"  # as the suites write their own SQL
 ODD_MODES = "ANSI,NO_BACKSLASH_ESCAPES,ONLY_FULL_GROUP_BY,HIGH_NOT_PRECEDENCE"  # and none is strict
 
 
@@ -125,7 +126,7 @@ class InRunSync(Host):
 
 class MySQLSession(InRunSync):
     def __init__(self, place):
-        self.engine = sa.create_engine(place, connect_args={"sql_mode": "ANSI,TRADITIONAL"})
+        self.engine = sa.create_engine(place, connect_args={"sql_mode": STANDARD})
         self.handle, self.began = Session(self.engine), False
 
 
@@ -192,7 +193,7 @@ def django_database(place):
     if str(place).startswith("mysql"):
         url = sa.make_url(place)
         where = {"NAME": url.database, "USER": url.username, "HOST": url.query["unix_socket"]}
-        options = {"sql_mode": "ANSI,TRADITIONAL", "charset": "utf8mb4"}
+        options = {"sql_mode": STANDARD, "charset": "utf8mb4"}
         return {"ENGINE": "django.db.backends.mysql", **where, "OPTIONS": options}
     if not str(place).startswith("postgresql:"):
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(place)}

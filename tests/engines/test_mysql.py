@@ -24,7 +24,7 @@ from tests.databases import SQLite
 from tests.embedding.shops import check, right_list
 from tests.engines.hosts import ODD_MODES, Django
 from tests.faults.processes import Child
-from tests.test_examples import BLOCK, ROOT
+from tests.test_examples import ROOT
 
 pytestmark = pytest.mark.parametrize("engine", ["mariadb", "mysql"])
 COLUMNS = {"user": "who", "item": "what", "rating": "stars"}
@@ -419,8 +419,8 @@ def test_the_page_takes_woocommerce_to_php(database, tmp_path, monkeypatch):
         )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SHOP_URL", database.url())
-    blocks = BLOCK.findall((ROOT / "docs/mysql.md").read_text())
-    code = {language: text for _, language, text in reversed(blocks)}
+    blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", (ROOT / "docs/mysql.md").read_text())
+    code = dict(reversed(blocks))
     exec(code["python"], {})
     page = WORDPRESS % database.schema + re.sub(r"<\?php", "", code["php"])
     (tmp_path / "page.php").write_text(page)

@@ -17,7 +17,7 @@ from sqlalchemy.util import greenlet_spawn
 
 from tests import databases
 from tests.embedding import shops
-from tests.engines.hosts import HOSTS, Django
+from tests.engines.hosts import HOSTS, Django, MySQLSession
 
 SUITES = [
     "tests/metrics/test_conformance.py",
@@ -114,7 +114,7 @@ class Through:
                 return False
             if self.engine == "mariadb" and re.search(NOT_ON_MARIADB, item.nodeid):
                 return False
-            if OF_A_BARE_CONNECTION in item.nodeid and self.host is Django:
+            if OF_A_BARE_CONNECTION in item.nodeid and self.host in (Django, MySQLSession):
                 return False
             source = inspect.getsource(item.function)
             if "database" in item.fixturenames:
