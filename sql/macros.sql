@@ -144,7 +144,12 @@ CASE WHEN unit = 0 THEN 1 ELSE (rating - origin) / (flat * (rating - origin) + u
 {% macro merit(votes) -%}
 {% if balances %}{{ votes }} + bonus * (SELECT say FROM _balance)
 {%- elif whose %}{{ votes }} * rise + bonus
-{%- else %}{{ votes if basket else "score" }}{% endif %}
+{%- else %}{{ votes if basket else "score" }}{% endif %}{{ trace() if whose or basket }}
+{%- endmacro %}
+
+{# A trace of an item's popularity, so that a boost also orders those that would score 0. #}
+{% macro trace() -%}
+{{ " + 1e-15 * score" if boost }}
 {%- endmacro %}
 
 {% macro one_per_family(offers, more="basis") -%}

@@ -93,7 +93,7 @@ _fillers AS (
             ORDER BY {{ tied("score") ~ " DESC, " if boost }}rank ASC, {{ ascending("item_id", "items") }}
         ) AS place
     FROM (
-        SELECT item_id, {{ "bonus" if voting.fills else "score" }}{{ " * coalesce(factor, 1)" if boost }} AS score, rank
+        SELECT item_id, {{ "(bonus" ~ trace() ~ ")" if voting.fills else "score" }}{{ " * coalesce(factor, 1)" if boost }} AS score, rank
         FROM _items
         {{ "LEFT JOIN " ~ ref("boosts") ~ " USING (item_id)" if boost }}
         {% if catalogue %}

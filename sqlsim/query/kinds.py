@@ -1,5 +1,6 @@
 """Kinds of event. They may be text, numbers or enums, and are compared as text."""
 
+import re
 from collections.abc import Iterable
 from enum import Enum
 from typing import Any
@@ -8,6 +9,7 @@ from sqlsim.errors import Error, Option
 from sqlsim.query.dialects import plain
 
 MOST_KINDS = 50  # to name in an error
+BROWSING = re.compile("view|click|cart|basket|wish|impression|search", re.IGNORECASE)
 
 
 def each_kind(goal: Any) -> list[Any]:
@@ -21,8 +23,9 @@ def no_goal(kinds: list[str]) -> Error:
 
 
 def among_kinds(given: Any, kinds: list[str]) -> str:
-    """With no rows there is nothing to check it against."""
-    found = [text for text in spellings(given) if text in kinds or not kinds]
+    """A shop whose visitors have only looked so far has nothing to check it against."""
+    is_to_come = not kinds or (all(map(BROWSING.search, kinds)) and not BROWSING.search(str(given)))
+    found = [text for text in spellings(given) if text in kinds or is_to_come]
     if not found:
         raise Error("No row has the kind that ", Option("goal", given), " names.", listed(kinds))
     return found[0]

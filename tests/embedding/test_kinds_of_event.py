@@ -84,6 +84,14 @@ def test_a_goal_that_is_missing_names_the_kinds(database, goal):
         shop(database, goal=goal)
 
 
+def test_a_shop_with_views_and_no_sale_yet_has_pages(database):
+    rows = [(user, item, "view", user) for user in range(4) for item in ("tea", "pot")]
+    titles = {"tea": "green tea", "pot": "china teapot", "mug": "china mug"}
+    picks = shop(database, rows, goal="buy", attributes=titles).recommender().build("picks")
+    assert picks.neighbours("mug")[0].id == "pot"
+    assert picks.recommend(basket=["pot"], n=1)[0].item == "mug"
+
+
 def test_a_goal_needs_its_column(database):
     with pytest.raises(sqlsim.Error, match="column of kinds"):
         database.ratings([(1, 2)], goal="buy")

@@ -14,7 +14,8 @@ def test_nothing_of_the_applications_is_replaced_or_dropped(shop):
     items = ratings.similarity("cosine")
     before = shop.dump()
     for name in ("reviews", "REVIEWS", "summary", "sqlsim_objects", "", None):
-        for write in (items.build, items.create_view, items.recommend_all, ratings.drop):
+        lists = [items.recommend_all] * (name is not None)  # with no name, it gives the rows
+        for write in (items.build, items.create_view, *lists, ratings.drop):
             with pytest.raises(sqlsim.Error):
                 write(name)
     for write in (lambda: ratings.add([(1, 2, 3)]), lambda: ratings.remove(1)):

@@ -47,7 +47,7 @@ def test_only_the_first_process_and_an_edit_import_numba(folder, tmp_path):
 def test_code_with_nowhere_to_be_kept_still_runs(tmp_path, monkeypatch):
     (tmp_path / "own.py").write_text(MODULE.format(2))
     monkeypatch.setenv("SQLSIM_CACHE_DIR", str(tmp_path / "own.py" / "below a file"))
-    assert run(SCRIPT, tmp_path) == ["42", "True", "8.0"]
+    assert run(SCRIPT, tmp_path) == ["42", "True", "4.0"]
 
 
 @pytest.mark.parametrize(

@@ -27,10 +27,13 @@ def test_a_boosted_page_is_the_top_of_the_whole_list_times_the_factors(database)
     rng = random.Random(2)
     factors = {sku: rng.choice([0.125, 0.5, 3, 64]) for sku, *_ in rng.sample(products, 14)}
     promote(database, list(factors.items()))
+    popularity = dict(scores(picks.popular(None)))
     for visitor in VISITORS:
         whole = picks.recommend(n=None, among=IN_STOCK, **visitor)
         right = [(each.item, each.score * factors.get(each.item, 1)) for each in whole]
-        right = [(item, pytest.approx(x)) for item, x in sorted(right, key=lambda x: -x[1])]
+        # Those with no votes are in the order of their boosted popularity.
+        right.sort(key=lambda x: (-x[1], -popularity.get(x[0], 0) * factors.get(x[0], 1)))
+        right = [(item, pytest.approx(x)) for item, x in right]
         for boost, n in ((factors, 2), (PROMOTED, 4), (PROMOTED, 30)):
             assert scores(picks.recommend(n=n, among=IN_STOCK, boost=boost, **visitor)) == right[:n]
 
@@ -102,3 +105,14 @@ def test_the_work_does_not_grow_with_the_catalogue(database, filters):
 def test_a_filter_with_no_index_is_not_read_for_each_candidate(database, among):
     picks = shop(database, ROWS, [(sku, 1, sku) for sku in "ABCDEF"])
     assert "sqlsim_id)" not in picks.sql("basket", among=among)
+
+
+@on_servers_too
+def test_a_boost_orders_the_items_that_have_no_votes(database):
+    rows = [(user, item) for user, had in enumerate(["ab", "ab", "a", "c", "d"]) for item in had]
+    picks, boost = database.ratings(rows).recommender().build("picks"), {"c": 10, "a": 0.5}
+    assert items_of(picks.popular(boost=boost)) == ["c", "b", "a", "d"]
+    assert items_of(picks.recommend(99, boost=boost)) == ["c", "b", "a", "d"]
+    assert items_of(picks.recommend(basket=["d"], n=3, boost=boost)) == ["c", "b", "a"]
+    lists = picks.recommend_all(users=[4], boost=boost)
+    assert [row.item_id for row in lists] == ["c", "b", "a"]

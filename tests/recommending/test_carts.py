@@ -15,7 +15,10 @@ def items_of(listed):
 
 
 def test_a_products_page_is_what_it_is_without_times(database):
-    timed = database.ratings(fashions()).recommender(**FIXED).build("timed")
+    # Each user takes both items at once, or their order would be a signal of its own.
+    began = {user: at for user, *_, at in reversed(fashions())}
+    orders = [(*row, began[row[0]]) for *row, _ in fashions()]
+    timed = database.ratings(orders).recommender(**FIXED).build("timed")
     timeless = database.ratings(bare(fashions())).recommender(**FIXED).build("timeless")
     assert [each.id for each in timed.neighbours("teapot")] == ["old", "new"]
     assert timed.neighbours("teapot") == [pytest.approx(n) for n in timeless.neighbours("teapot")]

@@ -90,7 +90,7 @@ def define(
     check_axis(of)
     name, given = read_label(label) if isinstance(label, str) else (label, {})
     parameters = {**given, **parameters}
-    of_words = BY.check(parameters.get("by", BY.default)) == "attributes"
+    of_words = str(parameters.get("by")).lower() == "attributes"
     kind = "pairs" if of_words else kind
     if name in (None, "", "default"):
         name, usual = defaults.BY_ATTRIBUTES if of_words else defaults.METRICS[kind, of]
