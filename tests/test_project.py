@@ -108,3 +108,19 @@ def test_a_released_table_of_each_route_answers_and_refreshes(tmp_path, file, ro
     right = right_table([*TEXTBOOK, (3, 102, 1.0)], "cosine", norms="whole")
     assert shop.stored(f"by_{route}") == right
     shop.close()
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED[0].parent.glob("signals-*")), ids=lambda f: f.name)
+def test_a_released_database_with_kinds_and_attributes_gives_the_lists_that_it_stored(
+    tmp_path, file
+):
+    shop = Shop("duckdb" if "duckdb" in file.name else "sqlite", tmp_path)
+    shop.path.write_bytes(gzip.decompress(file.read_bytes()))
+    events = sqlsim.connect(shop.connection)
+    assert [(each.stale, each.problem) for each in events.status()] == [(False, None)] * 3
+    picks = events.stored("picks")
+    listed = [(user, *each[:2]) for user in range(1, 6) for each in picks.recommend(user, 3)]
+    stored = shop.rows("SELECT user_id, item_id, score FROM picked ORDER BY user_id, rank")
+    assert listed == [pytest.approx(row) for row in stored]
+    assert picks.neighbours(108)[0].id == events.stored("alike").neighbours(108)[0].id == 101
+    shop.close()
