@@ -142,9 +142,11 @@ class OnSpark:
 
     def apply(self, work: Work, inputs: tuple[str, str], columns: dict[str, str]) -> str:
         """In one task, from the pairs of as many users as it has room for."""
-        pairs, other = (f"SELECT *, 0 AS task FROM {each}" for each in inputs)
         one_in = self._db.value(f"SELECT count(*) FROM {inputs[0]}") // MOST_PAIRS_HELD + 1
-        return self._mapped(work, (f"{pairs} WHERE user_number % {one_in} = 0", other), columns, 1)
+        pairs = f"SELECT *, 0 AS task FROM {inputs[0]} WHERE user_number % {one_in} = 0"
+        # A task with no rows would not run, so an empty table sends one of NULLs.
+        other = f"SELECT * FROM (SELECT 0 AS task) LEFT JOIN {inputs[1]} ON true"
+        return self._mapped(partial(_without_nulls, work), (pairs, other), columns, 1)
 
     def solve(self, problem: Problem, pairs: str) -> tuple[str, str]:
         nearest = self._nearest(problem, pairs)
@@ -194,6 +196,10 @@ def _nearness(problem: Problem) -> Definition:
 def _in_executor(problem: Problem, pairs: pa.Table, nearest: pa.Table) -> Learner:
     repays = len(pairs) >= FEW_RATINGS and len(pairs) * NUMPY_SECONDS > readiness.start_seconds()
     return Learner.of(problem, pairs, nearest, native=repays and not readiness.obstacle())
+
+
+def _without_nulls(work: Work, pairs: pa.Table, other: pa.Table) -> pa.Table:
+    return work(pairs, other.drop_null())
 
 
 def _chosen(problem: Problem, free: set[str], *rows: pa.Table) -> pa.Table:

@@ -123,4 +123,5 @@ def test_spark_collects_no_rows_and_leaves_no_scratch(database, monkeypatch):
     ratings.recommender().build("picks")
     assert max(sizes) == 1
     tables = {name for _, name, _ in database.rows("SHOW TABLES")}
-    assert tables == {database.table, "picks", "sqlsim_items_picks", "sqlsim_settings_picks"}
+    beside = {f"sqlsim_{kind}_picks" for kind in ("items", "settings", "links", "signals")}
+    assert tables == {database.table, "picks", *beside}
