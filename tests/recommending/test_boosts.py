@@ -5,7 +5,7 @@ import random
 import pytest
 
 import sqlsim
-from tests.databases import MariaDB
+from tests.databases import MariaDB, Spark
 from tests.embedding.shops import on_sqlite
 from tests.recommending.test_full_pages import IN_STOCK, on_servers_too, shop, timed_shop
 from tests.recommending.test_pages import ROWS, printed_list, scores
@@ -45,7 +45,8 @@ def test_odd_factors_in_a_query_have_one_meaning(database, stored):
     odd = [("B", -2.0), ("C", None), ("D", 2.0), ("D", 8.0), (None, 9.0)]
     promote(database, odd)
     for text in () if isinstance(database, MariaDB) else ("NaN", "Infinity"):  # MySQL has neither
-        database.rows(f"INSERT INTO promotions SELECT 'C', '{text}'")
+        number = f"float('{text}')" if isinstance(database, Spark) else f"'{text}'"
+        database.rows(f"INSERT INTO promotions SELECT 'C', {number}")
     assert scores(model.recommend(1, boost=PROMOTED)) == [("D", 8), ("C", 2), ("B", 0)]
     assert scores(model.popular(2, boost=PROMOTED)) == [("D", 8), ("A", 7)]
 
