@@ -9,6 +9,9 @@ from tests.servers import mariadb_server, mysql_server, postgres_server, spark  
 
 SERVERS = {"postgres": "postgres_server", "spark": "spark"}
 SERVERS |= {"mariadb": "mariadb_server", "mysql": "mysql_server"}
+# The long suites, which a bare `pytest` leaves out. Naming a path, or any --with, runs them.
+SLOW = ("embedding/", "evaluation/", "faults/", "learned/")
+SLOW += ("cli/test_manners", "kernel/test_routes", "metrics/test_conformance")
 
 
 def pytest_addoption(parser):
@@ -19,9 +22,9 @@ def pytest_addoption(parser):
         "--with",
         action="append",
         default=[],
-        choices=SERVERS,
+        choices=[*SERVERS, "slow"],
         dest="servers",
-        help="also test this engine, and fail if it cannot start",
+        help="also run the long suites, or test this engine and fail if it cannot start",
     )
 
 
@@ -31,7 +34,12 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(config, items):
+    is_bare = config.args_source is config.ArgsSource.TESTPATHS and not config.getoption("servers")
     for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SLOW):
+            item.add_marker("slow")
+            if is_bare:
+                item.add_marker(pytest.mark.skip("the long suites run with --with slow"))
         engine = getattr(item, "callspec", None) and item.callspec.params.get("engine")
         for server, fixture in SERVERS.items():
             if engine == server or fixture in item.fixturenames:
