@@ -69,19 +69,29 @@ _user_sizes AS (
     GROUP BY {{ user_key }}
 ),
 
+-- The size of the median user, and that which nine users in ten stay within.
+_usual_sizes AS (
+    SELECT
+        sum(size * users) AS pairs,
+        min(CASE WHEN at_most * 2 >= total THEN size END) AS typical,
+        min(CASE WHEN at_most * 10 >= total * 9 THEN size END) AS active
+    FROM (
+        SELECT
+            size,
+            count(*) AS users,
+            sum(count(*)) OVER (ORDER BY size ASC) AS at_most,
+            sum(count(*)) OVER () AS total
+        FROM _user_sizes
+        GROUP BY size
+    ) AS sizes
+),
+
 -- Users with so many more items than the others that they are no one person's taste: crawlers, or
 -- an id that guests share.
 _outsized AS (
     SELECT user_id, size, pairs
-    FROM (
-        SELECT
-            user_id,
-            size,
-            sum(size) OVER () AS pairs,
-            min(CASE WHEN share >= 0.5 THEN size END) OVER () AS typical,
-            min(CASE WHEN share >= 0.9 THEN size END) OVER () AS active
-        FROM (SELECT *, cume_dist() OVER (ORDER BY size ASC) AS share FROM _user_sizes) AS sizes
-    ) AS compared
+    FROM _user_sizes
+    CROSS JOIN _usual_sizes
     CROSS JOIN (SELECT count(*) AS items FROM _item_likes) AS catalogue
     WHERE
         size >= 50 AND (

@@ -1,7 +1,5 @@
 """What every command shares: the layout of its help, and how it fails."""
 
-import atexit
-import gc
 import io
 import os
 import re
@@ -90,26 +88,9 @@ def _flag(keyword: str, value: object) -> str:
     return flag if value is ... else f"{flag} {shlex.quote(str(value))}"
 
 
-class WithoutPandas:
-    """Arrow and DuckDB import pandas wherever it is installed. No command needs it, and that
-    would be a quarter of a short build."""
-
-    def find_spec(self, name: str, *where: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("The sqlsim command does without pandas.", name=name)
-
-
 class Commands(click.Group):
     command_class = Command
     group_class = type
-
-    def main(self, args: Sequence[str] | None = None, *others: Any, **settings: Any) -> Any:
-        if args is None and "pandas" not in sys.modules:  # the process is the command's own
-            sys.meta_path.insert(0, WithoutPandas())
-            # Searching the imports for garbage, now and at exit, is a twentieth of a short command.
-            gc.set_threshold(100_000)
-            atexit.register(gc.freeze)
-        return super().main(args, *others, **settings)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))

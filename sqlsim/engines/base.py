@@ -256,6 +256,10 @@ class Database(ABC):
         """Give staged objects their names in one atomic step, in which the outgoing ones leave."""
         raise Error(f"{self.dialect.name} replaces its tables in a transaction.")
 
+    def limits(self) -> dict[str, Any]:
+        """The settings of DuckDB's that work on a copy of its rows has to keep within."""
+        return {}
+
     def tasks_for(self, joined_rows: Callable[[], float]) -> int | None:
         """How many tasks to spread the self-join over, on an engine that has to be told."""
         return None

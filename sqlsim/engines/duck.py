@@ -73,17 +73,9 @@ class DuckDB(Database):
         return db
 
     @classmethod
-    def private(cls, like: Database | None = None) -> DuckDB:
-        """An in-memory database of our own, within the limits that the user gave theirs.
-
-        It opens when it is first used.
-        """
-        limits = {}
-        if isinstance(like, DuckDB):
-            [(limits["threads"], limits["memory_limit"])] = like.rows(
-                "SELECT current_setting('threads'), current_setting('memory_limit')"
-            )
-        db = cls(_InMemory(partial(_connect_in_memory, limits)))
+    def private(cls, limits: Config | None = None) -> DuckDB:
+        """An in-memory database of our own. It opens when it is first used."""
+        db = cls(_InMemory(partial(_connect_in_memory, limits or {})))
         db.is_private = True
         return db
 
@@ -94,6 +86,10 @@ class DuckDB(Database):
         Each runs on its caller's thread, and what it registers is its own.
         """
         return cls(_Cursor(lambda: _shared.get().cursor()))
+
+    def limits(self) -> Config:
+        [found] = self.rows("SELECT current_setting('threads'), current_setting('memory_limit')")
+        return dict(zip(("threads", "memory_limit"), found, strict=True))
 
     def rows(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         with self.driver(sql) as connection:  # which sees to Ctrl-C
@@ -183,9 +179,9 @@ class DuckDB(Database):
         return found if found in (None, f"{here}.{here}") else str(found).removeprefix(f"{here}.")
 
     def attachments(self, table: Relation) -> list[str]:
-        of_table = f"table_name = {self.dialect.literal(table.name)}"
-        where = f"{of_table} AND {self._in_schema(table.schema)}"
-        return [sql for (sql,) in self.rows(f"SELECT sql FROM duckdb_indexes() WHERE {where}")]
+        here = self._in_schema(table.schema)
+        found = self.rows(f"SELECT {here}, table_name, sql FROM duckdb_indexes()")
+        return [sql for wanted, name, sql in found if wanted and name == table.name]
 
     def macro(self, name: str, schema: str | None = None) -> Relation | None:
         """Macros have names of their own, and listing them is slow."""

@@ -54,7 +54,7 @@ def export(
         if mahout or format != "parquet":
             raise Error("From Spark, export writes Parquet only. End the path in .parquet.")
         return db.write_parquet(sql, str(path))
-    with closing(DuckDB.private(db)) as scratch, working("Exporting"):
+    with closing(DuckDB.private(db.limits())) as scratch, working("Exporting"):
         rows = _titled(fetched(db, sql), labels or {})
         scratch.register("exported", rows)
         query = _as_pairs(scratch, rows) if mahout else _in_order(rows)

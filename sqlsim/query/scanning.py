@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-LETTER = r"A-Za-z_\x80-\U0010ffff"
-APART = rf"(?<![{LETTER}0-9$])"  # not the rest of a name
+LETTER = r"(?:[A-Za-z_]|[^\0-\x7f])"  # a range up to the last character is slow to compile
+APART = rf"(?<!{LETTER}|[0-9$])"  # not the rest of a name
 TEXT = "'[^']*'"
 # Text with backslashes, which may go on a line later.
 ESCAPED = r"'(?:[^'\\]++|\\.|'(?:[ \t\f]*(?:--[^\n\r]*)?[\n\r])+\s*'|'')*'"
-DOLLARS = rf"(?P<tag>\$(?:[{LETTER}][{LETTER}0-9]*)?\$).*?(?P=tag)"
+DOLLARS = rf"(?P<tag>\$(?:{LETTER}(?:{LETTER}|[0-9])*)?\$).*?(?P=tag)"
 QUOTED = rf'"[^"]*"|{APART}(?:[eE]{ESCAPED}|{DOLLARS})'
 # What any of the engines takes for one, and exactly what PostgreSQL does, by whether its strings
 # are standard. Its comments nest, so only their start is matched.

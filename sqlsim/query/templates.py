@@ -79,7 +79,7 @@ class _PlainSQL(Extension):
 class _Compiled(jinja2.BytecodeCache):
     """Compiling the templates anew would be a sixth of a short command."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect | None) -> None:
         self._edition = repr((SOURCE, jinja2.__version__, sys.version, dialect))
 
     def load_bytecode(self, bucket: Bucket) -> None:
@@ -130,10 +130,13 @@ def environment(dialect: Dialect) -> jinja2.Environment:
 
 
 @cache
-def metric_environment() -> jinja2.Environment:
+def metric_template(text: str) -> jinja2.Template:
     """For metric files, which users write too: a misspelt name is an error."""
-    return SandboxedEnvironment(
-        loader=jinja2.FileSystemLoader(ROOT / "sql"),
+    given = jinja2.PrefixLoader({"text": jinja2.FunctionLoader(str)}, delimiter=":")
+    jinja = SandboxedEnvironment(
+        loader=jinja2.ChoiceLoader([given, jinja2.FileSystemLoader(ROOT / "sql")]),
+        bytecode_cache=_Compiled(None),  # which serves only what comes through a loader
         undefined=jinja2.StrictUndefined,
         finalize=_finalize,
     )
+    return jinja.get_template(f"text:{text}")

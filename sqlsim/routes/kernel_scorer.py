@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from sqlsim.arrays import to_arrow
-from sqlsim.engines.base import Row
 from sqlsim.kernel.matrix import Matrix, Repeats
 from sqlsim.kernel.recipe import Recipe, value_recipe
 from sqlsim.kernel.search import Search
@@ -19,7 +18,7 @@ from sqlsim.query.expressions import substitute
 from sqlsim.query.formula import Formula
 from sqlsim.query.renderer import macro
 from sqlsim.query.vocabulary import SIDES
-from sqlsim.routes.scorer import Scorer
+from sqlsim.routes.scorer import Scorer, Summary
 from sqlsim.source.checks import refuse_negatives
 from sqlsim.source.snapshot import Snapshot
 
@@ -56,27 +55,21 @@ class KernelScorer(Scorer):
     def _of_columns(self, ids: Any, raters: Any, values: Any) -> Matrix:
         return Matrix(ids, raters, values.cast(pa.float64()), self.data.threads)
 
-    def summary(self) -> tuple[float | None, pa.Table]:
+    def summary(self) -> Summary:
         """The matrix does the counting, which would be a fifth of a build in SQL."""
-        rated, aside, liked = self._rated, self.data.aside, None
-        if self.data.kind == "ratings":
-            frequencies = _table(rated.frequencies(), "rating", "times")
-            [liked] = aside("liked", frequencies=frequencies)[0].to_pylist()
-        items = rated.entities if self.of == "items" else rated.raters
-        counts = items.counts if liked is None else rated.count_from(liked, items)
-        likes = _table([items.ids, counts.astype(float)], "item_id", "score")
-        return liked, aside("popularity", item_likes=likes)
-
-    def outsized(self) -> list[Row]:
-        users, items = self._rated.entities, self._rated.raters
+        rated, liked = self._rated, None
+        users, items = rated.entities, rated.raters
         if self.of == "items":
             users, items = items, users
-        sizes, likes = (
-            _table([users.ids, users.counts], "user_id", "size"),
-            _table([items.ids], "id"),
-        )
-        found = self.data.aside("outsized", user_sizes=sizes, item_likes=likes)
-        return [tuple(row.values()) for row in found.to_pylist()]
+        if self.data.kind == "ratings":
+            frequencies = _table(rated.frequencies(), "rating", "times")
+            with self.data.aside(frequencies=frequencies) as (data, plan):
+                [(liked,)] = data.rows("liked", plan)
+        counts = items.counts if liked is None else rated.count_from(liked, items)
+        likes = _table([items.ids, counts.astype(float)], "item_id", "score")
+        sizes = _table([users.ids, users.counts], "user_id", "size")
+        with self.data.aside(item_likes=likes, user_sizes=sizes) as (data, plan):
+            return Summary(data.export("popularity", plan), liked, data.rows("outsized", plan))
 
     def profiles(self) -> pa.Table:
         return _table([self.matrix.entities.ids, self.matrix.reach], "id", "joined")

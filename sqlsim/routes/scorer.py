@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
 
@@ -20,6 +20,19 @@ from sqlsim.source.snapshot import Snapshot
 LONG_SECONDS = 3600
 BYTES_A_ROW = 64  # of a result, while it is ranked and handed over
 SURELY_FITS = 2**30  # bytes
+
+
+class Summary(NamedTuple):
+    """What a fit has besides its links."""
+
+    items: pa.Table  # by popularity
+    liked: float | None  # the lowest rating that counts as liking
+    outsized: list[Row]  # the users who have far more items than the others
+
+
+def summary_of(data: Snapshot) -> Summary:
+    liked = data.liked()
+    return Summary(data.export("popularity", liked=liked), liked, find_outsized(data))
 
 
 class Scorer(ABC):
@@ -55,14 +68,8 @@ class Scorer(ABC):
             require_room(self.profiles()["joined"].to_numpy().clip(max=longest).sum(), option)
         return self.top(k, ids)
 
-    def summary(self) -> tuple[float | None, pa.Table]:
-        """The lowest rating that counts as liking, and each item's popularity."""
-        liked = self.data.liked()
-        return liked, self.data.export("popularity", liked=liked)
-
-    def outsized(self) -> list[Row]:
-        """The users who have far more items than the others."""
-        return find_outsized(self.data)
+    def summary(self) -> Summary:
+        return summary_of(self.data)
 
     def ids(self, condition: str, db: DuckDB) -> pa.ChunkedArray:
         """The entities whose ids meet a condition, such as `IN (1, 2)`, that runs in `db`."""

@@ -4,7 +4,7 @@ Nothing done here can touch the user's settings, locks or transaction.
 """
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
@@ -47,8 +47,8 @@ class Snapshot(Dataset):
         self.copied = self._parts["copied"]
         log = logged(original)
         self._log = (log.export("source"), log.schema.duplicates) if log else None
-        self._scratch = DuckDB.private(like=original.db)
-        self.threads = _threads(original.db) if isinstance(original.db, DuckDB) else _cores()
+        limits = original.db.limits()
+        self._scratch, self.threads = DuckDB.private(limits), limits.get("threads") or _cores()
         self._kept: dict[str, tuple[Hashable, Any]] = {}
         self.copied_schema = _copied(original.schema, self.copied.schema)
         self.kind = self.copied_schema.kind
@@ -103,13 +103,13 @@ class Snapshot(Dataset):
             if schema.kind == "pairs" and schema.duplicates != "error":
                 yield columns.distinct_pairs(self._coded)
 
-    def aside(self, step: str, plan: Plan = ALL, **stages: pa.Table) -> pa.Table:
-        """The rows of a query whose stages are given, with no database to open."""
+    @contextmanager
+    def aside(self, **steps: pa.Table) -> Iterator[tuple[Dataset, Plan]]:
+        """For queries whose steps are given, with no database to open."""
         with closing(DuckDB.calculator()) as db:
-            for name, rows in stages.items():
+            for name, rows in steps.items():
                 db.register(name, rows)
-            plan = replace(plan, tables={name: name for name in stages})
-            return Dataset(db, self.copied_schema).export(step, plan)
+            yield Dataset(db, self.copied_schema), Plan(tables={name: name for name in steps})
 
     @cached_property
     def _coded(self) -> pa.Table:
@@ -179,15 +179,11 @@ class Snapshot(Dataset):
         return self.keep(slot, None, make)
 
 
-def _threads(db: DuckDB) -> int:
-    return int(db.value("SELECT current_setting('threads')"))
-
-
 @cache
 def _cores() -> int:
     """As DuckDB counts them, within a container's limit."""
     with closing(DuckDB.private()) as db:
-        return _threads(db)
+        return int(db.limits()["threads"])
 
 
 def _exported(original: Dataset) -> pa.Table:

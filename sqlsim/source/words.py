@@ -16,7 +16,6 @@ from sqlsim.errors import Error, Option
 from sqlsim.query.dialects import DUCKDB
 from sqlsim.query.renderer import render
 from sqlsim.query.user_sql import single_select
-from sqlsim.reading.attributes import described
 from sqlsim.reading.cells import as_text, is_collection
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.given import values_of
@@ -94,6 +93,8 @@ def cells_of(origin: Dataset, attributes: Attributes) -> Iterator[tuple[Any, str
 
 
 def _read(given: Any) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
+    from sqlsim.reading.attributes import described
+
     with closing(DuckDB.private()) as scratch, scratch.driver() as connection:
         return described(given, connection)
 

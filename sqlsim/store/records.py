@@ -46,10 +46,10 @@ class Records:
         """All of them, or the one named."""
         if not self.tables():
             return []
-        rows = self.db.rows(f"SELECT name, kind, details FROM {self._table} ORDER BY name")
+        rows = self.db.rows(f"SELECT name, kind, details FROM {self._table}")
         return [
             Entry(name, kind, _details(text), text)
-            for name, kind, text in rows
+            for name, kind, text in sorted(rows)
             if not only or name.lower() == only.lower()
         ]
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
 
 import duckdb
 import jinja2
@@ -14,7 +13,7 @@ from sqlsim.models.parameters import count
 from sqlsim.query import vocabulary
 from sqlsim.query.expressions import WORD, substitute, with_directions, words
 from sqlsim.query.formula import Formula, Step
-from sqlsim.query.templates import metric_environment
+from sqlsim.query.templates import metric_template
 from sqlsim.query.vocabulary import KEYWORDS, Mistake
 
 SURPRISE_PENALTIES = {"item": 10.0, "user": 15.0}
@@ -86,13 +85,8 @@ def _parse(metric: Metric, context: Mapping[str, object], common: Mapping[str, o
     return formula
 
 
-@cache
-def _template(text: str) -> jinja2.Template:
-    return metric_environment().from_string(text)
-
-
 def _stages(metric: Metric, context: Mapping[str, object]) -> dict[str, list[Column]]:
-    return statements.read(_template(metric.text).render(context), metric.custom)
+    return statements.read(metric_template(metric.text).render(context), metric.custom)
 
 
 def _inline(columns: list[Column]) -> str | None:
