@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import partial
 from math import ceil
 
+import pyarrow as pa
+
 from sqlsim.build.likeness import look_alikes
 from sqlsim.build.solvers import InProcess, OnSpark, solver_for
 from sqlsim.errors import Error, Option
@@ -101,7 +103,7 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
         def links(voters: str) -> str:
             return steps.sql("links", k=model.k, voters=voters)
 
-        yield Fit(
+        fit = Fit(
             Learned(settings, strengths, choice, mix if has_signals else None),
             solver.by_voter(links, steps.tables["catalogue"], items),
             solver.ordered(steps.sql("items"), "rank"),
@@ -109,6 +111,10 @@ def learn(route: Route, model: Learned) -> Iterator[Fit]:
             data.db.rows(steps.sql("outsized")),
             solver.ordered(steps.sql("further"), "1, 2, 3") if has_signals else None,
         )
+        if not isinstance(fit.links, str):  # its rows are in hand, and the working is as large
+            scratch.close()
+            pa.default_memory_pool().release_unused()
+        yield fit
 
 
 def _words(data: Dataset) -> str | None:

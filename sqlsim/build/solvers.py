@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
@@ -35,7 +36,8 @@ if TYPE_CHECKING:
 Work = Callable[..., pa.Table]
 NEARNESS = ROOT / "sql" / "nearness.sql"
 MOST_PAIRS_HELD = 20_000_000  # by the Spark task that finds the trend: about 2 GB
-VOTERS_AT_ONCE = 25_000
+VOTERS_AT_ONCE = 50_000
+MOST_BLOCKS = 10  # of voters. Each scans all the links
 NUMPY_SECONDS = 2e-5  # that a pair costs without machine code, roughly
 
 
@@ -47,7 +49,7 @@ def solver_for(route: Route, scratch: ExitStack) -> InProcess | OnSpark:
 class InProcess:
     def __init__(self, route: Route, scratch: ExitStack) -> None:
         self._route, self._db, self._scratch = cast(SqlRoute, route), route.data.db, scratch
-        self._candidates: dict[str, pa.Table] = {}  # by the table of pairs
+        self._ready: dict[str, Learner] = {}  # by the table of pairs
 
     def events(self) -> Dataset:
         return self._route.data.events()
@@ -58,8 +60,9 @@ class InProcess:
 
     def by_voter(self, query: Callable[[str], str], catalogue: str, items: int) -> pa.Table:
         """Links in order, a block of voters at a time: ranking them all would take gigabytes."""
-        ordered = f"SELECT item_number FROM {catalogue} ORDER BY item_id ASC LIMIT {VOTERS_AT_ONCE}"
-        blocks = (f"IN ({ordered} OFFSET {at})" for at in range(0, items or 1, VOTERS_AT_ONCE))
+        voters = max(VOTERS_AT_ONCE, items // MOST_BLOCKS + 1)
+        ordered = f"SELECT item_number FROM {catalogue} ORDER BY item_id ASC LIMIT {voters}"
+        blocks = (f"IN ({ordered} OFFSET {at})" for at in range(0, items or 1, voters))
         return pa.concat_tables(self.ordered(query(block), "id, rank") for block in blocks)
 
     def ordered(self, sql: str, columns: str) -> pa.Table:
@@ -69,17 +72,16 @@ class InProcess:
         return self._db.export(sql)
 
     def choose(self, problem: Problem, free: set[str], trial: str, pairs: str) -> Problem:
-        learner = self._learner(problem, trial, self._nearest(problem, f"{trial} WHERE held = 0"))
+        learner = self._learner(problem, trial, f"{trial} WHERE held = 0")
         with ThreadPoolExecutor(1) as meanwhile:  # choosing keeps only one core busy
             choice = meanwhile.submit(learner.chosen, free)
-            self._candidates[pairs] = self._nearest(problem, pairs)
+            self._ready[pairs] = self._learner(problem, pairs, pairs)
             return choice.result()
 
     def solve(self, problem: Problem, pairs: str) -> tuple[str, str]:
         """The tables of links and of items."""
-        nearest = self._candidates.pop(pairs, None) or self._nearest(problem, pairs)
-        learner = self._learner(problem, pairs, nearest)
-        del nearest  # on a wide catalogue it is larger than the ratings
+        learner = self._ready.pop(pairs, None) or self._learner(problem, pairs, pairs)
+        learner = replace(learner, problem=problem)  # choosing changes no candidates
         with progress("Learning", 1) as advance:
             links = learner.links(threads=self._route.data.threads, progress=advance)
         return self._table("learned_links", links), self._table("learned_items", learner.items())
@@ -99,8 +101,9 @@ class InProcess:
         with closing(Snapshot(numbered(self._db, pairs))) as data:
             return type(self._route)(data).scorer(metric).best(k, option="candidates")
 
-    def _learner(self, problem: Problem, pairs: str, nearest: pa.Table) -> Learner:
-        rows = self._db.export(f"FROM {pairs}")
+    def _learner(self, problem: Problem, pairs: str, seen: str) -> Learner:
+        """Its candidates come from the pairs that it may see."""
+        nearest, rows = self._nearest(problem, seen), self._db.export(f"FROM {pairs}")
         return Learner.of(problem, rows, nearest, native=self._route.name == "kernel")
 
 

@@ -45,6 +45,7 @@ IN_SCHEMA = """lower({}) IN (
     CASE WHEN database_name = current_database() THEN lower(schema_name) END,
     CASE WHEN schema_name = 'main' THEN lower(database_name) END)"""
 ROW_GROUP = 122_880
+COPIED_AT_ONCE = 32 * ROW_GROUP
 LONGEST_KEPT = 20_000  # characters of SQL: longer statements are full of data, and run once
 
 
@@ -237,10 +238,15 @@ class DuckDB(Database):
         import pyarrow as pa
 
         # DuckDB writes a whole row group once, and a part of one twice.
-        if 0 < len(rows) < ROW_GROUP * (len(rows.to_batches()) - 1):
-            starts = range(0, len(rows), ROW_GROUP)
-            groups = [rows.slice(start, ROW_GROUP).combine_chunks() for start in starts]
-            rows = pa.concat_tables(groups)
+        if len(rows) >= ROW_GROUP * (len(rows.to_batches()) - 1):
+            self._append(table, rows)
+            return
+        for start in range(0, len(rows), COPIED_AT_ONCE):
+            some = rows.slice(start, COPIED_AT_ONCE)
+            groups = (some.slice(at, ROW_GROUP) for at in range(0, len(some), ROW_GROUP))
+            self._append(table, pa.concat_tables(each.combine_chunks() for each in groups))
+
+    def _append(self, table: str, rows: pa.Table) -> None:
         with self.driver() as connection:
             self.register("sqlsim_rows", rows)
             try:

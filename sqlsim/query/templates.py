@@ -17,6 +17,7 @@ the usual body.
 import re
 import sys
 from functools import cache, partial
+from hashlib import sha256
 from pathlib import Path
 from textwrap import dedent
 from typing import Any
@@ -132,11 +133,12 @@ def environment(dialect: Dialect) -> jinja2.Environment:
 @cache
 def metric_template(text: str) -> jinja2.Template:
     """For metric files, which users write too: a misspelt name is an error."""
-    given = jinja2.PrefixLoader({"text": jinja2.FunctionLoader(str)}, delimiter=":")
+    name = sha256(text.encode()).hexdigest()
+    loaders = jinja2.DictLoader({name: text}), jinja2.FileSystemLoader(ROOT / "sql")
     jinja = SandboxedEnvironment(
-        loader=jinja2.ChoiceLoader([given, jinja2.FileSystemLoader(ROOT / "sql")]),
+        loader=jinja2.ChoiceLoader(loaders),
         bytecode_cache=_Compiled(None),  # which serves only what comes through a loader
         undefined=jinja2.StrictUndefined,
         finalize=_finalize,
     )
-    return jinja.get_template(f"text:{text}")
+    return jinja.get_template(name)

@@ -118,7 +118,7 @@ class Trial:
         return Cooccurrence.of(self.past, settings, self.sums).among(self.candidates.sets)
 
     def _weights(self, settings: Settings) -> Array:
-        return solve(self.candidates, self.triangles(settings), self.past.size, settings)
+        return solve(self.candidates, self.triangles(settings), self.past.size, settings, self.sums)
 
     def _votes(self, settings: Settings) -> Array:
         weights = sharpened(self.weights(settings), settings)

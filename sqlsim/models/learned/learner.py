@@ -1,9 +1,8 @@
 """Choose settings, or make the links or the items, from Arrow rows to Arrow rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from math import ceil
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,8 +25,8 @@ from sqlsim.models.learned.weights import (
     Candidates,
     Cooccurrence,
     KnownSums,
+    cells_held,
     most_candidates,
-    room_for,
     sharpened,
     solve,
 )
@@ -65,8 +64,7 @@ class Learner:
             held = _array(pairs, "held")
             history, unseen = history[held == 0], history[held == 1]
             unseen.sort()
-        counts = history.voter_counts[_array(nearest, "id")]
-        rows = _nearest(problem, nearest, counts)
+        rows = _nearest(problem, nearest, history.voter_counts)
         history.sort()
         return cls(history, rows, problem, _native_sums() if native else sums, unseen)
 
@@ -108,7 +106,8 @@ class Learner:
         trend = Trend.of(history, settings)
         if settings.blend:
             targets, sets, _ = candidates = leaders(history, self.nearest, settings)
-            weights = solve(candidates, self._cooccurrence.among(sets), history.size, settings)
+            triangles = self._cooccurrence.among(sets)
+            weights = solve(candidates, triangles, history.size, settings, self.sums)
             even = trend.even_blend(history, targets, sets, sharpened(weights, settings))
             numbers["blend"] = settings.blend * even
         newness = Signals(history, joined(), self.problem.similar).newness
@@ -121,7 +120,7 @@ class Learner:
         if not self.history:
             return _no_links()
         threads = 1 if self.sums is sums else threads
-        room = room_for(self.history.size, self.settings, len(self.history))
+        room = cells_held(len(self.history))
         return _links(self.problem, self.nearest, self._cooccurrence, room, threads, progress)
 
     @cached_property
@@ -131,14 +130,16 @@ class Learner:
 
 def links_from_sums(problem: Problem, nearest: pa.Table, known: pa.Table) -> pa.Table:
     """The votes for some targets, with no pairs at hand. The rows are those of shares.sql."""
-    rows = _nearest(problem, nearest, _array(nearest, "users"))
+    counts = np.zeros(problem.items, np.int32)
+    counts[_array(nearest, "id")] = _array(nearest, "users")
+    rows = _nearest(problem, nearest, counts)
     cells = KnownSums.of(*(_array(known, name) for name in ("later", "earlier", "score")))
-    return _links(problem, rows, cells, room_for(problem.items, problem.settings))
+    return _links(problem, rows, cells, cells_held())
 
 
 def _nearest(problem: Problem, rows: pa.Table, counts: Array) -> Sparse:
-    """Each target's candidates. `counts` has, for each row, its target's users."""
-    kept = _array(rows, "rank") <= most_candidates(counts, problem.settings)
+    """Each target's candidates. `counts` has each item's users."""
+    kept = _array(rows, "rank") <= most_candidates(counts, problem.settings)[_array(rows, "id")]
     columns = (_array(rows, name)[kept] for name in ("id", "neighbour_id", "overlap"))
     return Sparse.of(problem.items, *columns)
 
@@ -155,34 +156,43 @@ def _links(
 
     def solved(candidates: Candidates, triangles: Array, rows: slice) -> pa.Table:
         targets, sets, overlaps = some = Candidates(*(each[rows] for each in candidates))
-        scores = sharpened(solve(some, triangles[rows], problem.items, settings), settings)
+        weights = solve(some, triangles[rows], problem.items, settings, cooccurrence.sums)
+        scores = sharpened(weights, settings)
         kept = scores != 0
         targets = np.repeat(targets, kept.sum(axis=1))
         return _table(LINKS, sets[kept], targets, scores[kept], overlaps[kept])
 
-    def of_batch(targets: Array) -> list[pa.Table]:
+    def of_batch(targets: Array) -> pa.Table:
         candidates = Candidates.of(nearest, targets, settings)
         work = partial(solved, candidates, cooccurrence.among(candidates.sets, threads))
         parts = (slice(at, at + TARGETS_A_TASK) for at in range(0, len(targets), TARGETS_A_TASK))
-        return together(threads, *(partial(work, rows) for rows in parts))
+        solutions = together(threads, *(partial(work, rows) for rows in parts))
+        return pa.concat_tables(solutions).combine_chunks()
 
     settings, tables = problem.settings, [_no_links()]
-    for batch in (batches := _batches(nearest, problem.items, room)):
-        tables += of_batch(batch)
+    for batch in (batches := [*_batches(nearest, settings, room)]):
+        tables.append(of_batch(batch))
         if progress:
             progress(1 / len(batches))
     return pa.concat_tables(tables)
 
 
-def _batches(nearest: Sparse, targets: int, room: int) -> list[Array]:
-    """Each sums its candidates afresh, so targets that share many should be together."""
-    hubs = np.arange(len(nearest.starts) - 1)  # the most popular item near each
-    linked = np.flatnonzero(np.diff(nearest.starts)).astype(np.int32)
-    if not len(own := linked[linked < targets]):
-        return []
-    hubs[linked] = np.minimum.reduceat(nearest.columns, nearest.starts[linked])
-    near = own[np.lexsort((hubs[own], hubs[hubs[own]]))]
-    return [np.sort(batch) for batch in np.array_split(near, ceil(len(own) / room))]
+def _batches(nearest: Sparse, settings: Settings, room: int) -> Iterator[Array]:
+    """Targets whose triangles fit in so many cells. Those of one width waste none on padding.
+
+    Each batch sums its candidates afresh, so targets that share many should be together too.
+    """
+    widths = np.diff(nearest.starts) + 1
+    if not len(targets := np.flatnonzero(widths > 1).astype(np.int32)):
+        return
+    hubs = np.arange(len(widths))  # the most popular item near each
+    hubs[targets] = np.minimum.reduceat(nearest.columns, nearest.starts[targets])
+    if settings.candidates == "all":
+        widths[:] = len(np.union1d(nearest.columns, targets))
+    targets = targets[np.lexsort((hubs[targets], hubs[hubs[targets]], -widths[targets]))]
+    while len(targets):
+        batch, targets = np.split(targets, [max(2 * room // widths[targets[0]] ** 2, 1)])
+        yield np.sort(batch)
 
 
 def _no_links() -> pa.Table:

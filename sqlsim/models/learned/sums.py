@@ -1,4 +1,4 @@
-"""The two inner loops, in NumPy. `native_sums` has the same two as machine code."""
+"""The inner loops, in NumPy. `native_sums` has the same ones as machine code."""
 
 from types import ModuleType
 from typing import NamedTuple
@@ -8,6 +8,7 @@ import numpy as np
 from sqlsim.models.learned.history import Array
 
 Sums = ModuleType  # this one, or `native_sums`
+CELLS_SOLVED = 2**17  # in one call: they should stay in the cache
 
 
 class Sparse(NamedTuple):
@@ -20,10 +21,11 @@ class Sparse(NamedTuple):
     @classmethod
     def of(cls, height: int, rows: Array, columns: Array, values: Array) -> "Sparse":
         """From entries in any order, which each row keeps."""
+        columns = columns.astype(np.int32, copy=False)
         if (rows[1:] >= rows[:-1]).all():
-            return cls(rows.searchsorted(np.arange(height + 1)), columns.astype(np.int32), values)
+            return cls(rows.searchsorted(np.arange(height + 1, dtype=rows.dtype)), columns, values)
         starts, order = grouped(rows, height)
-        return cls(starts, columns[order].astype(np.int32, copy=False), values[order])
+        return cls(starts, columns[order], values[order])
 
 
 def grouped(keys: Array, size: int) -> tuple[Array, Array]:
@@ -66,6 +68,21 @@ def gather(
         earlier = ranges(np.zeros_like(positions), positions + 1)
         cells = ranges(positions * (positions + 1) // 2, positions + 1)
         out[rows, cells] = sums[sets[rows, earlier]]
+
+
+def solve(triangles: Array, lengths: Array, penalty: float, relative: float, sides: Array) -> None:
+    """Solve each system, with the penalties on its diagonal, in place of its right side."""
+    across = np.arange(sides.shape[1])
+    later, earlier = np.maximum.outer(across, across), np.minimum.outer(across, across)
+    cells = later * (later + 1) // 2 + earlier
+    step = max(CELLS_SOLVED // cells.size, 1)
+    for start in range(0, len(sides), step):
+        rows = slice(start, start + step)
+        width = lengths[rows].max()
+        systems = triangles[rows].take(cells[:width, :width], axis=1)
+        diagonals = np.einsum("tii->ti", systems)
+        diagonals += penalty + relative * diagonals
+        sides[rows, :width] = np.linalg.solve(systems, sides[rows, :width, None])[..., 0]
 
 
 def _row_of_product(left: Sparse, right: Sparse, row: int, width: int) -> Array:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sqlsim.kernel.threads import together
+from sqlsim.models.learned import sums
 from sqlsim.models.learned.history import Array, History
 from sqlsim.models.learned.settings import Settings
 from sqlsim.models.learned.sums import Sparse, Sums, grouped, ranges, starts_of
@@ -18,7 +19,6 @@ from sqlsim.models.learned.sums import Sparse, Sums, grouped, ranges, starts_of
 NOISE = 1e-12  # a weight this small is a rounded zero
 CELLS_HELD = 2**25  # of G: 256 MB, and as much again for every so many pairs
 PAIRS_FOR_MORE = 2_500_000
-CELLS_SOLVED = 2**17  # in one call: they should stay in the cache
 
 
 class Candidates(NamedTuple):
@@ -53,17 +53,21 @@ def most_candidates(counts: Array, settings: Settings) -> Array:
     if settings.candidates == "all":
         return np.full(len(counts), settings.most_candidates)
     most: Array = np.ceil(settings.most_candidates * ((counts + 1) / 8).clip(max=1))
-    return most
+    return most.astype(np.int16)
 
 
-def room_for(size: int, settings: Settings, pairs: int = 0) -> int:
-    """How many targets to take at once.
+def cells_held(pairs: int = 0) -> int:
+    """How much of G to have at once.
 
-    Each batch passes over most of the pairs. Were batches not to grow with those, the time would
-    grow as pairs times items.
+    Each batch of targets passes over most of the pairs. Were batches not to grow with those, the
+    time would grow as pairs times items.
     """
-    width = min(size, settings.most_candidates + 1)
-    return max(int(2 * CELLS_HELD * max(pairs / PAIRS_FOR_MORE, 1)) // width**2, 1)
+    return int(CELLS_HELD * max(pairs / PAIRS_FOR_MORE, 1))
+
+
+def room_for(size: int, settings: Settings) -> int:
+    """How many targets fit in that, with all the candidates that they may have."""
+    return max(2 * cells_held() // min(size, settings.most_candidates + 1) ** 2, 1)
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,7 @@ class KnownSums(NamedTuple):
 
     keys: Array  # ascending
     values: Array
+    sums: Sums = sums
 
     @classmethod
     def of(cls, later: Array, earlier: Array, values: Array) -> "KnownSums":
@@ -122,26 +127,20 @@ class KnownSums(NamedTuple):
         return triangles
 
 
-def solve(candidates: Candidates, triangles: Array, size: int, settings: Settings) -> Array:
+def solve(
+    candidates: Candidates, triangles: Array, size: int, settings: Settings, sums: Sums
+) -> Array:
     """The weight from each member of a set to its target.
 
     With P the inverse of G plus the penalties, the weight from i to j is -P[i, j] / P[j, j].
     """
     assert settings.penalty is not None and settings.relative_penalty is not None
     targets, sets, _ = candidates
-    across = np.arange(sets.shape[1])
-    later, earlier = np.maximum.outer(across, across), np.minimum.outer(across, across)
-    cells = later * (later + 1) // 2 + earlier
     is_target, lengths = sets == targets[:, None], (sets < size).sum(axis=1)
-    inverse = np.zeros(sets.shape)
-    step = max(CELLS_SOLVED // cells.size, 1)
-    for start in range(0, len(sets), step):
-        rows = slice(start, start + step)
-        width = lengths[rows].max()
-        systems = triangles[rows].take(cells[:width, :width], axis=1)
-        diagonals = np.einsum("tii->ti", systems)
-        diagonals += settings.penalty + settings.relative_penalty * diagonals
-        inverse[rows, :width] = np.linalg.solve(systems, is_target[rows, :width, None])[..., 0]
+    inverse = is_target.astype(float)
+    sums.solve(
+        triangles, lengths, float(settings.penalty), float(settings.relative_penalty), inverse
+    )
     return np.where(is_target, 0, -inverse / inverse[is_target][:, None])
 
 

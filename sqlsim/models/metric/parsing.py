@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import closing
 
 import duckdb
 import jinja2
 
+from sqlsim.engines.duck import DuckDB
 from sqlsim.models.metric import metric_files, statements
 from sqlsim.models.metric.metric_files import Metric
 from sqlsim.models.metric.statements import Column
@@ -125,7 +127,7 @@ def _try_in_duckdb(formula: Formula) -> None:
     parts = [("as value", formula.value), ("from overlap", formula.pair_value or "1")]
     parts += [(term, term) for term in formula.sums.values()]
     parts += [(f"as {name.removeprefix('metric_')}", sql) for name, sql in formula.steps]
-    with duckdb.connect() as connection:
+    with closing(DuckDB.calculator()) as db, db.driver() as connection:
         for near, sql in parts:
             columns = ", ".join(f'0.5::DOUBLE AS "{n}"' for n in {"n", *words(sql)} - KEYWORDS)
             try:
