@@ -94,7 +94,8 @@ def evaluate(ratings):
 
 
 def use_the_kernel(ratings):
-    ratings.recommender().build("best", route="kernel").recommend_all("lists")
+    picks = ratings.recommender().build("best", route="kernel")
+    picks.recommend_all("lists", one_per={3: 1}, boost={3: 2}, exclude_pairs=[(1, 2)])
     ratings.similarity().predict_many([event[:2] for event in EVENTS])
 
 

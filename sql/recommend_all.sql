@@ -50,7 +50,7 @@ _voted_lists AS (
     INNER JOIN _reasons USING (user_id, item_id)
 ),
 
--- The kernel can make _voted_lists from the next four. A vote goes from a user to a reason...
+-- The kernel can make _voted_lists from the next six. A vote goes from a user to a reason...
 _user_reasons AS (
     {% if of == "items" %}
     SELECT user_id, id, strength FROM _voters
@@ -64,13 +64,13 @@ _user_reasons AS (
 -- ...and from the reason to an item.
 _reason_items AS (
     {% if of == "users" %}
-    SELECT id, rater, CAST(1 AS DOUBLE) AS weight FROM _ratings
+    SELECT id, rater AS item_id, CAST(1 AS DOUBLE) AS weight FROM _ratings
     WHERE {{ likes("rating") }}{{ allowed("rater", among, exclude) }}
     {% elif voting.fills %}
-    SELECT id, neighbour_id, weight * rise AS weight FROM _links
+    SELECT id, item_id, weight * rise AS weight FROM _links
     INNER JOIN _eligible ON neighbour_id = item_id
     {% else %}
-    SELECT id, neighbour_id, weight FROM _links
+    SELECT id, neighbour_id AS item_id, weight FROM _links
     WHERE true{{ allowed("neighbour_id", among, exclude) }}
     {% endif %}
 ),
@@ -78,10 +78,25 @@ _reason_items AS (
 _seen_items AS (
     SELECT {{ user_key }}, {{ item_key }}, rating FROM _events
     {{ "WHERE false" if repeats }}
+    {% if exclude_pairs %}
+    UNION ALL
+    SELECT user_id, item_id, 1 FROM _excluded_pairs
+    WHERE user_id IN (SELECT {{ user_key }} FROM _visits) AND item_id IN (SELECT item_id FROM _reason_items)
+    {% endif %}
 ),
 
 _bonuses AS (
-    SELECT item_id, bonus FROM _items
+    SELECT item_id, bonus{{ trace() }} AS bonus FROM _items
+),
+
+_item_boosts AS (
+    SELECT item_id, factor FROM _boosts
+    WHERE item_id IN (SELECT item_id FROM _reason_items)
+),
+
+_item_families AS (
+    SELECT item_id, dense_rank() OVER (ORDER BY family ASC) - 1 AS family_number FROM _families
+    WHERE family IS NOT NULL AND item_id IN (SELECT item_id FROM _reason_items)
 ),
 
 -- What may fill a list, in order: items by their popularity, then allowed ones that nobody has had.

@@ -17,6 +17,7 @@ _contents AS (
     WHERE id IN (SELECT id FROM _frequent)
 ),
 
+-- The kernel can make this step.
 _together AS (
     SELECT x.id, y.id AS neighbour_id, count(*) AS overlap
     FROM _contents AS x

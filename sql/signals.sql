@@ -157,7 +157,7 @@ _user_reasons AS (
 ),
 
 _reason_items AS (
-    SELECT first_number + link_set AS reason, neighbour_id, weight * rise AS weight
+    SELECT first_number + link_set AS reason, item_id, weight * rise AS weight
     FROM (
         SELECT id, 0 AS link_set, neighbour_id, weight FROM _links
         UNION ALL

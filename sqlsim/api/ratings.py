@@ -23,7 +23,6 @@ from sqlsim.models.metric.definition import Axis, check_axis, define
 from sqlsim.models.parameters import count
 from sqlsim.query.plans import Plan
 from sqlsim.results import Rows, Rule
-from sqlsim.routes.choosing import for_reading
 from sqlsim.serve.predictions import MethodName
 from sqlsim.source.checks import refuse_all_ones, refuse_negatives, require_inputs
 from sqlsim.source.dataset import Dataset, locate
@@ -255,8 +254,7 @@ class Ratings(WithinMemory):
         from sqlsim.serve.rules import rules
 
         least = {"support": min_support, "confidence": min_confidence, "lift": min_lift}
-        with for_reading(self._data(), False, self._cache) as data:
-            return rules(data, None if n is None else count("n", n), **least)
+        return rules(self._data(), self._cache, None if n is None else count("n", n), **least)
 
     def most_rated(self, of: Axis = "items", n: int = 25) -> list[Any]:
         """The n items, or users, with the most rows."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sqlsim.arrays import to_numpy
 from sqlsim.engines.base import Database
 from sqlsim.engines.duck import DuckDB
-from sqlsim.models.learned.signals import Links, joined
+from sqlsim.models.learned.links import Links, joined
 from sqlsim.models.metric.definition import define
 from sqlsim.query.templates import ROOT
 from sqlsim.routes.choosing import for_many

@@ -25,6 +25,7 @@ from sqlsim.output.display import shown
 from sqlsim.output.formats import WRITERS
 from sqlsim.output.labels import are_for
 from sqlsim.output.titles import Titles, attribute_titles
+from sqlsim.source.dataset import Dataset
 
 TEXT_OPTIONS = ("separator", "quote", "encoding")
 AXES = {"user": "users", "item": "items", "user_id": "users", "item_id": "items"}
@@ -141,9 +142,14 @@ class Session:
 
     def typed(self, texts: Sequence[str], axis: str) -> list[Any]:
         """Ids of the type that their column has. A title stands for its id."""
-        data = self.ratings._data()
+        data = self._data()
         kind, ids = data.schema.ids(axis), Titles(self.labels_for(axis)).ids_of(texts, data, axis)
         return [id if (held := kind.inward(id)) is None else kind.outward(held) for id in ids]
+
+    def _data(self) -> Dataset:
+        """A stored table knows its own source, which the database's other tables may not share."""
+        is_stored = "stored" in self.given(flags.METRIC)
+        return self.model._links().origin if is_stored else self.ratings._data()
 
     def filters(self, axis: str) -> dict[str, Any]:
         given = self.given(flags.FILTERS)
@@ -158,7 +164,7 @@ class Session:
             is_stored = "stored" in self.given(flags.METRIC)
             named = self.model._source() if is_stored else self.ratings._named
             attributes = named and named.attributes
-            return attribute_titles(self.ratings._data(), attributes) if attributes else {}
+            return attribute_titles(self._data(), attributes) if attributes else {}
         how = self.given(flags.FILE)
         if is_database(self.source):
             return self.ratings.labels(source, **how)

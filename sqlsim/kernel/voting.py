@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlsim.arrays import to_numpy
-from sqlsim.kernel.axis import shared_axis
-from sqlsim.kernel.lists import Lists, grouped
-from sqlsim.kernel.native import compiled, helper
+from sqlsim.kernel.axis import Axis, shared_axis
+from sqlsim.kernel.lists import ENTRY, Lists, grouped
+from sqlsim.kernel.native import at, call, compiled, helper
 from sqlsim.kernel.program import compile_sort_key
 from sqlsim.kernel.shortlists import (
     Shortlists,
@@ -31,7 +31,20 @@ from sqlsim.kernel.shortlists import (
 from sqlsim.kernel.threads import PerThread, Progress, run, sliced
 
 REASONS = 3
+NOBODY = -1
 LINK_SETS = 4  # as sql/signals.sql numbers them
+
+
+class Ballot(NamedTuple):
+    """Arrow tables, from the steps of recommend_all.sql that have these names."""
+
+    user_reasons: Any  # from, to, weight
+    reason_items: Any
+    seen_items: Any
+    bonuses: Any = None  # item, and what is added to its votes if they sum to more than 0
+    item_boosts: Any = None  # item, and the factor on that total
+    item_families: Any = None  # item, and a family's number from 0
+    reason_ids: Any = None  # a reason is its id's place here, times LINK_SETS, plus its set
 
 
 class Inputs(NamedTuple):
@@ -40,9 +53,11 @@ class Inputs(NamedTuple):
     reasons: Lists  # by user
     items: Lists  # by reason
     seen: Lists  # by user
+    families: Lists  # by item
     item_places: Any  # in id order
     reason_places: Any
     bonuses: Any  # by item
+    factors: Any
 
 
 class Scratch(NamedTuple):
@@ -52,6 +67,8 @@ class Scratch(NamedTuple):
     met: Any
     picked: Any
     scores: Any
+    keys: Any  # that those sort by
+    leaders: Any  # by family: its best candidate. All NOBODY between users
     best: Shortlists
     sorter: Sorter
     slots: Any  # by item: its place in the user's list
@@ -60,43 +77,28 @@ class Scratch(NamedTuple):
     because_sorter: Sorter
 
 
-def recommend(
-    to_reasons: Any,
-    to_items: Any,
-    seen: Any,
-    n: int,
-    sort_key: str,
-    threads: int,
-    progress: Progress,
-    bonus: Any = None,
-    reason_ids: Any = None,
-) -> Any:
-    """The best n of each user, from Arrow tables whose columns are (from, to, weight).
-
-    `bonus` is (item, amount). It adds to the total of an item whose votes sum to more than 0.
-    With `reason_ids`, a reason is its id's place among those, times LINK_SETS, plus its set.
-    """
+def recommend(ballot: Ballot, n: int, sort_key: str, threads: int, progress: Progress) -> Any:
+    """The best n of each user."""
+    to_reasons, to_items, seen, *_ = ballot
     users, seen_users = shared_axis(to_reasons[0], seen[0])
     reasons, voters = shared_axis(to_reasons[1], to_items[0])
     items, seen_items = shared_axis(to_items[1], seen[1])
-    bonuses = np.zeros(len(items))
-    if bonus:
-        rows = pc.index_in(items.ids, bonus[0].cast(items.ids.type))
-        bonuses += bonus[1].take(rows).fill_null(0).to_numpy()
     places, names = reasons.places, reasons.sorted_ids
-    if reason_ids is not None:
+    if ballot.reason_ids is not None:
         places = (to_numpy(reasons.ids) // LINK_SETS).astype(places.dtype)
-        names = reason_ids.combine_chunks()
+        names = ballot.reason_ids["id"].combine_chunks()
     inputs = Inputs(
         grouped(users, reasons, to_reasons[2], threads),
         grouped(voters, items, to_items[2], threads),
         grouped(seen_users, seen_items, seen[2], threads),
+        _families_of(items, ballot.item_families),
         items.places,
         places,
-        bonuses,
+        _by_item(items, ballot.bonuses, 0),
+        _by_item(items, ballot.item_boosts, 1),
     )
     n, (routine, _library) = max(1, min(n, len(items))), compile_sort_key(sort_key)
-    scratches = PerThread(partial(_new_scratch, len(items), n, routine))
+    scratches = PerThread(partial(_new_scratch, inputs, n, routine))
 
     def lists_of(part: Any) -> Any:
         numbers, scores = np.empty((3 + REASONS, len(part) * n), np.int32), np.empty(len(part) * n)
@@ -104,8 +106,8 @@ def recommend(
         user, item, rank, *because = numbers[:, :count]
         named = {"user_id": users.ids.take(user), "item_id": items.ids.take(item)}
         named |= {"score": scores[:count], "rank": rank}
-        for at, places in enumerate(because, 1):
-            named[f"because_{at}"] = names.take(pa.array(places, mask=places < 0))
+        for turn, places in enumerate(because, 1):
+            named[f"because_{turn}"] = names.take(pa.array(places, mask=places < 0))
         return pa.record_batch(named)
 
     votes = np.diff(inputs.reasons.starts) * len(to_items) / max(1, len(reasons)) + 100 * n
@@ -113,12 +115,31 @@ def recommend(
     return pa.Table.from_batches(run(threads, list(tasks), progress))
 
 
-def _new_scratch(items: int, n: int, routine: int) -> Scratch:
+def _by_item(items: Axis, rows: Any, otherwise: float) -> Any:
+    numbers = np.full(len(items), float(otherwise))
+    if rows:
+        found = pc.index_in(items.ids, rows[0].cast(items.ids.type))
+        numbers[:] = rows[1].take(found).fill_null(otherwise).to_numpy()
+    return numbers
+
+
+def _families_of(items: Axis, rows: Any) -> Lists:
+    entries, members = np.zeros(len(rows or ()), ENTRY), np.zeros(0, int)
+    if rows:
+        members = to_numpy(pc.index_in(rows[0].cast(items.ids.type), items.ids))
+        entries["number"] = to_numpy(rows[1])[members.argsort()]
+    return Lists(np.append(0, np.bincount(members, minlength=len(items)).cumsum()), entries)
+
+
+def _new_scratch(inputs: Inputs, n: int, routine: int) -> Scratch:
+    items = len(inputs.bonuses)
     return Scratch(
         totals=np.zeros(items),
         met=np.empty(items + 1, np.uint32),
         picked=np.empty(items + 1, np.uint32),
         scores=np.empty(items + 1),
+        keys=np.empty(items + 1),
+        leaders=np.full(len(inputs.families.entries), NOBODY),
         best=new_shortlists(1, n),
         sorter=new_sorter(n, routine),
         slots=np.zeros(items, np.int64),
@@ -202,12 +223,35 @@ def _take(scratch: Scratch, item: int, count: int) -> int:
 @helper
 def _keep_best(inputs: Inputs, scratch: Scratch, count: int) -> None:
     for i in range(count):
-        scratch.scores[i] += inputs.bonuses[scratch.met[i]]
+        item = scratch.met[i]
+        scratch.scores[i] = (scratch.scores[i] + inputs.bonuses[item]) * inputs.factors[item]
+    if len(inputs.families.entries):
+        _one_per_family(inputs, scratch, count)
     for i in scratch.picked[: pick(scratch.scores, count, scratch.sorter, scratch.picked)]:
         tie = tie_of(0.0, inputs.item_places[scratch.met[i]])
         if append(scratch.best, 0, scratch.scores[i], tie):
             prune(scratch.best, 0, scratch.sorter)
     sort(scratch.best, 0, scratch.sorter)
+
+
+@helper
+def _one_per_family(inputs: Inputs, scratch: Scratch, count: int) -> None:
+    """Take the score from each candidate that is not the best of all its families."""
+    (starts, families), places = inputs.families, inputs.item_places
+    met, keys, leaders = scratch.met, scratch.keys, scratch.leaders
+    call(scratch.sorter.sort_keys, (at(scratch.scores, 0), at(keys, 0), count))
+    for i in range(count):
+        for family in families[starts[met[i]] : starts[met[i] + 1]]:
+            best = leaders[family.number]
+            if best == NOBODY or (keys[i], places[met[best]]) > (keys[best], places[met[i]]):
+                leaders[family.number] = i
+    for i in range(count):
+        for family in families[starts[met[i]] : starts[met[i] + 1]]:
+            if leaders[family.number] != i:
+                scratch.scores[i] = np.nan
+    for item in met[:count]:
+        for family in families[starts[item] : starts[item + 1]]:
+            leaders[family.number] = NOBODY
 
 
 @helper

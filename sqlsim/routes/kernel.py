@@ -15,22 +15,17 @@ class KernelRoute(SqlRoute):
     scorer_type = KernelScorer
 
     def lists(self, plan: ListPlan, k: int) -> Iterator[str]:
-        from sqlsim.kernel.voting import recommend
+        from sqlsim.kernel.voting import Ballot, recommend
 
-        # The kernel only adds up links.
-        if plan.has_habits or plan.families or plan.boost or plan.exclude_pairs:
+        if plan.has_habits:  # the kernel only adds up links
             yield from super().lists(plan, k)
             return
         data, n, sort_key = self.data, int(plan.limit or 0), macro("tied", "score")
-        reasons, items, seen = (
-            data.export(step, plan) for step in ("user_reasons", "reason_items", "seen_items")
-        )
-        bonuses = data.export("bonuses", plan) if plan.voting.fills else None
-        ids = data.export("reason_ids", plan)["id"] if plan.blends else None
+        needs: dict[str, object] = {"bonuses": plan.voting.fills, "item_boosts": plan.boost}
+        needs |= {"item_families": plan.families, "reason_ids": plan.blends}
+        steps = {step: data.export(step, plan) for step in Ballot._fields if needs.get(step, True)}
         with progress("Recommending", 1) as advance:
-            voted = recommend(
-                reasons, items, seen, n, sort_key, data.threads, advance, bonuses, ids
-            )
+            voted = recommend(Ballot(**steps), n, sort_key, data.threads, advance)
         data.db.register("voted", voted)
         tables = {**plan.tables, "voted_lists": "voted"}
         yield data.sql("recommend_all", replace(plan, tables=tables))

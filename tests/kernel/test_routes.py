@@ -13,7 +13,7 @@ import duckdb
 import pytest
 
 import sqlsim
-from sqlsim.kernel import readiness
+from sqlsim.kernel import readiness, rowwise
 from sqlsim.kernel.polling import poll
 from sqlsim.kernel.voting import recommend
 from sqlsim.routes import choosing
@@ -91,6 +91,44 @@ def test_lists_for_everyone(shop, both_ways, metric, of, text, options):
         lambda: top.recommend_all("lists", **options) and shop.rows("lists"), recommend
     )
     assert len(lists) > 150
+
+
+@pytest.mark.parametrize("text", [False, True])
+@pytest.mark.parametrize("model", ["recommender", "items", "users"])
+def test_lists_with_boosts_families_and_barred_pairs(shop, both_ways, model, text):
+    ratings, draw = shop(star_rows(1500, text)), random.Random(3)
+    name = (lambda number: f"n{number}") if text else int
+    ids = [name(number) for number in (*range(90), 2**40)]  # one is too large for the column
+    unbuilt = (
+        ratings.recommender() if model == "recommender" else ratings.similarity("jaccard", model)
+    )
+    top = unbuilt.build("top")
+    members = [(id, draw.randrange(40)) for id in ids[10:] + ids[::3]]  # some are in two families
+    options = {
+        "boost": {id: draw.choice([0, 0.5, 3]) for id in ids[::2]},
+        "one_per": f"SELECT * FROM (VALUES {str(members)[1:-1]})",
+        "exclude_pairs": [(draw.choice(ids), draw.choice(ids)) for _ in range(900)],
+    }
+    for given in (options, *({role: options[role]} for role in options)):
+        lists = both_ways(
+            lambda given=given: top.recommend_all("lists", 5, **given) and shop.rows("lists"),
+            recommend,
+        )
+        assert lists != [pytest.approx(tuple(row)) for row in top.recommend_all(n=5)]
+
+
+@pytest.mark.parametrize("text", [False, True])
+@pytest.mark.parametrize("support", [0, 0.1, 0.3, 1])
+def test_rules(shop, both_ways, text, support):
+    rows = star_rows(1500, text)
+    has = defaultdict(set)
+    for user, item, _ in rows:
+        has[item].add(user)
+    found = both_ways(lambda: shop(rows).rules(min_support=support), rowwise.top)
+    shared = {(a, b): len(has[a] & has[b]) for a, b in permutations(has, 2)}
+    assert {row[:2]: row[2] for row in found} == {
+        pair: users for pair, users in shared.items() if users >= max(support * 60, 1)
+    }
 
 
 @pytest.mark.parametrize("options", [{"among": []}, {"liked": 6}])

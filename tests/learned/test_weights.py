@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sqlsim
-from sqlsim.models.learned import weights
+from sqlsim.models.learned import native_sums, sums, weights
 from tests.databases import SQLite
 from tests.learned.shoppers import EXACT, bare, dense, ease, history
 
@@ -125,3 +125,13 @@ def test_spark_collects_no_rows_and_leaves_no_scratch(database, monkeypatch):
     tables = {name for _, name, _ in database.rows("SHOW TABLES")}
     beside = {f"sqlsim_{kind}_picks" for kind in ("items", "settings", "links", "signals")}
     assert tables == {database.table, "picks", *beside}
+
+
+@pytest.mark.parametrize("loops", [sums, native_sums], ids=["numpy", "native"])
+def test_systems_of_every_width_are_solved_one_after_another(loops):
+    draw, lengths = np.random.default_rng(0), np.array([37, 1, 2, 36, 5, 8, 33, 4])
+    has = (draw.random((8, 37, 20)) < 0.3) * (np.arange(37) < lengths[:, None])[..., None] * 1.0
+    grams, sides = has @ has.transpose(0, 2, 1), has[..., 0].copy()
+    loops.solve(np.ascontiguousarray(grams[:, *np.tril_indices(37)]), lengths, 0.01, 0.5, sides)
+    systems = grams + np.eye(37) * (0.01 + 0.5 * grams)
+    assert np.einsum("sij,sj->si", systems, sides) == pytest.approx(has[..., 0], abs=1e-12)

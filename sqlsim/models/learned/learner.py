@@ -15,10 +15,12 @@ from sqlsim.lazy import cached_property
 from sqlsim.models.learned import sums
 from sqlsim.models.learned.choosing import choose, leaders
 from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.links import Links, joined
 from sqlsim.models.learned.mix import DIRECTED, ITSELF, TOGETHER, Mix
 from sqlsim.models.learned.mixing import MixTrial, choose_mix, questions_of
+from sqlsim.models.learned.order import Order
 from sqlsim.models.learned.settings import Settings
-from sqlsim.models.learned.signals import Links, Signals, joined
+from sqlsim.models.learned.signals import Signals
 from sqlsim.models.learned.sums import Sparse, Sums
 from sqlsim.models.learned.trend import Trend
 from sqlsim.models.learned.weights import (
@@ -75,19 +77,21 @@ class Learner:
     def chosen(self, free: set[str]) -> Problem:
         """With the free settings, and then the mix, as they best foretell the held pairs."""
         past, held, problem = self.history, self.held, self.problem
-        if past.moments is not None and Signals(past, joined(), joined()).has_direction():
+        order = None if past.moments is None else Order(past)
+        if order and order.has_direction():
             problem = problem._replace(mix=replace(problem.mix, follows=DIRECTED))
         if not (held and held.of_goal() and past.of_goal()):
             return problem
         future = held.of_goal()
         if future.moments is not None:  # their order is for the mix to use
             future = replace(future, moments=np.ones_like(future.moments))
-        settings = choose(past, future, self.nearest, self.settings, free, self.sums)
+        choosing = partial(choose, past, future, self.nearest, self.settings, free, self.sums)
+        settings, _ = together(2, choosing, lambda: order and order.follows)  # for the mix
         problem = problem._replace(settings=settings)
         if problem.mix == Mix() or not (questions := questions_of(past, held)):
             return problem
         learner = replace(self, problem=problem._replace(mix=Mix()))
-        signals = Signals(past, _links_in(learner.links()), problem.similar)
+        signals = Signals(past, _links_in(learner.links()), problem.similar, order)
         items = learner.items()
         trend, rise, blend = (to_numpy(items[name]) for name in ("trend", "rise", "blend"))
         trial = MixTrial(signals, questions, settings, problem.mix, rise, trend * (blend + 1e-9))

@@ -8,9 +8,10 @@ import numpy as np
 
 from sqlsim.models.learned.choosing import FEWEST_USERS, LISTED
 from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.links import KEPT, Links, among, joined
 from sqlsim.models.learned.mix import FOLLOWS, HIDDEN, ITSELF, LATEST, TOGETHER, Mix
 from sqlsim.models.learned.settings import Settings
-from sqlsim.models.learned.signals import KEPT, Links, Signals, among, joined
+from sqlsim.models.learned.signals import Signals
 from sqlsim.models.learned.sums import Sparse, ranges
 
 STRENGTHS = (0, 0.03, 0.1, 0.2, 0.3, 0.5, 1, 2, 4, 8)

@@ -2,76 +2,18 @@
 
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 
 from sqlsim.lazy import cached_property
 from sqlsim.models.learned.history import Array, History
+from sqlsim.models.learned.links import KEPT, Links, among
 from sqlsim.models.learned.mix import ALIKE, FOLLOWS, ITSELF
-from sqlsim.models.learned.sums import ranges, stable_order
+from sqlsim.models.learned.order import Order
 
-REACH = 12  # places, within which one item follows another
-BACKWARDS = 1 / 4  # what it counts to have come before
-STEPS_AT_ONCE = 2**18  # pairs whose neighbours in time are held together
-KEPT = 50  # links of one item, under one signal
 ESTABLISHED = 3  # users, from which an item is no longer new
 NEAREST = 3  # look-alikes of a new item, whose pages are sure to show it
 ROOM = 1 / 5  # of a page, for new items
-
-
-class Links(NamedTuple):
-    sources: Array
-    targets: Array
-    scores: Array
-
-    def where(self, which: Array) -> "Links":
-        return Links(*(column[which] for column in self))
-
-    def times(self, factors: Array | float) -> "Links":
-        return self._replace(scores=self.scores * factors)
-
-    def keys(self) -> Array:
-        return np.asarray(self.sources.astype(np.int64) << 32 | self.targets)
-
-    def summed(self) -> "Links":
-        """One for each source and target, in that order."""
-        links = self.where(_order(self.sources, self.targets))
-        firsts = np.flatnonzero(np.diff(links.keys(), prepend=-1))
-        return links.where(firsts)._replace(scores=np.add.reduceat(links.scores, firsts))
-
-    def places(self) -> Array:
-        """Among its source's links, from 0. Ties keep their order, and noise breaks none."""
-        order = _order(self.sources, 2**31 - 1 - self.scores.astype(np.float32).view(np.int32))
-        counts, places = np.bincount(self.sources), np.empty(len(order), int)
-        places[order] = ranges(np.zeros_like(counts), counts)
-        return places
-
-    def best(self, k: int) -> "Links":
-        return self.where(self.places() < k)
-
-    def highest(self, size: int) -> Array:
-        highest = np.zeros(size)
-        np.maximum.at(highest, self.sources, self.scores)
-        return highest
-
-
-def _order(major: Array, minor: Array) -> Array:
-    """Stable, and several times as fast as `lexsort`."""
-    order = stable_order(minor)
-    found: Array = order[stable_order(major[order])]
-    return found
-
-
-def among(keys: Array, ascending: Array) -> Array:
-    """`np.isin`, which would sort them again."""
-    found: Array = np.append(ascending, -1)[ascending.searchsorted(keys)] == keys
-    return found
-
-
-def joined(*parts: Links) -> Links:
-    none = Links(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
-    return Links(*map(np.concatenate, zip(none, *parts, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -79,6 +21,7 @@ class Signals:
     history: History
     weights: Links
     similar: Links  # by their attributes, from 0 to 1
+    order: Order | None = None  # the history's, if that is at hand
 
     @cached_property
     def scale(self) -> float:
@@ -147,48 +90,7 @@ class Signals:
         return self._scaled(links.times(links.scores))
 
     def follows(self) -> Links:
-        """What users take soon after an item, against how often they take it at all."""
-        history = self.history
-        parts = ceil(len(history) / STEPS_AT_ONCE)
-        discounts = (history.voter_counts + 30.0) ** -0.7
-        found = (self._steps(history.voters % parts == part).summed() for part in range(parts))
-        return self._scaled(joined(*(f.times(discounts[f.targets]).best(KEPT) for f in found)))
-
-    def has_direction(self) -> bool:
-        """Whether two items that often come next to each other mostly come in one order."""
-        _, users, items, moments = self._in_order
-        is_tied = np.pad((users[1:] == users[:-1]) & (moments[1:] == moments[:-1]), 1)
-        at = np.flatnonzero(
-            (users[1:] == users[:-1]) & ~(is_tied[:-2] | is_tied[1:-1] | is_tied[2:])
-        )
-        pairs = np.minimum(items[at], items[at + 1]), np.maximum(items[at], items[at + 1])
-        ways = np.where(items[at] < items[at + 1], 1.0, -1.0)
-        net, times = (Links(*pairs, each).summed().scores for each in (ways, abs(ways)))
-        # Of any two such steps between the same items, those that agree less those that do not.
-        agreed, compared = (net**2 - times).sum(), (times**2 - times).sum()
-        is_plenty = compared >= 2 * max(len(at), 100) and np.count_nonzero(times > 2) >= 5
-        return bool(is_plenty and agreed > 0.6 * compared)
-
-    def _steps(self, chosen: Array) -> Links:
-        """From these pairs' items to those g places away, 1/g. Ties have no direction."""
-        order, users, items, moments = self._in_order
-        here, steps = np.flatnonzero(chosen[order]), []
-        for gap in (*range(-REACH, 0), *range(1, REACH + 1)):
-            start = here[(here + gap >= 0) & (here + gap < len(users))]
-            start = start[users[start] == users[start + gap]]
-            onward = (np.sign(moments[start + gap] - moments[start]) + 1) / 2
-            counts = (BACKWARDS + (1 - BACKWARDS) * onward) / abs(gap)
-            steps.append(Links(items[start], items[start + gap], counts))
-        return joined(*steps)
-
-    @cached_property
-    def _in_order(self) -> tuple[Array, Array, Array, Array]:
-        history = self.history
-        assert history.moments is not None
-        scattered = (history.users.astype(np.int64) * 48271 + history.voters) ** 2 % 1000003
-        order = stable_order(scattered)
-        order = order[_order(history.users[order], history.moments[order])]
-        return order, history.users[order], history.voters[order], history.moments[order]
+        return self._scaled((self.order or Order(self.history)).follows)
 
     def _scaled(self, links: Links) -> Links:
         return links.times(self.scale / (self._typical(links) or 1))

@@ -34,11 +34,12 @@ def grouped(keys: Array, size: int) -> tuple[Array, Array]:
 
 
 def stable_order(keys: Array) -> Array:
-    order = keys.astype(np.int64)
-    order <<= 32
+    """Of whole numbers from 0, which must leave room in 63 bits for their places."""
+    order, bits = keys.astype(np.int64), len(keys).bit_length()
+    order <<= bits
     order |= np.arange(len(keys), dtype=np.uint32)
     order.sort()  # several times as fast as a stable argsort
-    order &= 2**32 - 1
+    order &= 2**bits - 1
     return order
 
 
