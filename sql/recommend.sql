@@ -273,7 +273,7 @@ _merits AS (
         {% if greets %}
         UNION ALL
         -- A stranger gets what most users like.
-        {% if among and not families %}
+        {% if (among or exclude) and not families %}
         SELECT * FROM _popular
         {% else %}
         SELECT item_id, score, 'popular' AS basis, rank AS place FROM _items
@@ -341,7 +341,7 @@ _offers AS (
     SELECT item_id, {{ merit("0") }}, 'popular', rank FROM _short CROSS JOIN _eligible
     WHERE item_id NOT IN (SELECT item_id FROM _scored){{ " AND score > 0" if not voting.fills }}
     {% endif %}
-    {% if catalogue %}
+    {% if lists_new %}
     UNION ALL
     -- Allowed items that nobody has had yet come last.
     SELECT DISTINCT item_id, 0, 'new', 2147483647 FROM _short CROSS JOIN _catalogue AS allowed

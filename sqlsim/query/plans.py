@@ -165,6 +165,11 @@ class ListPlan(Plan):
         return self.shortlist if self.families else self.limit
 
     @property
+    def lists_new(self) -> bool:
+        """Whether items that the model does not know may end a short list."""
+        return bool(self.catalogue or self.again)
+
+    @property
     def has_links(self) -> bool:
         return "neighbours" in self.tables
 

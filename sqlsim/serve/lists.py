@@ -72,7 +72,7 @@ class Request:
             users=f"IN ({users.members(data) or 'NULL'})" if users else None,
             among=among,
             exclude=exclude,
-            catalogue="that of again.sql" if self.again else catalogue,
+            catalogue=catalogue,
             families=families(links.origin, data, self.one_per),
             boost=factors(links.origin, data, self.boost),
             exclude_pairs=pairs(links.origin, data, self.exclude_pairs),
@@ -168,7 +168,7 @@ def _listed(
     listed: dict[Row, dict[Any, str]] = {}
     # Most lists are full without the steps for a short one, which take time to plan.
     filled_last = plan.voting.fills and plan.basket and not plan.user
-    has_more = depth and (plan.catalogue or plan.families or filled_last)
+    has_more = depth and (plan.lists_new or plan.families or filled_last)
     for attempt in (changed(plan, hopeful=True), plan) if has_more else (plan,):
         listed = {}
         for row in data.rows(step, attempt, values):
