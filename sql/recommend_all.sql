@@ -50,9 +50,25 @@ _voted_lists AS (
     INNER JOIN _reasons USING (user_id, item_id)
 ),
 
+-- A recommender's item can be several reasons, so the kernel knows each by a number: the item's place
+-- here, and then its set of links. A habit's set is 4.
+_reason_ids AS (
+    SELECT item_id AS id, (row_number() OVER (ORDER BY {{ ascending("item_id", "items") }}) - 1) * 5 AS first_number
+    FROM _items
+    ORDER BY first_number ASC
+),
+
 -- The kernel can make _voted_lists from the next six. A vote goes from a user to a reason...
 _user_reasons AS (
-    {% if of == "items" %}
+    {% if voting.fills %}
+    SELECT user_id, first_number{{ " + link_set" if blends }} AS reason, strength FROM _voters
+    INNER JOIN _reason_ids USING (id)
+    {% if has_habits %}
+    UNION ALL
+    SELECT user_id, first_number + 4, vote FROM _habit_votes
+    INNER JOIN _reason_ids ON item_id = id
+    {% endif %}
+    {% elif of == "items" %}
     SELECT user_id, id, strength FROM _voters
     WHERE strength IS NOT NULL
     {% else %}
@@ -63,15 +79,27 @@ _user_reasons AS (
 
 -- ...and from the reason to an item.
 _reason_items AS (
-    {% if of == "users" %}
-    SELECT id, rater AS item_id, CAST(1 AS DOUBLE) AS weight FROM _ratings
-    WHERE {{ likes("rating") }}{{ allowed("rater", among, exclude) }}
-    {% elif voting.fills %}
-    SELECT id, item_id, weight * rise AS weight FROM _links
+    {% if voting.fills %}
+    SELECT first_number + link_set AS reason, item_id, weight * rise AS weight
+    FROM (
+        SELECT id, 0 AS link_set, neighbour_id, weight FROM _links
+        {% if blends %}
+        UNION ALL
+        SELECT id, link_set, neighbour_id, score FROM _further
+        {% endif %}
+        {% if has_habits %}
+        UNION ALL
+        SELECT item_id, 4, item_id, 1 FROM _items
+        {% endif %}
+    ) AS every_set
+    INNER JOIN _reason_ids USING (id)
     INNER JOIN _eligible ON neighbour_id = item_id
-    {% else %}
+    {% elif of == "items" %}
     SELECT id, neighbour_id AS item_id, weight FROM _links
     WHERE true{{ allowed("neighbour_id", among, exclude) }}
+    {% else %}
+    SELECT id, rater AS item_id, CAST(1 AS DOUBLE) AS weight FROM _ratings
+    WHERE {{ likes("rating") }}{{ allowed("rater", among, exclude) }}
     {% endif %}
 ),
 
@@ -90,7 +118,7 @@ _bonuses AS (
 ),
 
 _item_boosts AS (
-    SELECT item_id, factor FROM _boosts
+    SELECT item_id, CAST(factor AS DOUBLE) AS factor FROM _boosts
     WHERE item_id IN (SELECT item_id FROM _reason_items)
 ),
 
@@ -151,7 +179,14 @@ _popular_lists AS (
     {% if families %}
     INNER JOIN _fillers_by_family AS fillers ON fillers.begun <= {{ barred }} + {{ limit }} AND fillers.ahead <= {{ barred }}
     {% else %}
-    INNER JOIN _fillers AS fillers ON fillers.place <= {{ barred }} + {{ limit }}
+    {% if voting.fills %}
+    -- A list that the votes have filled has no room for anything below its last.
+    LEFT JOIN (
+        SELECT user_id, score * (1 - 1e-9) AS bar FROM _voted_lists
+        WHERE rank = {{ limit }}
+    ) AS filled ON audience.user_id = filled.user_id
+    {% endif %}
+    INNER JOIN _fillers AS fillers ON fillers.place <= {{ barred }} + {{ limit }}{{ " AND fillers.score >= coalesce(filled.bar, 0)" if voting.fills }}
     {% endif %}
     {{ unseen("audience.user_id", "fillers.item_id") }}
 ),

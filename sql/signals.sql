@@ -142,27 +142,4 @@ _seen_items AS (
     UNION ALL
     SELECT rater, id, 1 FROM _hints WHERE hides = 1
     {% endif %}
-),
-
--- To the kernel a reason is a number, with the item's place in this table and then the set of links.
-_reason_ids AS (
-    SELECT item_id AS id, (row_number() OVER (ORDER BY {{ ascending("item_id", "items") }}) - 1) * 4 AS first_number
-    FROM _items
-    ORDER BY first_number ASC
-),
-
-_user_reasons AS (
-    SELECT user_id, first_number + link_set AS reason, strength FROM _voters
-    INNER JOIN _reason_ids USING (id)
-),
-
-_reason_items AS (
-    SELECT first_number + link_set AS reason, item_id, weight * rise AS weight
-    FROM (
-        SELECT id, 0 AS link_set, neighbour_id, weight FROM _links
-        UNION ALL
-        SELECT id, link_set, neighbour_id, score FROM _further
-    ) AS every_set
-    INNER JOIN _reason_ids USING (id)
-    INNER JOIN _eligible ON neighbour_id = item_id
 )

@@ -23,10 +23,12 @@ from sqlsim.store.tables import KIND, StoredTable
 def build(
     db: Database, source: Source, model: Model, name: str, k: int, route: str | None
 ) -> Report:
-    origin = locate(db, source, model.reads_time, model.inputs)
+    before = db.remembering()
+    found = locate(before, source, model.reads_time, model.inputs)
+    origin = Dataset(db, found.schema, found.attributes)
     check_route(origin, route)
     refuse_as_target(origin, name)
-    catalog.replaceable(db.remembering(), name, KIND)  # before the work, and again when writing
+    catalog.replaceable(before, name, KIND)  # before the work, and again when writing
     if source.attributes and source.attributes.cells and db.copies_out:
         source = replace(
             source, attributes=_kept(db, name, source.attributes) if origin.attributes else None

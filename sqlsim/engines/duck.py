@@ -37,13 +37,11 @@ SPILLED = (
 )
 # A file in the newest format would not open in a 1.x client.
 NEW_FILE: Config = {"storage_compatibility_version": "v1.2.0"}
-VISIBLE = """(database_name = 'temp'
-    OR (database_name = current_database() AND schema_name = current_schema())
-    OR (schema_name <> 'main' AND in_search_path(database_name, schema_name)))"""
-IN_SCHEMA = """lower({}) IN (
-    lower(database_name || '.' || schema_name),
-    CASE WHEN database_name = current_database() THEN lower(schema_name) END,
-    CASE WHEN schema_name = 'main' THEN lower(database_name) END)"""
+RELATIONS = """SELECT database_name, schema_name, temporary, table_name, 'table', comment
+    FROM duckdb_tables()
+    UNION ALL
+    SELECT database_name, schema_name, temporary, view_name, 'view', comment
+    FROM duckdb_views() WHERE NOT internal"""
 ROW_GROUP = 122_880
 COPIED_AT_ONCE = 32 * ROW_GROUP
 LONGEST_KEPT = 20_000  # characters of SQL: longer statements are full of data, and run once
@@ -142,29 +140,30 @@ class DuckDB(Database):
                 raise
 
     def relations(self, schema: str | None = None) -> list[Relation]:
-        # Filtering and sorting here is quicker than planning a query that does.
-        found = self.rows(
-            f"""SELECT {self._in_schema(schema)} AND NOT internal, temporary, name, kind, comment
-            FROM (
-                SELECT database_name, schema_name, internal, temporary, table_name AS name,
-                    'table' AS kind, comment
-                FROM duckdb_tables()
-                UNION ALL
-                SELECT database_name, schema_name, internal, temporary, view_name, 'view', comment
-                FROM duckdb_views()
-            )"""
-        )
         # A temporary object, listed later, hides another of its name.
         by_name = {
             name.lower(): Relation(schema, name, kind, comment == MARK)
-            for wanted, _, name, kind, comment in sorted(found, key=lambda row: row[1])
+            for wanted, _, name, kind, comment in sorted(
+                self._catalog(RELATIONS, schema), key=lambda row: row[1]
+            )
             if wanted
         }
         return list(by_name.values())
 
-    def _in_schema(self, schema: str | None) -> str:
-        """With a literal, because a statement with parameters is planned twice."""
-        return VISIBLE if schema is None else IN_SCHEMA.format(self.dialect.literal(schema))
+    def _catalog(self, listing: str, schema: str | None) -> Iterator[Row]:
+        """A listing's rows, with their database and schema replaced by whether they are wanted.
+
+        Deciding that here is quicker than planning it, and lets one answer serve every schema.
+        """
+        place = "in_search_path(database_name, schema_name), current_database(), current_schema()"
+        rows = self.rows(f"SELECT {place}, * FROM ({listing})")
+        for on_path, here, home, database, own, *rest in rows:
+            if schema is None:
+                is_home = database == "temp" or (database, own) == (here, home)
+                yield is_home or (on_path and own != "main"), *rest
+            else:
+                names = f"{database}.{own}", own * (database == here), database * (own == "main")
+                yield schema.lower() in map(str.lower, filter(None, names)), *rest
 
     def search_path(self) -> list[str | None]:
         [(database, home, path)] = self.rows(
@@ -180,19 +179,21 @@ class DuckDB(Database):
         return found if found in (None, f"{here}.{here}") else str(found).removeprefix(f"{here}.")
 
     def attachments(self, table: Relation) -> list[str]:
-        here = self._in_schema(table.schema)
-        found = self.rows(f"SELECT {here}, table_name, sql FROM duckdb_indexes()")
+        listing = "SELECT database_name, schema_name, table_name, sql FROM duckdb_indexes()"
+        found = self._catalog(listing, table.schema)
         return [sql for wanted, name, sql in found if wanted and name == table.name]
 
     def macro(self, name: str, schema: str | None = None) -> Relation | None:
         """Macros have names of their own, and listing them is slow."""
-        found = self.rows(
-            "SELECT function_name, comment FROM duckdb_functions()"
-            " WHERE lower(function_name) = lower($name)"
-            f" AND ({self._in_schema(schema)} OR internal) ORDER BY comment ASC NULLS FIRST",
-            {"name": name},
+        listing = f"""SELECT database_name, schema_name, internal, function_name, comment
+            FROM duckdb_functions()
+            WHERE lower(function_name) = lower({self.dialect.literal(name)})"""
+        found = (
+            Relation(schema, function, "macro", comment == MARK)
+            for wanted, internal, function, comment in self._catalog(listing, schema)
+            if wanted or internal
         )
-        return Relation(schema, found[0][0], "macro", found[0][1] == MARK) if found else None
+        return min(found, key=lambda each: each.ours, default=None)
 
     def qualified(self, relation: Relation) -> str:
         return self.dialect.quote(*(relation.schema or "").split(".", 1), relation.name)
@@ -213,17 +214,16 @@ class DuckDB(Database):
         return IdType("VARCHAR", ' COLLATE "binary"') if collates else IdType(declared)
 
     def indexed_columns(self, table: Relation) -> set[str]:
-        found = self.rows(
-            f"""SELECT columns[1] FROM (
-                SELECT database_name, schema_name, table_name, constraint_column_names AS columns
-                FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE')
-                UNION ALL
-                SELECT database_name, schema_name, table_name, TRY_CAST(expressions AS VARCHAR[])
-                FROM duckdb_indexes()
-            ) WHERE table_name = {self.dialect.literal(table.name)}
-                AND {self._in_schema(table.schema)}"""
-        )
-        return {name.strip('"') for (name,) in found if name}
+        listing = """SELECT database_name, schema_name, table_name, constraint_column_names[1]
+            FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE')
+            UNION ALL
+            SELECT database_name, schema_name, table_name, TRY_CAST(expressions AS VARCHAR[])[1]
+            FROM duckdb_indexes()"""
+        return {
+            column.strip('"')
+            for wanted, name, column in self._catalog(listing, table.schema)
+            if wanted and name == table.name and column
+        }
 
     def export(self, sql: str) -> pa.Table:
         with self.driver(sql) as connection:

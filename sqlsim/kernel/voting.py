@@ -32,7 +32,7 @@ from sqlsim.kernel.threads import PerThread, Progress, run, sliced
 
 REASONS = 3
 NOBODY = -1
-LINK_SETS = 4  # as sql/signals.sql numbers them
+LINK_SETS = 5  # as recommend_all.sql numbers reasons
 
 
 class Ballot(NamedTuple):

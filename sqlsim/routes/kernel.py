@@ -17,12 +17,9 @@ class KernelRoute(SqlRoute):
     def lists(self, plan: ListPlan, k: int) -> Iterator[str]:
         from sqlsim.kernel.voting import Ballot, recommend
 
-        if plan.has_habits:  # the kernel only adds up links
-            yield from super().lists(plan, k)
-            return
         data, n, sort_key = self.data, int(plan.limit or 0), macro("tied", "score")
-        needs: dict[str, object] = {"bonuses": plan.voting.fills, "item_boosts": plan.boost}
-        needs |= {"item_families": plan.families, "reason_ids": plan.blends}
+        needs: dict[str, object] = {"item_boosts": plan.boost, "item_families": plan.families}
+        needs |= dict.fromkeys(("bonuses", "reason_ids"), plan.voting.fills)
         steps = {step: data.export(step, plan) for step in Ballot._fields if needs.get(step, True)}
         with progress("Recommending", 1) as advance:
             voted = recommend(Ballot(**steps), n, sort_key, data.threads, advance)

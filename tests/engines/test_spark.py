@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 
 import duckdb
 import pytest
@@ -59,6 +60,18 @@ def test_what_spark_cannot_do_is_refused(database):
     ):
         with pytest.raises(sqlsim.Error, match=named):
             refused()
+
+
+def test_beyond_one_tasks_room_the_trend_comes_from_some_of_the_users(database, monkeypatch):
+    monkeypatch.setattr("sqlsim.build.solvers.MOST_PAIRS_HELD", 30)
+    rows = [(user, item) for user in range(12) for item in range(6) if item <= user % 5 + 1]
+    picks = database.ratings(rows).recommender().build("picks")
+    sampled = Counter(item for user, item in rows if user % 2 == 0)  # 45 pairs need two tasks' room
+    trends = dict(database.rows("SELECT item_id, score FROM sqlsim_items_picks"))
+    assert trends == pytest.approx({item: users / 6 for item, users in sampled.items()})
+    with sqlsim.load(rows) as whole:  # the weights still rest on everyone
+        wanted = whole.recommender().build("picks").neighbours(2)
+    assert picks.neighbours(2) == [pytest.approx(tuple(each)) for each in wanted] != []
 
 
 def test_two_executors_share_one_very_active_user(engine):

@@ -117,6 +117,21 @@ def test_lists_with_boosts_families_and_barred_pairs(shop, both_ways, model, tex
         assert lists != [pytest.approx(tuple(row)) for row in top.recommend_all(n=5)]
 
 
+@pytest.mark.parametrize("time", [False, "s"])
+def test_lists_that_may_repeat(shop, both_ways, time):
+    picks = shop(star_rows(1500, text=True), rating=None, time=time).recommender().build("picks")
+    lists = both_ways(
+        lambda: picks.recommend_all("lists", 4, repeats=True) and shop.rows("lists"), recommend
+    )
+    alone = [
+        each
+        for user in sorted({row[0] for row in lists})
+        for each in picks.recommend(user, 4, repeats=True)
+    ]
+    assert [row[1] for row in lists] == [each.item for each in alone]
+    assert any(row[1] == row[4] for row in lists)  # an item that is its own reason
+
+
 @pytest.mark.parametrize("text", [False, True])
 @pytest.mark.parametrize("support", [0, 0.1, 0.3, 1])
 def test_rules(shop, both_ways, text, support):

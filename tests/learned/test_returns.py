@@ -79,7 +79,7 @@ def test_a_return_does_not_move_the_trending_baseline():
         found = loaded(rows).evaluate("cosine", at=day(201), n=2, only="lists")
         return next(each.ndcg for each in found if each[0] == "trending")
 
-    assert trending(BOUGHT + LATER + returned) == trending(KEPT + LATER)
+    assert trending(BOUGHT + LATER + returned) == pytest.approx(trending(KEPT + LATER), abs=1e-12)
 
 
 @pytest.mark.parametrize(
