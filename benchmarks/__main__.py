@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from benchmarks import builds, pages, processes, serving
+from benchmarks import builds, features, pages, processes, serving
 from benchmarks.bench import Bench
-from benchmarks.report import HEADER, line, publish
+from benchmarks.report import header, line, publish
 from benchmarks.summary import summary
 
 DETAILS = [
     *(processes.commands, builds.text_ids, builds.metrics, builds.sqlite, builds.classics),
-    *(serving.lookups, pages.pages, serving.live, serving.live_defaults),
+    *(serving.lookups, pages.pages, features.features, serving.live, serving.live_defaults),
     *(processes.startup, processes.loading, processes.memory, processes.scale, processes.wide),
 ]
 SECTIONS = {section.__name__: section for section in (summary, *DETAILS)}
@@ -37,9 +37,11 @@ def main(sections, data, threads, keep, page):
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(keep or Path(scratch), threads, data)
         for section in [SECTIONS[name] for name in sections] or [summary]:
-            click.echo(f"\n{section.__name__}\n\n{HEADER}")
+            click.echo(f"\n{section.__name__}\n")
             started, results = time.perf_counter(), []
             for result in section(bench):
+                if not results:
+                    click.echo(header(result))
                 results.append(result)
                 click.echo(line(result))
             click.echo(f"\nTook {time.perf_counter() - started:.0f} s.")

@@ -36,6 +36,8 @@ class Result(NamedTuple):
     theirs: float | None = None
     unit: str = "s"
 
+    titles = "Work", "sqlsim", "Against", "Theirs", "Theirs / ours"
+
 
 @dataclass(frozen=True)
 class Bench:

@@ -5,7 +5,7 @@ from functools import partial
 
 import pyarrow.parquet as parquet
 
-from benchmarks import peers
+from benchmarks import peers, rivals
 from benchmarks.bench import Bench, Result, build, check_agreement, connect, race, seconds
 
 PARAMETERS = {"cosine": {"norms": "whole"}}  # as the peers have it
@@ -48,9 +48,14 @@ def sqlite(bench: Bench):
 
 
 def postgres(bench: Bench):
+    """A table that is there already is refilled in place, which is another job."""
     import psycopg
 
     from tests.servers import postgres_cluster
+
+    def afresh(db):
+        connect(db).drop("top")
+        return seconds(partial(build, db, "cosine", **PARAMETERS["cosine"]))
 
     for data in ("1M", *(each for each in bench.real if each == "online-retail")):
         with postgres_cluster() as cluster, psycopg.connect(cluster.url(), autocommit=True) as db:
@@ -59,7 +64,11 @@ def postgres(bench: Bench):
             db.execute(f"CREATE TABLE ratings (user_id BIGINT, item_id {items}, rating FLOAT8)")
             peers.copy_in(db, "ratings", rows)
             db.execute("VACUUM ANALYZE ratings")
-            yield against_peers(bench, db, data, data)
+            build(db, "cosine", **PARAMETERS["cosine"])
+            again = against_peers(bench, db, data, f"Build again in PostgreSQL; {data}")
+            first = min(afresh(db) for _ in range(4))
+            yield again._replace(work=f"Build in PostgreSQL; {data}", ours=first)
+            yield again
 
 
 def classics(bench: Bench):
@@ -84,3 +93,8 @@ def classics(bench: Bench):
         grid = connection.sql("FROM ratings").df().pivot(index="user_id", columns="item_id")
         ours, theirs = race(partial(build, connection, "spearman"), partial(grid.corr, "spearman"))
         yield Result("Build `spearman`; 100k", ours, "pandas `corr`", theirs)
+    for data in {"ml-latest-small"} & {*bench.real}:
+        with bench.duckdb(data) as connection:
+            [ours] = race(partial(build, connection, "recommender", rating=None))
+            theirs = seconds(partial(rivals.fit_ease, rivals.read(connection, "ratings")[0]))
+            yield Result(f"Build the recommender; {data}", ours, "EASE's fit", theirs)

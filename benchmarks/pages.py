@@ -17,7 +17,7 @@ import pyarrow.parquet as parquet
 
 from benchmarks import peers
 from benchmarks.bench import Bench, Result, connect, race
-from benchmarks.report import HEADER, line
+from benchmarks.report import header, line
 
 ENGINES, SIZES = ("SQLite", "DuckDB", "PostgreSQL"), ("100k", "1M")
 PRODUCTS = """CREATE TABLE products (item_id BIGINT PRIMARY KEY, stock INTEGER, family BIGINT);
@@ -165,6 +165,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for engine in sys.argv[1:2] or ENGINES:
             for data in sys.argv[2:3] or SIZES:
-                print(f"\n{engine}, {data}\n\n{HEADER}")
+                print(f"\n{engine}, {data}\n\n{header()}")
                 for _, result in timings(Bench(Path(folder), 2), engine, data):
                     print(line(result))

@@ -55,7 +55,7 @@ def first_run(bench: Bench) -> Result:
 
     def afresh(prelude):
         with tempfile.TemporaryDirectory() as cache:
-            command = f"{prelude}; from sqlsim.cli import main; main()"
+            command = f"{prelude}; from sqlsim.__main__ import main; main()"
             run("-c", command, *arguments, SQLSIM_CACHE_DIR=cache)
 
     ours, theirs = race(partial(afresh, "pass"), partial(afresh, WITHOUT_NUMBA), rounds=2)
@@ -103,8 +103,8 @@ def scale(bench: Bench):
 
 
 def wide(bench: Bench):
-    """The recommender, on catalogues where most items have few users."""
-    for data in ("a tenth of wide", "wide"):
+    """The recommender, on catalogues where most items have few users, and on a large dense one."""
+    for data in ("a tenth of wide", "half of wide", "wide", "25M"):
         found = bench.alone(data=data, metric="recommender", rating=None)
         yield Result(f"Build the recommender; {data}", found["seconds"])
         yield Result("Its peak memory", found["megabytes"], unit="MB")

@@ -1,12 +1,14 @@
-"""On private local servers: python -m benchmarks.servers [postgres|mariadb|spark]."""
+"""On private local servers: python -m benchmarks.servers [postgres|mariadb|spark|spark_tasks]."""
 
 import os
 import sys
 import tempfile
+import tracemalloc
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as parquet
@@ -15,7 +17,9 @@ from scipy import sparse
 import sqlsim
 from benchmarks import peers
 from benchmarks.bench import K, build, race, seconds
-from benchmarks.shapes import SHAPES, generate
+from benchmarks.shapes import SHAPES, Shape, generate
+from sqlsim.build.solvers import _without_nulls
+from sqlsim.engines.spark import Spark
 from tests.servers import mysql_server_of, postgres_cluster, spark_session, spark_status
 
 BY_HAND = f"""
@@ -121,7 +125,38 @@ def spark():
                 print(f"Spark by hand {theirs:.0f} s: {theirs / ours:.1f}x")
 
 
+def spark_tasks():
+    """The most memory that each kind of the recommender's tasks takes, as the users grow."""
+    mapped = Spark.mapped
+
+    def watched(db, work, *arguments):
+        def run(*inputs):
+            tracemalloc.start()  # which sees NumPy's arrays
+            rows, (_, peak) = work(*inputs), tracemalloc.get_traced_memory()
+            tracemalloc.stop()
+            with log.open("a") as file:
+                print(kind, peak + sum(each.nbytes for each in inputs), file=file)
+            return rows
+
+        kind = work.args[0].func.__name__ if work.func is _without_nulls else work.func.__name__
+        return mapped(db, run, *arguments)
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        spark_session("local[*]", **{"spark.driver.memory": "8g"}) as session,
+        patch.object(Spark, "mapped", watched),
+    ):
+        for users in (20_000, 200_000):
+            file, log = Path(folder, f"{users}.parquet"), Path(folder, f"{users}.log")
+            parquet.write_table(generate(Shape(users, 1_000, 10 * users, 2, 0.8, 1.2)), file)
+            session.read.parquet(str(file)).createOrReplaceTempView("ratings")
+            taken, peaks = seconds(partial(build, session, "recommender", rating=None)), {}
+            for kind, size in map(str.split, log.read_text().splitlines()):
+                peaks[kind] = max(peaks.get(kind, 0), round(int(size) / 1e6))
+            print(f"Spark, {users:,} users: {taken:.0f} s. Each task's most MB: {peaks}")
+
+
 if __name__ == "__main__":
-    for run in (postgres, mariadb, spark):
+    for run in (postgres, mariadb, spark, spark_tasks):
         if run.__name__ in (sys.argv[1:] or [run.__name__]):
             run()

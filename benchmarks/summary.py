@@ -13,8 +13,7 @@ def summary(bench: Bench):
             yield builds.against_peers(bench, connection, data, f"Build in a process; {data}")
     for result in processes.commands(bench, *bench.real, "1M"):
         yield result._replace(work=f"Build as a command; {result.work}")
-    for result in builds.postgres(bench):
-        yield result._replace(work=f"Build in PostgreSQL; {result.work}")
+    yield from builds.postgres(bench)
     for data in ("1M", *(each for each in bench.real if each == "gowalla")):
         with bench.duckdb(data) as connection:
             build = partial(connect(connection, None).recommender().build, "picks")
