@@ -43,7 +43,7 @@ else:
         return sorted({*globals(), *__all__})
 
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 _HOMES = {
     "api.connecting": "connect",
     "api.loading": "load",
