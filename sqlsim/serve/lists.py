@@ -20,7 +20,6 @@ from sqlsim.source.ids import an_id
 
 MOST_ROWS = 2**31 - 1
 REASONS = 3
-FEW_USERS = 50  # whose lists are not worth a copy of all the ratings
 LIST_COLUMNS = ("user_id", "item_id", "score", "rank", "because_1", "because_2", "because_3")
 
 
@@ -137,9 +136,7 @@ def all_lists(links: Links, request: Request, users: str = ANYONE) -> Iterator[s
 
 def fetched_lists(links: Links, request: Request) -> Rows[tuple[Any, ...]]:
     """The rows that a table of lists would have."""
-    users = selection(links.origin, "users", "users", request.users)
-    are_few = users and len(users.found()) <= FEW_USERS
-    with links.for_one_list() if are_few else links.for_many() as links:
+    with links.for_many() as links:
         rows = [row for sql in all_lists(links, request) for row in links.data.db.rows(sql)]
     schema = links.origin.schema
     user, item, reason = (

@@ -1,12 +1,10 @@
 """`recommend_all` gives each user what `recommend` would, whatever is asked of it."""
 
 import random
-from unittest.mock import patch
 
 import pytest
 
 import sqlsim
-from sqlsim.source.snapshot import Snapshot
 from tests.embedding.shops import on_files
 
 ITEMS = "abcdefghijklmn"
@@ -39,16 +37,6 @@ def test_random_requests_give_each_users_own_list(database, engine, kind):
             "repeats": turn == 2,
         }
         assert model.recommend_all(n=4, **options) == one_by_one(model, 4, **options) != []
-
-
-@on_files
-def test_only_many_users_lists_copy_the_ratings(database):
-    picks = database.ratings(ROWS).recommender().build("picks")
-    with patch.object(Snapshot, "check_times") as copied:
-        few = picks.recommend_all(users=USERS)
-        assert not copied.called
-        assert picks.recommend_all(users=range(99)) == [pytest.approx(tuple(row)) for row in few]
-        assert copied.called
 
 
 def test_a_refresh_keeps_every_option_and_follows_its_query(database):

@@ -23,7 +23,8 @@ class Order:
         """What users take soon after an item, against how often they take it at all."""
         discounts = (self.history.voter_counts + 30.0) ** -0.7
         starts, by_item = grouped(self._in_order[1], self.history.size)
-        cuts = np.unique(starts[starts.searchsorted(range(0, len(by_item), STEPS_AT_ONCE))])
+        size = max(STEPS_AT_ONCE, self.history.size // 8)  # ranking a part passes over all items
+        cuts = np.unique(starts[starts.searchsorted(np.arange(0, len(by_item), size))])
         found = (self._steps(part).summed() for part in np.split(by_item, cuts[1:]))
         return joined(*(each.times(discounts[each.targets]).best(KEPT) for each in found))
 

@@ -138,9 +138,8 @@ def solve(
     targets, sets, _ = candidates
     is_target, lengths = sets == targets[:, None], (sets < size).sum(axis=1)
     inverse = is_target.astype(float)
-    sums.solve(
-        triangles, lengths, float(settings.penalty), float(settings.relative_penalty), inverse
-    )
+    penalties = float(settings.penalty), float(settings.relative_penalty)
+    sums.solve(triangles, lengths, *penalties, inverse)
     return np.where(is_target, 0, -inverse / inverse[is_target][:, None])
 
 
