@@ -112,7 +112,8 @@ def families(origin: Dataset, data: Dataset, one_per: Any) -> str | None:
         return found
     numbers: dict[Any, int] = {}
     rows = [(item, numbers.setdefault(family, len(numbers))) for item, family in found]
-    return values_of(data, rows, data.schema.item, None)
+    # A query of order lines gives each row many times, and every one would be joined.
+    return values_of(data, dict.fromkeys(rows), data.schema.item, None)
 
 
 def factors(origin: Dataset, data: Dataset, boost: Any) -> str | None:
