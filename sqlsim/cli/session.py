@@ -78,9 +78,12 @@ class Session:
             raise click.UsageError(f"--{name.replace('_', '-')} is for {because}.")
 
     @property
+    def _is_stored(self) -> bool:
+        return "stored" in self.given(flags.METRIC)
+
+    @property
     def of(self) -> Axis:
-        is_stored = "stored" in self.given(flags.METRIC)
-        return self.model.of if is_stored else self._axis or "items"
+        return self.model.of if self._is_stored else self._axis or "items"
 
     @property
     def metric(self) -> str | None:
@@ -148,8 +151,7 @@ class Session:
 
     def _data(self) -> Dataset:
         """A stored table knows its own source, which the database's other tables may not share."""
-        is_stored = "stored" in self.given(flags.METRIC)
-        return self.model._links().origin if is_stored else self.ratings._data()
+        return self.model._links().origin if self._is_stored else self.ratings._data()
 
     def filters(self, axis: str) -> dict[str, Any]:
         given = self.given(flags.FILTERS)
@@ -161,8 +163,7 @@ class Session:
     @cached_property
     def labels(self) -> dict[Any, str]:
         if not (source := self.given(flags.OUTPUT).get("labels")):
-            is_stored = "stored" in self.given(flags.METRIC)
-            named = self.model._source() if is_stored else self.ratings._named
+            named = self.model._source() if self._is_stored else self.ratings._named
             attributes = named and named.attributes
             return attribute_titles(self._data(), attributes) if attributes else {}
         how = self.given(flags.FILE)

@@ -30,11 +30,6 @@ class Summary(NamedTuple):
     outsized: list[Row]  # the users who have far more items than the others
 
 
-def summary_of(data: Snapshot) -> Summary:
-    liked = data.liked()
-    return Summary(data.export("popularity", liked=liked), liked, find_outsized(data))
-
-
 class Scorer(ABC):
     """Lists are Arrow tables of id, neighbour_id, score, overlap and rank, by id and rank."""
 
@@ -69,7 +64,8 @@ class Scorer(ABC):
         return self.top(k, ids)
 
     def summary(self) -> Summary:
-        return summary_of(self.data)
+        data, liked = self.data, self.data.liked()
+        return Summary(data.export("popularity", liked=liked), liked, find_outsized(data))
 
     def ids(self, condition: str, db: DuckDB) -> pa.ChunkedArray:
         """The entities whose ids meet a condition, such as `IN (1, 2)`, that runs in `db`."""

@@ -13,7 +13,7 @@ from sqlsim.progress import progress
 from sqlsim.query.plans import ListPlan, Plan, PredictionPlan, SimilarityPlan, Tables
 from sqlsim.routes.database import Blocks, Route, RouteName
 from sqlsim.routes.ordered_scorer import OrderedScorer
-from sqlsim.routes.scorer import Scorer, summary_of
+from sqlsim.routes.scorer import Scorer
 from sqlsim.routes.sql_scorer import SqlScorer
 from sqlsim.source.dataset import Dataset
 from sqlsim.source.snapshot import Snapshot
@@ -79,10 +79,10 @@ class SqlRoute(Route):
         return {step: f"given_{step}" for step in steps}
 
     def fit(self, model: Model, k: int) -> Fit:
-        scorer = self.scorer(model)
-        if scorer.data is not self.data:  # the scorer knows only words, and no user bears on those
-            items, liked, _ = summary_of(self.data)
-            return Fit(model, scorer.best(k), items, liked)
+        scorer, data = self.scorer(model), self.data
+        if scorer.data is not data:  # the scorer knows only words
+            items = data.export("popularity", liked=data.liked())
+            return Fit(model, scorer.best(k), items, data.liked())
         with ThreadPoolExecutor(1) as meanwhile:  # for the moments when a core would be idle
             summary = meanwhile.submit(scorer.summary)
             return Fit(model, scorer.best(k), *summary.result())

@@ -63,9 +63,8 @@ def _in_one_transaction(db: Database, tables: Staged, replacing: str) -> None:
         before = db.remembering()
         _make_way(before, tables, replacing)
         found = [catalog.replaceable(before, entry.name, entry.kind) for entry, _ in tables]
-        attached = {each: before.attachments(each) for each in found if each}
         for (entry, content), earlier in zip(tables, found, strict=True):
-            indexes = _emptied(db, entry, earlier, content.columns, attached, tables[0][0].name)
+            indexes = _emptied(db, entry, earlier, content.columns, beside=tables[0][0].name)
             _fill(db, entry.name, content, indexes)
         catalog.record(before, *(entry for entry, _ in tables))
 
@@ -164,12 +163,7 @@ def _fill(db: Database, name: str, content: Content, indexes: list[str]) -> None
 
 
 def _emptied(
-    db: Database,
-    entry: Entry,
-    earlier: Relation | None,
-    columns: dict[str, str],
-    attached: dict[Relation, list[str]],
-    beside: str,
+    db: Database, entry: Entry, earlier: Relation | None, columns: dict[str, str], beside: str
 ) -> list[str]:
     """Leave an empty table, and give the statements that will index it.
 
@@ -182,7 +176,7 @@ def _emptied(
             retyped = {c: to for c, to in columns.items() if found[c].lower() != to.lower()}
             if db.empty(earlier, entry.name, retyped):
                 return []
-            columns, attachments = found | columns, attached[earlier]
+            columns, attachments = found | columns, db.attachments(earlier)
     with privileges.kept(db, entry.name) if earlier else nullcontext():
         if earlier:
             db.drop(earlier)

@@ -27,8 +27,8 @@ from sqlsim.models.learned.weights import (
     Candidates,
     Cooccurrence,
     KnownSums,
-    cells_held,
     most_candidates,
+    room_for,
     sharpened,
     solve,
 )
@@ -124,8 +124,8 @@ class Learner:
         if not self.history:
             return _no_links()
         threads = 1 if self.sums is sums else threads
-        room = cells_held(len(self.history))
-        return _links(self.problem, self.nearest, self._cooccurrence, room, threads, progress)
+        pairs = len(self.history)
+        return _links(self.problem, self.nearest, self._cooccurrence, pairs, threads, progress)
 
     @cached_property
     def _cooccurrence(self) -> Cooccurrence:
@@ -138,7 +138,7 @@ def links_from_sums(problem: Problem, nearest: pa.Table, known: pa.Table) -> pa.
     counts[_array(nearest, "id")] = _array(nearest, "users")
     rows = _nearest(problem, nearest, counts)
     cells = KnownSums.of(*(_array(known, name) for name in ("later", "earlier", "score")))
-    return _links(problem, rows, cells, cells_held())
+    return _links(problem, rows, cells)
 
 
 def _nearest(problem: Problem, rows: pa.Table, counts: Array) -> Sparse:
@@ -152,7 +152,7 @@ def _links(
     problem: Problem,
     nearest: Sparse,
     cooccurrence: Cooccurrence | KnownSums,
-    room: int,
+    pairs: int = 0,
     threads: int = 1,
     progress: Progress | None = None,
 ) -> pa.Table:
@@ -174,15 +174,15 @@ def _links(
         return pa.concat_tables(solutions).combine_chunks()
 
     settings, tables = problem.settings, [_no_links()]
-    for batch in (batches := [*_batches(nearest, settings, room)]):
+    for batch in (batches := [*_batches(nearest, settings, pairs)]):
         tables.append(of_batch(batch))
         if progress:
             progress(1 / len(batches))
     return pa.concat_tables(tables)
 
 
-def _batches(nearest: Sparse, settings: Settings, room: int) -> Iterator[Array]:
-    """Targets whose triangles fit in so many cells. Those of one width waste none on padding.
+def _batches(nearest: Sparse, settings: Settings, pairs: int) -> Iterator[Array]:
+    """Targets whose triangles there is room for. Those of one width waste none on padding.
 
     Each batch sums its candidates afresh, so targets that share many should be together too.
     """
@@ -195,7 +195,7 @@ def _batches(nearest: Sparse, settings: Settings, room: int) -> Iterator[Array]:
         widths[:] = len(np.union1d(nearest.columns, targets))
     targets = targets[np.lexsort((hubs[targets], hubs[hubs[targets]], -widths[targets]))]
     while len(targets):
-        batch, targets = np.split(targets, [max(2 * room // widths[targets[0]] ** 2, 1)])
+        batch, targets = np.split(targets, [room_for(widths[targets[0]], settings, pairs)])
         yield np.sort(batch)
 
 

@@ -56,18 +56,14 @@ def most_candidates(counts: Array, settings: Settings) -> Array:
     return most.astype(np.int16)
 
 
-def cells_held(pairs: int = 0) -> int:
-    """How much of G to have at once.
+def room_for(size: int, settings: Settings, pairs: int = 0) -> int:
+    """How many targets to take at once, where a set has at most `size` members.
 
-    Each batch of targets passes over most of the pairs. Were batches not to grow with those, the
-    time would grow as pairs times items.
+    Each batch passes over most of the pairs. Were batches not to grow with those, the time would
+    grow as pairs times items.
     """
-    return int(CELLS_HELD * max(pairs / PAIRS_FOR_MORE, 1))
-
-
-def room_for(size: int, settings: Settings) -> int:
-    """How many targets fit in that, with all the candidates that they may have."""
-    return max(2 * cells_held() // min(size, settings.most_candidates + 1) ** 2, 1)
+    width = min(size, settings.most_candidates + 1)
+    return max(int(2 * CELLS_HELD * max(pairs / PAIRS_FOR_MORE, 1)) // width**2, 1)
 
 
 @dataclass(frozen=True)
